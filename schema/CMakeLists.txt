@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(cke-schema STATIC ${sources})
+cke_embed(cke-schema cke_tables_sql tables.sql)
+cke_embed(cke-schema cke_views_sql views.sql)
+target_link_libraries(cke-schema
+  PUBLIC PkgConfig::GLIB PkgConfig::SQLITE PkgConfig::YAJL PkgConfig::ZLIB)

@@ -1,0 +1,145 @@
+#include "schema/database.h"
+
+#include "schema/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const char cke_tables_sql[];
+extern const char cke_views_sql[];
+
+static bool create_schema(sqlite3 *database)
+{
+    g_autofree char *sql = g_strdup_printf(
+        "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192;"
+        "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s COMMIT;"
+        "PRAGMA journal_mode = WAL",
+        CKE_TRACE_APPLICATION_ID, CKE_TRACE_FORMAT, cke_tables_sql, cke_views_sql);
+    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+/* As a URI, so that SQLite gives no meaning to names such as ":memory:" or "file:x?y". */
+static int open_path(const char *path, const char *query, int flags, sqlite3 **database)
+{
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
+    g_autofree char *uri = g_strconcat("file:", *path == '/' ? "" : "./", escaped, query, NULL);
+    return sqlite3_open_v2(uri, database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+}
+
+/* A log left by another trace of this name would be replayed into the new one. */
+static void remove_side_files(const char *path)
+{
+    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *side = g_strconcat(path, suffixes[i], NULL);
+        unlink(side);
+    }
+}
+
+static bool claim_path(const char *path, bool replace, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                    "cannot write %s: it is %s; name a file with -o", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+        return false;
+    }
+    int file = -1;
+    if (!replace || unlink(path) == 0 || errno == ENOENT)
+        file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file >= 0) {
+        close(file);
+        remove_side_files(path);
+    } else if (errno == EEXIST) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_EXISTS,
+                    "%s already exists; add -f to replace it, or name another file with -o", path);
+    } else {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                    "cannot write %s: %s; name another file with -o", path, g_strerror(errno));
+    }
+    return file >= 0;
+}
+
+sqlite3 *cke_database_create(const char *path, bool replace, GError **error)
+{
+    if (!claim_path(path, replace, error))
+        return NULL;
+    g_autoptr(sqlite3) database = NULL;
+    if (open_path(path, "", SQLITE_OPEN_READWRITE, &database) == SQLITE_OK &&
+        create_schema(database))
+        return g_steal_pointer(&database);
+    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot write %s: %s", path,
+                sqlite3_errmsg(database));
+    unlink(path);
+    remove_side_files(path);
+    return NULL;
+}
+
+sqlite3 *cke_database_create_in_memory(void)
+{
+    sqlite3 *database = NULL;
+    if (sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
+        !create_schema(database))
+        g_error("cannot make a database in memory: %s", sqlite3_errmsg(database));
+    return database;
+}
+
+void cke_database_close_written(sqlite3 *database)
+{
+    if (!sqlite3_get_autocommit(database))
+        sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    /* This fails while somebody reads the trace, or on a full disk. The log then stays, and readers
+     * cope with it. */
+    sqlite3_exec(database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+    sqlite3_close(database);
+}
+
+static int begin_reading(const char *path, const char *query, const char *setup, sqlite3 **database)
+{
+    int status = open_path(path, query, SQLITE_OPEN_READONLY, database);
+    if (status != SQLITE_OK)
+        return status;
+    /* Traces come from other people. */
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_busy_timeout(*database, 2000);
+    g_autofree char *sql = g_strconcat(setup, "BEGIN; SELECT count(*) FROM sqlite_master", NULL);
+    return sqlite3_exec(*database, sql, NULL, NULL, NULL);
+}
+
+sqlite3 *cke_database_open_read_only(const char *path, GError **error)
+{
+    g_autoptr(sqlite3) database = NULL;
+    int status = begin_reading(path, "", "", &database);
+    if (status == SQLITE_READONLY || status == SQLITE_CANTOPEN) {
+        /* The index of a log cannot be made in a read-only folder. Without locks, SQLite keeps it
+         * in memory. */
+        g_autofree char *log = g_strconcat(path, "-wal", NULL);
+        bool has_log = g_file_test(log, G_FILE_TEST_EXISTS);
+        sqlite3_close(g_steal_pointer(&database));
+        status = begin_reading(path, has_log ? "?vfs=unix-none" : "?immutable=1",
+                               "PRAGMA locking_mode = EXCLUSIVE;", &database);
+    }
+    if (status == SQLITE_OK)
+        return g_steal_pointer(&database);
+    if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
+                    "%s is damaged or cut short (%s); copy or record it again", path,
+                    sqlite3_errmsg(database));
+    else
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
+                    sqlite3_errmsg(database));
+    return NULL;
+}
+
+gint64 cke_database_integer(sqlite3 *database, const char *sql, gint64 fallback)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    if (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK ||
+        sqlite3_step(statement) != SQLITE_ROW || sqlite3_column_type(statement, 0) == SQLITE_NULL)
+        return fallback;
+    return sqlite3_column_int64(statement, 0);
+}

@@ -1,0 +1,23 @@
+/* SQLite files: making a trace's, and opening anybody's without changing it. */
+#pragma once
+
+#include <glib.h>
+#include <sqlite3.h>
+#include <stdbool.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+/* An empty trace in WAL mode. */
+sqlite3 *cke_database_create(const char *path, bool replace, GError **error);
+sqlite3 *cke_database_create_in_memory(void);
+
+/* Drops what was not committed and folds the log in, so that one file remains. */
+void cke_database_close_written(sqlite3 *database);
+
+/* Works in a read-only folder, and with the log that a killed recorder left behind. The result is
+ * inside a transaction, so a trace that is still being recorded holds still. */
+sqlite3 *cke_database_open_read_only(const char *path, GError **error);
+
+/* The first column of the first row, or `fallback`. */
+gint64 cke_database_integer(sqlite3 *database, const char *sql, gint64 fallback);

@@ -1,0 +1,18 @@
+/* What marks a file as a trace, and the ways in which reading or writing one fails. */
+#pragma once
+
+#include <glib.h>
+
+#define CKE_TRACE_APPLICATION_ID 0x434b4550 /* "CKEP" */
+#define CKE_TRACE_FORMAT 1
+
+#define CKE_TRACE_ERROR g_quark_from_static_string("cke-trace-error")
+
+typedef enum {
+    CKE_TRACE_ERROR_IO,
+    CKE_TRACE_ERROR_EXISTS,
+    CKE_TRACE_ERROR_FOREIGN, /* not a format that we read */
+    CKE_TRACE_ERROR_TOO_NEW,
+    CKE_TRACE_ERROR_DAMAGED,
+    CKE_TRACE_ERROR_CANCELLED,
+} CkeTraceError;

@@ -1,0 +1,28 @@
+/* Reads a trace into memory. Files come from other people, so nothing in them is trusted. */
+#pragma once
+
+#include "schema/trace.h"
+
+#include <sqlite3.h>
+
+/* Devices, queues, shapes, operations, losses and notices are always loaded. */
+typedef enum {
+    CKE_LOAD_HOST =
+        1 << 0, /* calls, ranges, syncs, overheads; without it no operation has a call */
+    CKE_LOAD_BLOCKS = 1 << 1,
+    CKE_LOAD_ALL = CKE_LOAD_HOST | CKE_LOAD_BLOCKS,
+} CkeLoadParts;
+
+typedef struct {
+    unsigned parts; /* CkeLoadParts */
+    /* May be NULL. Called on the loading thread; returning false cancels. */
+    bool (*progress)(double fraction, void *data);
+    void *progress_data;
+} CkeLoadOptions;
+
+/* Reads a ckeprof trace or any format that we import, recognised by content. Never modifies it. */
+CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error);
+
+/* `path` is for messages. */
+CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
+                                  const CkeLoadOptions *options, GError **error);

@@ -1,0 +1,8 @@
+/* Sorting of events by time. Events arrive almost in order, which a general sort does not exploit:
+ * this one is linear on sorted input, and needs extra memory only for what is out of place. */
+#pragma once
+
+#include <stddef.h>
+
+/* Stable. Each item's first member is the int64_t key. */
+void cke_sort_by_start(void *items, size_t count, size_t item_size);

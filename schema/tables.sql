@@ -1,0 +1,59 @@
+-- Format 1. These tables are laid out for size and speed; people query the views in views.sql.
+-- Times are nanoseconds on the trace's one clock. Enumerations and flags are those of schema/trace.h.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE loss (reason TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE notice (
+    topic TEXT NOT NULL, subject TEXT NOT NULL, message TEXT NOT NULL,
+    UNIQUE (topic, subject, message)
+);
+CREATE TABLE string (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+
+CREATE TABLE device (
+    id INTEGER PRIMARY KEY, name TEXT, api TEXT, host TEXT, vendor TEXT, flags INTEGER NOT NULL,
+    sm_count INTEGER, compute_major INTEGER, compute_minor INTEGER, warp_size INTEGER,
+    threads_per_sm INTEGER, blocks_per_sm INTEGER, registers_per_sm INTEGER,
+    shared_bytes_per_sm INTEGER, copy_engines INTEGER
+);
+CREATE TABLE process (id INTEGER PRIMARY KEY, pid INTEGER, name TEXT, environment TEXT);
+CREATE TABLE thread (id INTEGER PRIMARY KEY, process INTEGER NOT NULL, tid INTEGER);
+CREATE TABLE queue (
+    id INTEGER PRIMARY KEY, device INTEGER NOT NULL, process INTEGER NOT NULL,
+    context INTEGER NOT NULL, name TEXT, flags INTEGER NOT NULL, priority INTEGER,
+    partition TEXT, partition_sms INTEGER
+);
+
+-- What repeats from launch to launch is stored once.
+CREATE TABLE shape (
+    id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name INTEGER NOT NULL,
+    grid_x INTEGER, grid_y INTEGER, grid_z INTEGER, block_x INTEGER, block_y INTEGER, block_z INTEGER,
+    registers INTEGER, shared_bytes INTEGER, shared_carveout_bytes INTEGER, cluster_blocks INTEGER,
+    bytes INTEGER, source_memory INTEGER NOT NULL, target_memory INTEGER NOT NULL,
+    flags INTEGER NOT NULL
+);
+CREATE TABLE operation (
+    id INTEGER PRIMARY KEY, queue INTEGER NOT NULL, shape INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, call INTEGER, channel INTEGER
+);
+CREATE TABLE block (
+    operation INTEGER NOT NULL, block INTEGER NOT NULL, sm INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL
+);
+
+CREATE TABLE call (
+    id INTEGER PRIMARY KEY, name INTEGER NOT NULL, thread INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, flags INTEGER NOT NULL
+);
+CREATE TABLE host_range (
+    id INTEGER PRIMARY KEY, name INTEGER NOT NULL, thread INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL
+);
+-- A wait names what it waits for by the call that enqueued it (target), or by the key that the
+-- recording of an event also carries (event).
+CREATE TABLE sync (
+    kind INTEGER NOT NULL, call INTEGER NOT NULL, queue INTEGER, target INTEGER, event INTEGER
+);
+CREATE TABLE overhead (
+    kind INTEGER NOT NULL, call INTEGER, thread INTEGER,
+    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL
+);

@@ -1,0 +1,283 @@
+/* A trace in memory: one model for CUDA and OpenCL, recorded or imported.
+ *
+ * Everything is a flat array, and rows refer to each other by index, or CKE_NONE. A loaded trace is
+ * never changed, so threads may share it. Every index in it is in range, every interval has
+ * start_ns <= end_ns, and every string is non-NULL ("" when unknown). Strings are the user's text:
+ * they may hold control codes and invalid UTF-8. Sizes and limits are 0 when unknown.
+ *
+ * The numbers of the enumerations and flags are part of the file format. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CKE_NONE UINT32_MAX
+
+/* No time lies further from zero, so the sum or difference of two times cannot overflow. */
+#define CKE_TIME_LIMIT_NS (INT64_MAX / 2)
+
+/* Half-open. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+} CkeInterval;
+
+typedef enum {
+    CKE_DEVICE_NO_TRANSFERS = 1 << 0, /* the recording mode cannot see transfers */
+    CKE_DEVICE_BLOCK_TIMED = 1 << 1,  /* kernel times come from patched blocks (CUDA under --sm) */
+    CKE_DEVICE_CPU = 1 << 2,          /* its SMs are processor cores */
+} CkeDeviceFlags;
+
+typedef struct {
+    int64_t id; /* the number that users see */
+    const char *name;
+    const char *api; /* "cuda", "opencl" or "hip" */
+    const char *host;
+    const char *vendor;
+    uint32_t flags; /* CkeDeviceFlags */
+    uint32_t sm_count;
+    uint32_t compute_major;
+    uint32_t compute_minor;
+    uint32_t warp_size;
+    uint32_t threads_per_sm;
+    uint32_t blocks_per_sm;
+    uint32_t registers_per_sm;
+    uint32_t shared_bytes_per_sm;
+    uint32_t copy_engines;
+    /* Its slice of CkeTrace.operations; set by the loader. */
+    uint32_t first_operation;
+    uint32_t operation_count;
+} CkeDevice;
+
+typedef struct {
+    int64_t pid;
+    const char *name;
+    const char *environment; /* NAME=VALUE lines, only of variables that change scheduling */
+} CkeProcess;
+
+typedef struct {
+    uint32_t process;
+    int64_t tid;
+} CkeThread;
+
+typedef enum {
+    CKE_QUEUE_OUT_OF_ORDER = 1 << 0,
+    CKE_QUEUE_DEFAULT = 1 << 1,      /* CUDA's legacy default stream */
+    CKE_QUEUE_BLOCKING = 1 << 2,     /* known to synchronise with the default stream */
+    CKE_QUEUE_NON_BLOCKING = 1 << 3, /* known not to */
+    CKE_QUEUE_HAS_PRIORITY = 1 << 4,
+} CkeQueueFlags;
+
+typedef struct {
+    uint32_t device;
+    uint32_t process;
+    int64_t context; /* equal for queues of one context within a process */
+    const char *name;
+    uint32_t flags; /* CkeQueueFlags */
+    int32_t priority;
+    const char *partition; /* the OpenCL sub-device, or "" */
+    uint32_t partition_sms;
+} CkeQueue;
+
+typedef enum {
+    CKE_KIND_KERNEL,
+    CKE_KIND_H2D,
+    CKE_KIND_D2H,
+    CKE_KIND_D2D,
+    CKE_KIND_P2P,
+    CKE_KIND_H2H,
+    CKE_KIND_FILL,
+    CKE_KIND_COUNT,
+} CkeKind;
+
+typedef enum {
+    CKE_MEMORY_UNKNOWN,
+    CKE_MEMORY_PAGEABLE,
+    CKE_MEMORY_PINNED,
+    CKE_MEMORY_DEVICE,
+    CKE_MEMORY_MANAGED,
+    CKE_MEMORY_COUNT,
+} CkeMemory;
+
+typedef enum {
+    CKE_SHAPE_IN_GRAPH = 1 << 0, /* a node of a CUDA graph; all nodes of a launch share its call */
+} CkeShapeFlags;
+
+/* What repeats from launch to launch. Without padding, so that it can be hashed as bytes. */
+typedef struct {
+    uint32_t kind; /* CkeKind */
+    uint32_t name; /* a string: the demangled kernel name, or the transfer's label */
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t registers;             /* per thread */
+    uint32_t shared_bytes;          /* per block, static and dynamic */
+    uint32_t shared_carveout_bytes; /* the shared memory that its SMs were configured with */
+    uint32_t cluster_blocks;
+    int64_t bytes;          /* transfers */
+    uint16_t source_memory; /* CkeMemory */
+    uint16_t target_memory;
+    uint32_t flags; /* CkeShapeFlags */
+} CkeShape;
+
+/* A kernel, copy or fill. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t id; /* as in the SQL views */
+    uint32_t queue;
+    uint32_t shape;
+    uint32_t call;    /* the launch, or CKE_NONE */
+    uint32_t channel; /* the hardware queue, or CKE_NONE */
+    uint32_t kind;    /* the shape's CkeKind, repeated so that sweeps touch one array */
+} CkeOperation;
+
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t operation;
+    uint32_t block; /* linear, x fastest */
+    uint32_t sm;
+} CkeBlock;
+
+typedef enum {
+    CKE_CALL_FAILED = 1 << 0,
+    CKE_CALL_BLOCKING = 1 << 1, /* an OpenCL read, write or map that was asked to block */
+} CkeCallFlags;
+
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t name;
+    uint32_t thread;
+    uint32_t flags; /* CkeCallFlags */
+    uint32_t row;   /* its rank by id, which is the order of issue within a process */
+} CkeCall;
+
+/* An NVTX range or another annotation. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t name;
+    uint32_t thread;
+} CkeRange;
+
+/* `target` is the call that enqueued what is waited for: an operation, a marker, a barrier or a
+ * user event. */
+typedef enum {
+    /* An event record or marker on `queue`. It completes with the queue's earlier work or, on an
+     * out-of-order queue and where the call has WAIT_LIST rows, with those. */
+    CKE_SYNC_MARKER,
+    CKE_SYNC_BARRIER,     /* a marker that later work on `queue` waits for */
+    CKE_SYNC_QUEUE_WAIT,  /* later work on `queue` waits for `target` */
+    CKE_SYNC_WAIT_LIST,   /* the command that `call` put on `queue` waits for `target` */
+    CKE_SYNC_HOST_QUEUE,  /* the host waited for `queue` */
+    CKE_SYNC_HOST_EVENT,  /* the host waited for `target` */
+    CKE_SYNC_HOST_DEVICE, /* the host waited for the context of `queue`, or for its process's */
+    CKE_SYNC_USER_EVENT,  /* `call` completed the user event that `target` created */
+    CKE_SYNC_COUNT,
+} CkeSyncKind;
+
+typedef struct {
+    uint32_t kind; /* CkeSyncKind */
+    uint32_t call;
+    uint32_t queue;  /* or CKE_NONE */
+    uint32_t target; /* a call, or CKE_NONE */
+} CkeSync;
+
+typedef enum {
+    CKE_OVERHEAD_LAZY_LOAD, /* a module or function was loaded for `call` */
+    CKE_OVERHEAD_COMPILE,   /* the driver compiled code for `call` */
+    CKE_OVERHEAD_TRACER,    /* the tracer held `thread`; never the program's fault */
+    CKE_OVERHEAD_COUNT,
+} CkeOverheadKind;
+
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t kind;   /* CkeOverheadKind */
+    uint32_t call;   /* or CKE_NONE */
+    uint32_t thread; /* or CKE_NONE */
+} CkeOverhead;
+
+typedef struct {
+    const char *reason;
+    int64_t count;
+} CkeLoss;
+
+/* Something that the reader should know and that is no count, such as why CUPTI refused. */
+typedef struct {
+    const char *topic;
+    const char *subject; /* a kernel's or a process's name, or "" */
+    const char *message;
+} CkeNotice;
+
+typedef struct {
+    char *path;
+    bool ended_cleanly;
+    int64_t lost; /* the sum of `losses` */
+
+    CkeDevice *devices; /* by id */
+    CkeProcess *processes;
+    CkeThread *threads;
+    CkeQueue *queues; /* the index is the id of the SQL views */
+    CkeShape *shapes;
+    const char **strings;
+    CkeOperation *operations; /* by device, then by start, then by id */
+    CkeBlock *blocks;         /* by start */
+    CkeCall *calls;           /* by start */
+    CkeRange *ranges;         /* by start */
+    CkeSync *syncs;           /* by call */
+    CkeOverhead *overheads;   /* by start */
+    CkeLoss *losses;
+    CkeNotice *notices;
+
+    uint32_t device_count;
+    uint32_t process_count;
+    uint32_t thread_count;
+    uint32_t queue_count;
+    uint32_t shape_count;
+    uint32_t string_count;
+    uint32_t operation_count;
+    uint32_t block_count;
+    uint32_t call_count;
+    uint32_t range_count;
+    uint32_t sync_count;
+    uint32_t overhead_count;
+    uint32_t loss_count;
+    uint32_t notice_count;
+
+    GHashTable *meta;
+    GStringChunk *text; /* owns every string above */
+} CkeTrace;
+
+void cke_trace_free(CkeTrace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeTrace, cke_trace_free)
+
+/* The recording ended cleanly and lost nothing. */
+bool cke_trace_is_complete(const CkeTrace *trace);
+
+/* NULL when absent. */
+const char *cke_trace_meta(const CkeTrace *trace, const char *key);
+
+/* From the first operation's start to the last one's end; {0, 0} without operations. */
+CkeInterval cke_trace_span(const CkeTrace *trace);
+
+/* A new string, or NULL when the variable was not set. */
+char *cke_process_getenv(const CkeProcess *process, const char *name);
+
+/* "kernel", "h2d", ... */
+const char *cke_kind_name(CkeKind kind);
+
+/* 0 when unknown. */
+int64_t cke_shape_blocks(const CkeShape *shape);
+int64_t cke_shape_threads_per_block(const CkeShape *shape);
+
+/* For a GHashTable of CkeShape. */
+guint cke_shape_hash(const void *shape);
+gboolean cke_shape_equal(const void *first, const void *second);
+
+static inline const char *cke_operation_name(const CkeTrace *trace, const CkeOperation *operation)
+{
+    return trace->strings[trace->shapes[operation->shape].name];
+}

@@ -1,0 +1,77 @@
+-- The public face of a trace. Columns may be added, but never renamed or removed.
+
+CREATE VIEW devices AS
+SELECT id, name, api, host, sm_count, vendor, compute_major, compute_minor, warp_size,
+       threads_per_sm, blocks_per_sm, registers_per_sm, shared_bytes_per_sm, copy_engines
+FROM device;
+
+CREATE VIEW processes AS SELECT pid, name, environment FROM process;
+
+CREATE VIEW queues AS
+SELECT q.id, q.device, p.pid, q.name, q.flags & 1 AS out_of_order, q.priority, q.partition,
+       q.flags & 2 != 0 AS is_default,
+       CASE WHEN q.flags & 4 THEN 1 WHEN q.flags & 8 THEN 0 END AS blocking
+FROM queue q JOIN process p ON p.id = q.process;
+
+CREATE VIEW kernels AS
+SELECT o.id, n.text AS name, q.device, o.queue, p.pid, c.start_ns AS launch_ns, o.start_ns,
+       o.start_ns + o.duration_ns AS end_ns, s.grid_x * s.grid_y * s.grid_z AS blocks,
+       s.block_x * s.block_y * s.block_z AS threads_per_block, s.grid_x, s.grid_y, s.grid_z,
+       s.block_x, s.block_y, s.block_z, s.registers, s.shared_bytes, o.channel,
+       s.flags & 1 AS in_graph, c.id AS call
+FROM operation o
+JOIN shape s ON s.id = o.shape
+JOIN string n ON n.id = s.name
+JOIN queue q ON q.id = o.queue
+JOIN process p ON p.id = q.process
+LEFT JOIN call c ON c.id = o.call
+WHERE s.kind = 0;
+
+CREATE VIEW transfers AS
+SELECT o.id,
+       CASE s.kind WHEN 1 THEN 'h2d' WHEN 2 THEN 'd2h' WHEN 3 THEN 'd2d' WHEN 4 THEN 'p2p'
+                   WHEN 5 THEN 'h2h' ELSE 'fill' END AS kind,
+       s.bytes, q.device, o.queue, p.pid, c.start_ns AS launch_ns, o.start_ns,
+       o.start_ns + o.duration_ns AS end_ns,
+       CASE s.source_memory WHEN 1 THEN 'pageable' WHEN 2 THEN 'pinned' WHEN 3 THEN 'device'
+                            WHEN 4 THEN 'managed' END AS source_memory,
+       CASE s.target_memory WHEN 1 THEN 'pageable' WHEN 2 THEN 'pinned' WHEN 3 THEN 'device'
+                            WHEN 4 THEN 'managed' END AS target_memory,
+       o.channel, s.flags & 1 AS in_graph, c.id AS call
+FROM operation o
+JOIN shape s ON s.id = o.shape
+JOIN queue q ON q.id = o.queue
+JOIN process p ON p.id = q.process
+LEFT JOIN call c ON c.id = o.call
+WHERE s.kind != 0;
+
+CREATE VIEW calls AS
+SELECT c.id, n.text AS name, p.pid, t.tid, c.start_ns, c.start_ns + c.duration_ns AS end_ns,
+       c.flags & 1 != 0 AS failed
+FROM call c
+JOIN string n ON n.id = c.name
+JOIN thread t ON t.id = c.thread
+JOIN process p ON p.id = t.process;
+
+CREATE VIEW ranges AS
+SELECT r.id, n.text AS name, p.pid, t.tid, r.start_ns, r.start_ns + r.duration_ns AS end_ns
+FROM host_range r
+JOIN string n ON n.id = r.name
+JOIN thread t ON t.id = r.thread
+JOIN process p ON p.id = t.process;
+
+CREATE VIEW dependencies AS
+SELECT CASE s.kind WHEN 0 THEN 'marker' WHEN 1 THEN 'barrier' WHEN 2 THEN 'queue-wait'
+                   WHEN 3 THEN 'wait-list' WHEN 4 THEN 'host-queue' WHEN 5 THEN 'host-event'
+                   WHEN 6 THEN 'host-device' ELSE 'user-event' END AS kind,
+       s.call, s.queue, coalesce(s.target, r.call) AS target
+FROM sync s
+LEFT JOIN (SELECT event, max(call) AS call FROM sync WHERE kind = 0 GROUP BY event) r
+       ON s.kind != 0 AND r.event = s.event;
+
+CREATE VIEW blocks AS
+SELECT operation AS kernel, block, sm, start_ns, start_ns + duration_ns AS end_ns FROM block;
+
+CREATE VIEW losses AS SELECT reason, count FROM loss;
+
+CREATE VIEW notices AS SELECT topic, nullif(subject, '') AS subject, message FROM notice;

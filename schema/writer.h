@@ -1,0 +1,73 @@
+/* Writes a trace, for the recorder and the importers.
+ *
+ * Rows refer to each other by the numbers that the cke_writer_add_* functions return, in the fields
+ * that hold indices in a loaded trace. Devices and calls are the exception: their ids are the
+ * caller's, so that a row can name one before it is written. NULL and "" both mean unknown.
+ *
+ * The first failure sticks and later rows are ignored, so callers check only when they commit. */
+#pragma once
+
+#include "schema/trace.h"
+
+#include <sqlite3.h>
+
+typedef struct CkeWriter CkeWriter;
+
+#define CKE_NO_ID INT64_C(-1)
+
+/* Ids of calls and keys of events. `source` tells apart processes or files whose numbers clash. */
+static inline int64_t cke_source_id(uint32_t source, uint64_t number)
+{
+    return (int64_t)(((uint64_t)(source & 0x7fffff) << 40) | (number & ((UINT64_C(1) << 40) - 1)));
+}
+
+/* Refuses an existing file unless `replace`. Others can read the file while it grows. */
+CkeWriter *cke_writer_create(const char *path, bool replace, GError **error);
+CkeWriter *cke_writer_create_in_memory(void);
+
+/* Keeps what was committed, as an incomplete trace unless cke_writer_finish() succeeded. */
+void cke_writer_free(CkeWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeWriter, cke_writer_free)
+
+bool cke_writer_commit(CkeWriter *writer, GError **error);
+
+/* Marks the trace as having ended cleanly, and leaves one file. */
+bool cke_writer_finish(CkeWriter *writer, GError **error);
+
+/* For cke_trace_load_database(). The writer keeps owning it. */
+sqlite3 *cke_writer_database(CkeWriter *writer);
+
+void cke_writer_set_meta(CkeWriter *writer, const char *key, const char *value);
+void cke_writer_add_loss(CkeWriter *writer, const char *reason, int64_t count);
+void cke_writer_add_notice(CkeWriter *writer, const CkeNotice *notice);
+
+/* Equal texts and equal shapes get equal numbers. */
+uint32_t cke_writer_add_string(CkeWriter *writer, const char *text);
+uint32_t cke_writer_add_shape(CkeWriter *writer, const CkeShape *shape);
+
+/* Replaces an earlier row with the same id. CkeQueue.device holds this id. */
+void cke_writer_set_device(CkeWriter *writer, const CkeDevice *device);
+uint32_t cke_writer_add_process(CkeWriter *writer, const CkeProcess *process);
+uint32_t cke_writer_add_thread(CkeWriter *writer, const CkeThread *thread);
+uint32_t cke_writer_add_queue(CkeWriter *writer, const CkeQueue *queue);
+void cke_writer_update_queue(CkeWriter *writer, uint32_t id, const CkeQueue *queue);
+
+/* Uses the times, `queue`, `shape` and `channel`; `call` is an id or CKE_NO_ID. An operation with
+ * impossible times is counted as lost, and CKE_NONE is returned in place of its id. */
+uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operation, int64_t call);
+void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block);
+
+/* Calls with one id are one call seen at two layers (runtime and driver): the outer is kept. */
+void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call);
+void cke_writer_add_range(CkeWriter *writer, const CkeRange *range);
+
+typedef struct {
+    CkeSyncKind kind;
+    int64_t call;
+    uint32_t queue; /* or CKE_NONE */
+    int64_t target; /* the id of the call that is waited for, or CKE_NO_ID */
+    int64_t event;  /* or a key that a CKE_SYNC_MARKER row carries too, or CKE_NO_ID */
+} CkeSyncRow;
+
+void cke_writer_add_sync(CkeWriter *writer, const CkeSyncRow *sync);
+void cke_writer_add_overhead(CkeWriter *writer, const CkeOverhead *overhead, int64_t call);
