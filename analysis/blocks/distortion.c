@@ -1,0 +1,63 @@
+#include "analysis/blocks/distortion.h"
+
+/* What one warp's passage through the probe costs its SM. Measured on an H100, as docs/sm.md says.
+ */
+#define SM_NS_PER_WARP 200.0
+#define WARP_THREADS 32
+
+int64_t cke_distortion_ns(const CkeTrace *trace, const CkeOperation *operation)
+{
+    const CkeDevice *device = &trace->devices[trace->queues[operation->queue].device];
+    if (operation->kind != CKE_KIND_KERNEL || !(device->flags & CKE_DEVICE_BLOCK_TIMED))
+        return 0;
+
+    const CkeShape *shape = &trace->shapes[operation->shape];
+    int64_t blocks = cke_shape_blocks(shape);
+    int64_t sms = MAX(device->sm_count, 1);
+    int64_t blocks_per_sm = blocks / sms + (blocks % sms != 0);
+    int64_t threads = cke_shape_threads_per_block(shape);
+    int64_t warps_per_block = threads / WARP_THREADS + (threads % WARP_THREADS != 0);
+    double added_ns = SM_NS_PER_WARP * (double)blocks_per_sm * (double)warps_per_block;
+    int64_t duration_ns = operation->end_ns - operation->start_ns;
+    return added_ns < (double)duration_ns ? (int64_t)added_ns : duration_ns;
+}
+
+double cke_distortion_share(const CkeTrace *trace, const CkeOperation *operation)
+{
+    int64_t added_ns = cke_distortion_ns(trace, operation);
+    return added_ns ? (double)added_ns / (double)(operation->end_ns - operation->start_ns) : 0;
+}
+
+bool cke_distortion_is_flagged(const CkeTrace *trace, const CkeOperation *operation)
+{
+    return cke_distortion_share(trace, operation) >= CKE_DISTORTION_FLAGGED_SHARE;
+}
+
+CkeDistortion cke_distortion_measure(const CkeTrace *trace, const CkeOperation *operations,
+                                     size_t count)
+{
+    CkeDistortion distortion = {0};
+    int64_t worst_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t added_ns = cke_distortion_ns(trace, &operations[i]);
+        distortion.added_ns += MIN(added_ns, INT64_MAX - distortion.added_ns);
+        if (!cke_distortion_is_flagged(trace, &operations[i]))
+            continue;
+        distortion.flagged++;
+        if (added_ns > worst_ns) {
+            worst_ns = added_ns;
+            distortion.worst = &operations[i];
+        }
+    }
+    return distortion;
+}
+
+char *cke_distortion_describe(const CkeDistortion *distortion)
+{
+    if (!distortion->flagged)
+        return NULL;
+    return g_strdup_printf("The block probe stretched %u kernel%s by %.0f%% or more (estimate); "
+                           "record without --sm for true durations.",
+                           distortion->flagged, distortion->flagged == 1 ? "" : "s",
+                           100 * CKE_DISTORTION_FLAGGED_SHARE);
+}
