@@ -1,0 +1,20 @@
+# What runs inside the traced program: libc and the vendors' headers, nothing else.
+file(GLOB ring_sources CONFIGURE_DEPENDS ring/*.c)
+add_library(cke-ring STATIC ${ring_sources})
+set_target_properties(cke-ring PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(cke-ring PUBLIC Threads::Threads)
+
+file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS opencl/*.c)
+if(CKE_HAVE_CUDA)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.c)
+endif()
+add_library(ckeprof-collector MODULE ${ring_sources} ${guest_sources} ${cuda_sources})
+set_target_properties(ckeprof-collector PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(ckeprof-collector SYSTEM PRIVATE ${OPENCL_INCLUDE_DIRS})
+target_link_libraries(ckeprof-collector PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Its threads and exit handlers must outlive a dlclose() by the driver or the loader.
+target_link_options(ckeprof-collector PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
+if(CKE_HAVE_CUDA)
+  target_include_directories(ckeprof-collector SYSTEM PRIVATE
+    ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
+endif()

@@ -1,0 +1,51 @@
+/* What a collector calls, inside the traced process.
+ *
+ * Every function is safe from any thread, keeps errno, and does nothing harmful when there is no
+ * recorder. The first record makes the ring, so a process that sends none costs nothing. A record
+ * is safe once sent: the recorder reads it even if the process is killed straight away.
+ *
+ * A forked child gets a ring of its own, in which no string, device or queue is defined. */
+#pragma once
+
+#include "collector/ring/settings.h"
+#include "collector/ring/wire.h"
+
+#include <pthread.h>
+#include <stddef.h>
+#include <time.h>
+
+#define CKE_EXPORT __attribute__((visibility("default")))
+
+static inline int64_t cke_guest_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* The kernel's id of the calling thread, without a system call. */
+uint32_t cke_guest_tid(void);
+
+/* Makes the ring if need be, which takes a few milliseconds: call it before timing anything. False
+ * when the recorder cannot be reached or is known to be gone. */
+bool cke_guest_connect(void);
+
+/* Sends a CkeWire* struct whose header has its type, api, clock and flags. A full ring holds the
+ * caller for a second at most; after that records are dropped, and counted, until there is room. */
+void cke_guest_send(const void *record, size_t size);
+void cke_guest_send_with_tail(const void *record, size_t size, const void *tail, size_t tail_size);
+void cke_guest_send_with_text(const void *record, size_t size, const char *text);
+
+/* The id of a text, or 0 for NULL and "". Texts are remembered for the life of the process, and
+ * each call hashes its text, so keep the id where it is needed for every launch. */
+uint32_t cke_guest_string(const char *text);
+
+/* `awaited` as CKE_WIRE_AWAITED. */
+void cke_guest_loss(CkeApi api, const char *reason, uint32_t count, bool awaited);
+
+/* Stored once, however often it is sent, and shown when the run ends. `subject` may be NULL. */
+__attribute__((format(printf, 3, 4))) void cke_guest_notice(const char *topic, const char *subject,
+                                                            const char *format, ...);
+
+/* Starts a thread that has every signal blocked. */
+bool cke_guest_start_thread(pthread_t *thread, void *(*run)(void *), void *data);

@@ -1,0 +1,104 @@
+#include "collector/ring/handover.h"
+
+#include "collector/ring/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void close_keeping_errno(int descriptor)
+{
+    int saved_errno = errno;
+    close(descriptor);
+    errno = saved_errno;
+}
+
+/* Once the recorder is gone, any user could listen under its name. */
+static bool is_trusted(int connection)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return false;
+    errno = EPERM;
+    return peer.uid == 0 || peer.uid == geteuid() || peer.uid == getuid();
+}
+
+static int connect_to_recorder(void)
+{
+    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connection < 0)
+        return -1;
+    struct sockaddr_un address;
+    socklen_t length = cke_ring_address(cke_settings()->socket, &address);
+    if (connect(connection, (struct sockaddr *)&address, length) == 0 && is_trusted(connection))
+        return connection;
+    close_keeping_errno(connection);
+    return -1;
+}
+
+static bool send_file(int connection, int file)
+{
+    const char *token = cke_settings()->token;
+    struct iovec body = {(void *)token, strlen(token)};
+    CkeRingRights rights = {0};
+    rights.header.cmsg_level = SOL_SOCKET;
+    rights.header.cmsg_type = SCM_RIGHTS;
+    rights.header.cmsg_len = CMSG_LEN(sizeof file);
+    memcpy(CMSG_DATA(&rights.header), &file, sizeof file);
+    struct msghdr message = {
+        .msg_iov = &body, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+    return sendmsg(connection, &message, MSG_NOSIGNAL) >= 0;
+}
+
+static CkeRing *map_file(int file)
+{
+    /* Growing a file past this limit would kill the program with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(CkeRing)) {
+        errno = EFBIG;
+        return NULL;
+    }
+    if (ftruncate(file, sizeof(CkeRing)) != 0 ||
+        fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
+        flock(file, LOCK_SH) != 0)
+        return NULL;
+    /* Populated, so that launches do not pay for page faults. */
+    CkeRing *ring =
+        mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
+    if (ring == MAP_FAILED)
+        return NULL;
+    madvise(ring, sizeof *ring, MADV_DONTFORK);
+    ring->magic = CKE_RING_MAGIC;
+    return ring;
+}
+
+CkeRing *cke_handover_ring(void)
+{
+    int connection = connect_to_recorder();
+    if (connection < 0)
+        return NULL;
+    int file = memfd_create("ckeprof-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    CkeRing *ring = file < 0 ? NULL : map_file(file);
+    if (ring && !send_file(connection, file)) {
+        munmap(ring, sizeof *ring);
+        ring = NULL;
+    }
+    if (file >= 0)
+        close_keeping_errno(file);
+    close_keeping_errno(connection);
+    return ring;
+}
+
+bool cke_handover_recorder_is_gone(void)
+{
+    int connection = connect_to_recorder();
+    if (connection < 0)
+        return errno == ECONNREFUSED || errno == EPERM;
+    close(connection);
+    return false;
+}

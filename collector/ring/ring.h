@@ -1,0 +1,65 @@
+/* The shared memory between one traced process and the recorder.
+ *
+ * The process makes a sealed memory file and hands it over a Unix socket, then closes both: it
+ * keeps no descriptor that the program could close or reuse, nothing is left in any file system,
+ * and nobody else can open the ring. The recorder's mapping outlives the process, so a crash loses
+ * nothing that was sent. The process locks the file first. A lock lasts as long as the mapping, so
+ * its release tells the recorder of an exit and of an exec alike.
+ *
+ * Records are a stream of bytes that wraps around. `head` and `tail` count bytes and never wrap.
+ * Each side keeps its own position privately and only publishes it here, because the program may
+ * scribble over any of this. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define CKE_RING_BYTES (UINT64_C(8) << 20)
+#define CKE_RING_MAGIC UINT64_C(0x31474e4952454b43) /* "CKERING1" */
+
+typedef struct {
+    _Alignas(64) _Atomic uint64_t head; /* the process's cache line */
+    _Atomic uint64_t magic;
+    _Atomic uint64_t dropped_operations;
+    _Atomic uint64_t dropped_others;
+    _Atomic int64_t dropped_awaited; /* calls that went unseen, less what would have settled some */
+    _Alignas(64) _Atomic uint64_t tail; /* the recorder's */
+    _Alignas(4096) unsigned char data[CKE_RING_BYTES];
+} CkeRing;
+
+static inline void cke_ring_write(CkeRing *ring, uint64_t position, const void *bytes, size_t size)
+{
+    size_t offset = position % CKE_RING_BYTES;
+    size_t first = size < CKE_RING_BYTES - offset ? size : CKE_RING_BYTES - offset;
+    memcpy(ring->data + offset, bytes, first);
+    if (first < size)
+        memcpy(ring->data, (const char *)bytes + first, size - first);
+}
+
+static inline void cke_ring_read(const CkeRing *ring, uint64_t position, void *bytes, size_t size)
+{
+    size_t offset = position % CKE_RING_BYTES;
+    size_t first = size < CKE_RING_BYTES - offset ? size : CKE_RING_BYTES - offset;
+    memcpy(bytes, ring->data + offset, first);
+    if (first < size)
+        memcpy((char *)bytes + first, ring->data, size - first);
+}
+
+/* Returns the length of the address. */
+static inline socklen_t cke_ring_address(const char *name, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    memcpy(address->sun_path + 1, name, length);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+/* The control part of the message that carries the ring. Its body is the token. */
+typedef union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} CkeRingRights;

@@ -1,0 +1,52 @@
+#include "collector/ring/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static CkeSettings settings;
+
+/* A copy, because programs overwrite their environment to set their title. */
+static const char *text(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? strdup(value) : NULL;
+}
+
+static int64_t number(const char *name, int64_t fallback)
+{
+    const char *value = getenv(name);
+    return value ? strtoll(value, NULL, 10) : fallback;
+}
+
+static void read_settings(void)
+{
+    int saved_errno = errno;
+    settings.socket = text(CKE_ENV_SOCKET);
+    settings.token = text(CKE_ENV_TOKEN);
+    const char *api = getenv(CKE_ENV_API);
+    bool recorded = settings.socket && settings.token;
+    settings.records[CKE_API_OPENCL] = recorded && (!api || strcmp(api, "opencl") == 0);
+    settings.records[CKE_API_CUDA] = recorded && (!api || strcmp(api, "cuda") == 0);
+    settings.light = number(CKE_ENV_LIGHT, 0) != 0;
+    settings.sm = text(CKE_ENV_SM);
+    settings.sm_limit = (uint64_t)number(CKE_ENV_SM_LIMIT, CKE_DEFAULT_SM_LIMIT);
+    settings.cupti = text(CKE_ENV_CUPTI);
+    settings.from_ns = number(CKE_ENV_FROM, 0);
+    settings.until_ns = number(CKE_ENV_UNTIL, INT64_MAX);
+    errno = saved_errno;
+}
+
+const CkeSettings *cke_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+    return &settings;
+}
+
+/* Before the program can clear its environment. */
+__attribute__((constructor)) static void read_settings_early(void)
+{
+    cke_settings();
+}

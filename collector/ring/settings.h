@@ -1,0 +1,37 @@
+/* What the recorder tells the collectors, through the environment, so that it reaches every child
+ * process whatever that does with its file descriptors. */
+#pragma once
+
+#include "collector/ring/wire.h"
+
+#include <stdbool.h>
+
+#define CKE_ENV_SOCKET "CKEPROF_SOCKET" /* the recorder's name in the abstract namespace */
+#define CKE_ENV_TOKEN "CKEPROF_TOKEN"   /* proves that a process descends from the recorder */
+#define CKE_ENV_API "CKEPROF_API"
+#define CKE_ENV_LIGHT "CKEPROF_LIGHT"
+#define CKE_ENV_SM "CKEPROF_SM"
+#define CKE_ENV_SM_LIMIT "CKEPROF_SM_LIMIT"
+#define CKE_ENV_CUPTI "CKEPROF_CUPTI"
+#define CKE_ENV_FROM "CKEPROF_FROM_NS"
+#define CKE_ENV_UNTIL "CKEPROF_UNTIL_NS"
+
+#define CKE_TOKEN_BYTES 36
+#define CKE_DEFAULT_SM_LIMIT 10000000
+
+typedef struct {
+    const char *socket; /* NULL when no recorder started this process */
+    const char *token;
+    bool records[CKE_API_COUNT]; /* false without a recorder, or when --api names the other */
+    bool light;                  /* device work only, no host calls */
+    const char *sm;              /* NULL without --sm; else its POSIX extended expression, or "" */
+    uint64_t sm_limit;           /* the most blocks that a process keeps */
+    const char *cupti;           /* --cupti, or NULL */
+    /* --delay and --duration on the host clock, or 0 and INT64_MAX. The recorder drops what starts
+     * outside, so collectors use these only to save work. */
+    int64_t from_ns;
+    int64_t until_ns;
+} CkeSettings;
+
+/* Read once, when the library is loaded or first asked. Does not contact the recorder. */
+const CkeSettings *cke_settings(void);

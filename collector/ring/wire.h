@@ -1,0 +1,288 @@
+/* The records that collectors send to the recorder.
+ *
+ * Each process has one ring, and each API in it is a *source* with its own numbering of devices,
+ * queues, calls and events. Those numbers are the collector's choice, and 0 means none. A device
+ * must be sent before its queues, and a queue before its operations; all other records may come in
+ * any order. A field marked "string" holds a result of cke_guest_string().
+ *
+ * Both ends are built together, so the layout is free to change. The recorder trusts none of it. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    CKE_API_OPENCL,
+    CKE_API_CUDA,
+    CKE_API_COUNT,
+} CkeApi;
+
+typedef enum {
+    CKE_CLOCK_HOST,     /* cke_guest_now(): CLOCK_MONOTONIC_RAW */
+    CKE_CLOCK_REALTIME, /* CLOCK_REALTIME, which CUPTI uses */
+    CKE_CLOCK_DEVICE,   /* operations only; mapped from their bounds and from CkeWireClock */
+    CKE_CLOCK_COUNT,
+} CkeClockKind;
+
+typedef enum {
+    CKE_WIRE_PROCESS = 1,
+    CKE_WIRE_STRING,
+    CKE_WIRE_STATE,
+    CKE_WIRE_DEVICE,
+    CKE_WIRE_QUEUE,
+    CKE_WIRE_QUEUE_NAME,
+    CKE_WIRE_LOSS,
+    CKE_WIRE_NOTICE,
+    /* The types above define things, and may use room in the ring that those below may not. */
+    CKE_WIRE_CLOCK,
+    CKE_WIRE_CALL,
+    CKE_WIRE_OPERATION,
+    CKE_WIRE_BLOCKS,
+    CKE_WIRE_SYNC,
+    CKE_WIRE_RANGE,
+    CKE_WIRE_OVERHEAD,
+    CKE_WIRE_TYPE_COUNT,
+} CkeWireType;
+
+typedef struct {
+    uint8_t type;  /* CkeWireType */
+    uint8_t api;   /* CkeApi */
+    uint8_t clock; /* CkeClockKind, of the record's start_ns and end_ns */
+    uint8_t flags; /* CkeWireFlags */
+    uint32_t size; /* with header and tail, a multiple of 8; set when it is sent */
+} CkeWireHeader;
+
+typedef enum {
+    /* On a call: it launched one operation. On an operation or a loss: it settles such calls. What
+     * is unsettled when the process ends is counted as lost, however the process died. */
+    CKE_WIRE_AWAITED = 1 << 0,
+} CkeWireFlags;
+
+#define CKE_WIRE_MOST_BYTES 65536
+/* Longer texts are cut, and end in "...". */
+#define CKE_WIRE_MOST_TEXT_BYTES 32768
+
+/* The tail is the NAME=VALUE lines of CkeProcess.environment. Sent by the ring itself. */
+typedef struct {
+    CkeWireHeader header;
+    char name[64];
+} CkeWireProcess;
+
+/* The tail is the text. Sent by cke_guest_string(). */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t id;
+} CkeWireString;
+
+/* A collector that keeps records in the process's own memory says `buffering` = 1 when it starts,
+ * and 0 after its last flush. If it dies in between, the trace is incomplete and says why. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t buffering;
+} CkeWireState;
+
+/* The fields are those of CkeDevice. */
+typedef struct {
+    CkeWireHeader header;
+    uint32_t id;
+    uint32_t identity; /* string, equal in all processes for one physical device: a UUID, say */
+    uint32_t name;     /* string */
+    uint32_t vendor;   /* string */
+    uint32_t flags;    /* CKE_WIRE_DEVICE_* */
+    uint32_t sm_count;
+    uint32_t compute_major;
+    uint32_t compute_minor;
+    uint32_t warp_size;
+    uint32_t threads_per_sm;
+    uint32_t blocks_per_sm;
+    uint32_t registers_per_sm;
+    uint32_t shared_bytes_per_sm;
+    uint32_t copy_engines;
+} CkeWireDevice;
+
+/* The fields are those of CkeQueue. Sending a known id again updates it. A queue gets a row in the
+ * trace only when something refers to it. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t id;
+    uint32_t device;
+    uint32_t context;
+    uint32_t name;  /* string: "stream 13", "default", "queue 2" */
+    uint32_t flags; /* CKE_WIRE_QUEUE_* */
+    int32_t priority;
+    uint32_t partition; /* string */
+    uint32_t partition_sms;
+    uint32_t unused;
+} CkeWireQueue;
+
+/* The program's own name for a queue, which beats CkeWireQueue.name. The tail is the text. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t queue;
+} CkeWireQueueName;
+
+typedef struct {
+    CkeWireHeader header;
+    uint32_t reason; /* string, worded to follow a number: "operations without timestamps" */
+    uint32_t count;
+} CkeWireLoss;
+
+/* The fields are strings, as in CkeNotice. The subject is demangled. */
+typedef struct {
+    CkeWireHeader header;
+    uint32_t topic;
+    uint32_t subject;
+    uint32_t message;
+    uint32_t unused;
+} CkeWireNotice;
+
+/* The device's clock showed device_ns at some moment between two host times; either may be 0. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t device;
+    int64_t device_ns;
+    int64_t earliest_ns;
+    int64_t latest_ns;
+} CkeWireClock;
+
+typedef struct {
+    CkeWireHeader header;
+    uint64_t id; /* below 2^40, rising in the order of issue */
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t name; /* string */
+    uint32_t tid;
+    uint32_t flags; /* CKE_WIRE_CALL_* */
+    uint32_t unused;
+} CkeWireCall;
+
+/* The fields are those of CkeOperation and CkeShape. Zero or reversed times are counted as lost. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t queue;
+    uint64_t call;
+    int64_t start_ns;
+    int64_t end_ns;
+    /* With CKE_CLOCK_DEVICE: host times before it started and after it ended, or 0. The mapping
+     * honours them, so give the launch call's start and the end of the wait that saw it done. */
+    int64_t earliest_ns;
+    int64_t latest_ns;
+    int64_t bytes;
+    uint64_t blocks_key;  /* names it in CkeWireBlocks; unique within the source */
+    uint32_t block_count; /* how many blocks will follow in all */
+    uint32_t name;        /* string, mangled or not; 0 gives a transfer its usual label */
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t registers;
+    uint32_t shared_bytes;
+    uint32_t shared_carveout_bytes;
+    uint32_t cluster_blocks;
+    uint32_t channel_plus_one;
+    uint8_t kind;          /* CkeWireKind */
+    uint8_t source_memory; /* CkeWireMemory */
+    uint8_t target_memory;
+    uint8_t in_graph;
+} CkeWireOperation;
+
+/* On its operation's clock. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t block;
+    uint32_t sm;
+} CkeWireBlock;
+
+/* Sent after their operation. The tail is up to CKE_WIRE_MOST_BLOCKS of CkeWireBlock. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t blocks_key;
+} CkeWireBlocks;
+
+#define CKE_WIRE_MOST_BLOCKS 2048
+
+/* The fields are those of CkeSyncRow. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t kind; /* CkeWireSyncKind */
+    uint64_t call;
+    uint64_t queue;
+    uint64_t target;
+    uint64_t event; /* below 2^40 */
+} CkeWireSync;
+
+/* The tail is the name. A range may come in two halves with one id, in either order: one with
+ * start_ns, tid and the name, the other with end_ns. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t id;
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t tid;
+} CkeWireRange;
+
+typedef struct {
+    CkeWireHeader header;
+    uint64_t call;
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t kind; /* CkeWireOverheadKind */
+    uint32_t tid;
+} CkeWireOverhead;
+
+/* Collectors cannot include schema/trace.h, which needs GLib and explains these values. The
+ * recorder asserts that the numbers agree. */
+typedef enum {
+    CKE_WIRE_KIND_KERNEL,
+    CKE_WIRE_KIND_H2D,
+    CKE_WIRE_KIND_D2H,
+    CKE_WIRE_KIND_D2D,
+    CKE_WIRE_KIND_P2P,
+    CKE_WIRE_KIND_H2H,
+    CKE_WIRE_KIND_FILL,
+} CkeWireKind;
+
+typedef enum {
+    CKE_WIRE_MEMORY_UNKNOWN,
+    CKE_WIRE_MEMORY_PAGEABLE,
+    CKE_WIRE_MEMORY_PINNED,
+    CKE_WIRE_MEMORY_DEVICE,
+    CKE_WIRE_MEMORY_MANAGED,
+} CkeWireMemory;
+
+typedef enum {
+    CKE_WIRE_SYNC_MARKER,
+    CKE_WIRE_SYNC_BARRIER,
+    CKE_WIRE_SYNC_QUEUE_WAIT,
+    CKE_WIRE_SYNC_WAIT_LIST,
+    CKE_WIRE_SYNC_HOST_QUEUE,
+    CKE_WIRE_SYNC_HOST_EVENT,
+    CKE_WIRE_SYNC_HOST_DEVICE,
+    CKE_WIRE_SYNC_USER_EVENT,
+} CkeWireSyncKind;
+
+typedef enum {
+    CKE_WIRE_OVERHEAD_LAZY_LOAD,
+    CKE_WIRE_OVERHEAD_COMPILE,
+    CKE_WIRE_OVERHEAD_TRACER,
+} CkeWireOverheadKind;
+
+enum {
+    CKE_WIRE_DEVICE_NO_TRANSFERS = 1 << 0,
+    CKE_WIRE_DEVICE_BLOCK_TIMED = 1 << 1,
+    CKE_WIRE_DEVICE_CPU = 1 << 2,
+
+    CKE_WIRE_QUEUE_OUT_OF_ORDER = 1 << 0,
+    CKE_WIRE_QUEUE_DEFAULT = 1 << 1,
+    CKE_WIRE_QUEUE_BLOCKING = 1 << 2,
+    CKE_WIRE_QUEUE_NON_BLOCKING = 1 << 3,
+    CKE_WIRE_QUEUE_HAS_PRIORITY = 1 << 4,
+
+    CKE_WIRE_CALL_FAILED = 1 << 0,
+    CKE_WIRE_CALL_BLOCKING = 1 << 1,
+};
+
+_Static_assert(sizeof(CkeWireHeader) == 8, "records are 8-byte aligned");
+_Static_assert(sizeof(CkeWireCall) == 48, "a launch's cost is mostly these two records");
+_Static_assert(sizeof(CkeWireOperation) == 128, "a launch's cost is mostly these two records");
+_Static_assert(sizeof(CkeWireBlocks) + CKE_WIRE_MOST_BLOCKS * sizeof(CkeWireBlock) <=
+                   CKE_WIRE_MOST_BYTES,
+               "a full record of blocks must fit");

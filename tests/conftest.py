@@ -1,0 +1,115 @@
+"""Fixtures for every Python test: the built programs, and ways to record and read traces."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("CKEPROF_BUILD", ROOT / "build")).resolve()
+
+
+class Ckeprof:
+    """Runs the built ckeprof in a scratch folder."""
+
+    root = ROOT
+    build = BUILD
+    data = ROOT / "tests" / "data"
+    path = BUILD / "bin" / "ckeprof"
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.recordings = 0
+
+    def program(self, name):
+        """A program of tests/programs, or a sample."""
+        for folder in ("tests/programs", "samples"):
+            if (BUILD / folder / name).exists():
+                return BUILD / folder / name
+        if "cuda" in name:
+            pytest.skip(f"{name} needs a build with CUDA")
+        raise FileNotFoundError(f"{name} was not built")
+
+    def run(self, *arguments, status=0, env=None, timeout=300, **options):
+        """Asserts the exit status, unless that is None. `env` adds to the environment."""
+        options.setdefault("cwd", self.folder)
+        result = subprocess.run(
+            [self.path, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            env={**os.environ, **(env or {})},
+            timeout=timeout,
+            **options,
+        )
+        assert status is None or result.returncode == status, result.stdout + result.stderr
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+
+    def record(self, *command, flags=(), **options):
+        self.recordings += 1
+        path = self.folder / f"recording-{self.recordings}.ckeprof"
+        return Trace(self, path, self.run("-o", path, *flags, "--", *command, **options))
+
+    def open(self, path):
+        return Trace(self, self.folder / path, None)
+
+
+class Trace:
+    """A trace file; `result` is the finished recording, where there was one."""
+
+    def __init__(self, ckeprof, path, result):
+        self.ckeprof = ckeprof
+        self.path = path
+        self.result = result
+
+    def rows(self, sql, *parameters):
+        with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as database:
+            return database.execute(sql, parameters).fetchall()
+
+    def value(self, sql, *parameters):
+        [(value,)] = self.rows(sql, *parameters)
+        return value
+
+    def losses(self):
+        return dict(self.rows("SELECT reason, count FROM losses"))
+
+    def stats(self, *flags):
+        return self.ckeprof.json("stats", self.path, *flags)
+
+    def device(self, *flags):
+        """The statistics of its only device."""
+        [device] = self.stats(*flags)["devices"]
+        return device
+
+
+@pytest.fixture
+def ckeprof(tmp_path):
+    return Ckeprof(tmp_path)
+
+
+@pytest.fixture
+def public_traces():
+    folder = os.environ.get("CKEPROF_PUBLIC_TRACES")
+    if not folder:
+        pytest.skip("CKEPROF_PUBLIC_TRACES does not name a folder of public traces")
+    return Path(folder).resolve()
+
+
+def pytest_configure():
+    # Without it, PoCL's workers often share one core and short kernels do not overlap.
+    os.environ.setdefault("POCL_AFFINITY", "1")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Lets CTest show a file as skipped when all of its tests were."""
+    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    all_skipped = exitstatus in (0, 5) and stats.get("skipped") and not stats.get("passed")
+    if all_skipped and os.environ.get("CKEPROF_CTEST"):
+        session.exitstatus = 77
