@@ -105,6 +105,7 @@ static int begin_reading(const char *path, const char *query, const char *setup,
     /* Traces come from other people. */
     sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(*database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_drop_modules(*database, NULL);
     sqlite3_busy_timeout(*database, 2000);
     g_autofree char *sql = g_strconcat(setup, "BEGIN; SELECT count(*) FROM sqlite_master", NULL);
     return sqlite3_exec(*database, sql, NULL, NULL, NULL);
@@ -133,6 +134,11 @@ sqlite3 *cke_database_open_read_only(const char *path, GError **error)
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
                     sqlite3_errmsg(database));
     return NULL;
+}
+
+bool cke_database_is_trace(sqlite3 *database)
+{
+    return cke_database_integer(database, "PRAGMA application_id", 0) == CKE_TRACE_APPLICATION_ID;
 }
 
 gint64 cke_database_integer(sqlite3 *database, const char *sql, gint64 fallback)

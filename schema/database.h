@@ -19,5 +19,8 @@ void cke_database_close_written(sqlite3 *database);
  * inside a transaction, so a trace that is still being recorded holds still. */
 sqlite3 *cke_database_open_read_only(const char *path, GError **error);
 
+/* By its application id. */
+bool cke_database_is_trace(sqlite3 *database);
+
 /* The first column of the first row, or `fallback`. */
 gint64 cke_database_integer(sqlite3 *database, const char *sql, gint64 fallback);

@@ -15,4 +15,5 @@ typedef enum {
     CKE_TRACE_ERROR_TOO_NEW,
     CKE_TRACE_ERROR_DAMAGED,
     CKE_TRACE_ERROR_CANCELLED,
+    CKE_TRACE_ERROR_TOO_BIG, /* beyond schema/limits.h */
 } CkeTraceError;

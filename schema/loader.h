@@ -20,7 +20,8 @@ typedef struct {
     void *progress_data;
 } CkeLoadOptions;
 
-/* Reads a ckeprof trace or any format that we import, recognised by content. Never modifies it. */
+/* Reads a ckeprof trace or any format that we import, recognised by content. Never modifies it.
+ * Without `options`, everything is loaded. */
 CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error);
 
 /* `path` is for messages. */

@@ -77,3 +77,11 @@ void cke_sort_by_start(void *items, size_t count, size_t item_size)
         merge(&sort, middle & (middle - 1), middle, count);
     g_free(sort.spare);
 }
+
+const void *cke_sort_find(const void *items, size_t count, size_t item_size, int64_t key)
+{
+    Sort sort = {.items = (char *)items, .item_size = item_size};
+    size_t above = first_above(&sort, 0, count, key);
+    const char *last = above > 0 ? sort.items + (above - 1) * item_size : NULL;
+    return last && key_of(last) == key ? last : NULL;
+}

@@ -3,6 +3,10 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Stable. Each item's first member is the int64_t key. */
 void cke_sort_by_start(void *items, size_t count, size_t item_size);
+
+/* The last of the sorted items that has this key, or NULL. */
+const void *cke_sort_find(const void *items, size_t count, size_t item_size, int64_t key);

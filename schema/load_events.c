@@ -1,0 +1,280 @@
+/* The big tables: whatever has a time. */
+#include "schema/limits.h"
+#include "schema/loading.h"
+#include "schema/sort.h"
+
+#include <string.h>
+
+typedef struct {
+    int64_t event;
+    int64_t call;
+} Marker;
+
+/* A start, and a duration in the next column. */
+static inline CkeInterval read_interval(CkeRow *row, int column)
+{
+    int64_t start_ns = cke_row_integer(row, column, -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+    int64_t duration_ns = cke_row_integer(row, column + 1, 0, CKE_TIME_LIMIT_NS - start_ns);
+    return (CkeInterval){start_ns, start_ns + duration_ns};
+}
+
+static void *take_sorted(CkeLoading *loading, uint32_t *count, size_t item_size)
+{
+    void *items = cke_loading_take_rows(loading, count);
+    cke_sort_by_start(items, *count, item_size);
+    return items;
+}
+
+static void index_add(CkeIdIndex *index, CkeRow *row, int64_t id)
+{
+    const int64_t *ids = index->ids.items;
+    if (index->ids.count > 0 && id <= ids[index->ids.count - 1])
+        cke_row_reject(row, 0);
+    CKE_ROWS_APPEND(&index->ids, int64_t) = id;
+}
+
+static uint32_t index_rank(CkeIdIndex *index, int64_t id)
+{
+    const int64_t *ids = index->ids.items;
+    if (index->ids.count == 0)
+        return CKE_NONE;
+    /* Look-ups come almost in order, and ids rise by at least 1, which bounds the search. */
+    uint32_t low = index->last_rank;
+    uint32_t high = index->last_rank;
+    if (id > ids[low])
+        high += (uint32_t)MIN((uint64_t)id - (uint64_t)ids[low], index->ids.count - 1 - high);
+    else
+        low -= (uint32_t)MIN((uint64_t)ids[low] - (uint64_t)id, low);
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    index->last_rank = low;
+    return ids[low] == id ? low : CKE_NONE;
+}
+
+static uint32_t index_find(CkeIdIndex *index, int64_t id)
+{
+    uint32_t rank = index_rank(index, id);
+    return rank == CKE_NONE ? CKE_NONE : index->positions[rank];
+}
+
+static uint32_t find_call(CkeLoading *loading, CkeRow *row, int column)
+{
+    if (loading->call_index.ids.count == 0 || cke_row_is_null(row, column))
+        return CKE_NONE;
+    return index_find(&loading->call_index, cke_row_integer(row, column, INT64_MIN, INT64_MAX));
+}
+
+static void read_call(CkeLoading *loading, CkeRow *row)
+{
+    uint32_t rank = loading->rows.count;
+    index_add(&loading->call_index, row, cke_row_integer(row, 0, INT64_MIN, INT64_MAX));
+    CkeInterval time = read_interval(row, 3);
+    CKE_ROWS_APPEND(&loading->rows, CkeCall) = (CkeCall){
+        .start_ns = time.start_ns,
+        .end_ns = time.end_ns,
+        .name = cke_loading_string(loading, row, 1),
+        .thread = cke_row_index(row, 2, loading->trace->thread_count),
+        .flags = cke_row_size(row, 5),
+        .row = rank,
+    };
+}
+
+static void finish_calls(CkeLoading *loading)
+{
+    CkeTrace *trace = loading->trace;
+    trace->calls = take_sorted(loading, &trace->call_count, sizeof(CkeCall));
+    loading->call_index.positions = g_new(uint32_t, trace->call_count);
+    for (uint32_t i = 0; i < trace->call_count; i++)
+        loading->call_index.positions[trace->calls[i].row] = i;
+}
+
+/* Operations go straight into one array for each device, which spares sorting by device. */
+static void read_operation(CkeLoading *loading, CkeRow *row)
+{
+    CkeTrace *trace = loading->trace;
+    uint32_t id = (uint32_t)cke_row_integer(row, 0, loading->next_operation_id, CKE_NONE - 1);
+    uint32_t queue = cke_row_index(row, 1, trace->queue_count);
+    uint32_t shape_id = cke_row_index(row, 2, loading->shape_ids);
+    CkeInterval time = read_interval(row, 3);
+    if (!cke_row_is_good(row))
+        return;
+    loading->next_operation_id = id + 1;
+    if (loading->index_operations)
+        index_add(&loading->operation_index, row, id);
+    uint32_t shape = loading->shape_by_id[shape_id];
+    CKE_ROWS_APPEND(&loading->operations[trace->queues[queue].device], CkeOperation) =
+        (CkeOperation){
+            .start_ns = time.start_ns,
+            .end_ns = time.end_ns,
+            .id = id,
+            .queue = queue,
+            .shape = shape,
+            .call = find_call(loading, row, 5),
+            .channel = cke_row_index_or_none(row, 6, CKE_NONE),
+            .kind = trace->shapes[shape].kind,
+        };
+}
+
+static void append_operations(CkeTrace *trace, CkeRows *rows)
+{
+    if (!trace->operations) {
+        trace->operations = g_steal_pointer(&rows->items);
+    } else if (rows->count > 0) {
+        trace->operations =
+            g_renew(CkeOperation, trace->operations, trace->operation_count + rows->count);
+        memcpy(trace->operations + trace->operation_count, rows->items,
+               rows->count * sizeof(CkeOperation));
+        g_clear_pointer(&rows->items, g_free);
+    }
+    trace->operation_count += rows->count;
+}
+
+static void finish_operations(CkeLoading *loading)
+{
+    CkeTrace *trace = loading->trace;
+    for (uint32_t i = 0; i < trace->device_count; i++) {
+        CkeRows *rows = &loading->operations[i];
+        cke_sort_by_start(rows->items, rows->count, sizeof(CkeOperation));
+        trace->devices[i].first_operation = trace->operation_count;
+        trace->devices[i].operation_count = rows->count;
+        append_operations(trace, rows);
+    }
+    CkeIdIndex *index = &loading->operation_index;
+    index->positions = g_new(uint32_t, index->ids.count);
+    for (uint32_t i = 0; i < index->ids.count; i++)
+        index->positions[index_rank(index, trace->operations[i].id)] = i;
+}
+
+static void read_block(CkeLoading *loading, CkeRow *row)
+{
+    uint32_t operation = index_find(&loading->operation_index, cke_row_index(row, 0, CKE_NONE));
+    if (operation == CKE_NONE)
+        cke_row_reject(row, 0);
+    CkeInterval time = read_interval(row, 3);
+    CKE_ROWS_APPEND(&loading->rows, CkeBlock) = (CkeBlock){
+        .start_ns = time.start_ns,
+        .end_ns = time.end_ns,
+        .operation = operation,
+        .block = cke_row_size(row, 1),
+        .sm = cke_row_index(row, 2, CKE_SM_LIMIT),
+    };
+}
+
+static void finish_blocks(CkeLoading *loading)
+{
+    loading->trace->blocks = take_sorted(loading, &loading->trace->block_count, sizeof(CkeBlock));
+}
+
+static void read_range(CkeLoading *loading, CkeRow *row)
+{
+    CkeInterval time = read_interval(row, 2);
+    CKE_ROWS_APPEND(&loading->rows, CkeRange) = (CkeRange){
+        .start_ns = time.start_ns,
+        .end_ns = time.end_ns,
+        .name = cke_loading_string(loading, row, 0),
+        .thread = cke_row_index(row, 1, loading->trace->thread_count),
+    };
+}
+
+static void finish_ranges(CkeLoading *loading)
+{
+    loading->trace->ranges = take_sorted(loading, &loading->trace->range_count, sizeof(CkeRange));
+}
+
+static void read_overhead(CkeLoading *loading, CkeRow *row)
+{
+    CkeInterval time = read_interval(row, 3);
+    CKE_ROWS_APPEND(&loading->rows, CkeOverhead) = (CkeOverhead){
+        .start_ns = time.start_ns,
+        .end_ns = time.end_ns,
+        .kind = cke_row_index(row, 0, CKE_OVERHEAD_COUNT),
+        .call = find_call(loading, row, 1),
+        .thread = cke_row_index_or_none(row, 2, loading->trace->thread_count),
+    };
+}
+
+static void finish_overheads(CkeLoading *loading)
+{
+    CkeTrace *trace = loading->trace;
+    trace->overheads = take_sorted(loading, &trace->overhead_count, sizeof(CkeOverhead));
+}
+
+static void read_marker(CkeLoading *loading, CkeRow *row)
+{
+    if (cke_row_any(row, 0, -1) == CKE_SYNC_MARKER && !cke_row_is_null(row, 2))
+        CKE_ROWS_APPEND(&loading->markers, Marker) =
+            (Marker){cke_row_any(row, 2, 0), cke_row_any(row, 1, 0)};
+}
+
+/* Keeps the last call of each key, as the view `dependencies` does. */
+static void finish_markers(CkeLoading *loading)
+{
+    Marker *markers = loading->markers.items;
+    cke_sort_by_start(markers, loading->markers.count, sizeof *markers);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < loading->markers.count; i++) {
+        if (kept > 0 && markers[kept - 1].event == markers[i].event)
+            markers[kept - 1].call = MAX(markers[kept - 1].call, markers[i].call);
+        else
+            markers[kept++] = markers[i];
+    }
+    loading->markers.count = kept;
+}
+
+static uint32_t find_marker_call(CkeLoading *loading, int64_t event)
+{
+    const Marker *marker =
+        cke_sort_find(loading->markers.items, loading->markers.count, sizeof *marker, event);
+    return marker ? index_find(&loading->call_index, marker->call) : CKE_NONE;
+}
+
+static void read_sync(CkeLoading *loading, CkeRow *row)
+{
+    CkeSync sync = {
+        .kind = cke_row_index(row, 0, CKE_SYNC_COUNT),
+        .call = find_call(loading, row, 1),
+        .queue = cke_row_index_or_none(row, 2, loading->trace->queue_count),
+        .target = find_call(loading, row, 3),
+    };
+    if (sync.kind != CKE_SYNC_MARKER && cke_row_is_null(row, 3) && !cke_row_is_null(row, 4))
+        sync.target = find_marker_call(loading, cke_row_any(row, 4, 0));
+    if (sync.call != CKE_NONE)
+        CKE_ROWS_APPEND(&loading->rows, CkeSync) = sync;
+}
+
+/* A counting sort, which keeps the rows of one call in their order. */
+static void finish_syncs(CkeLoading *loading)
+{
+    CkeTrace *trace = loading->trace;
+    g_autofree CkeSync *unsorted = cke_loading_take_rows(loading, &trace->sync_count);
+    if (trace->sync_count == 0)
+        return;
+    g_autofree uint32_t *next = g_new0(uint32_t, trace->call_count + 1);
+    for (uint32_t i = 0; i < trace->sync_count; i++)
+        next[unsorted[i].call + 1]++;
+    for (uint32_t call = 0; call < trace->call_count; call++)
+        next[call + 1] += next[call];
+    trace->syncs = g_new(CkeSync, trace->sync_count);
+    for (uint32_t i = 0; i < trace->sync_count; i++)
+        trace->syncs[next[unsorted[i].call]++] = unsorted[i];
+}
+
+const CkeLoadedTable cke_event_tables[] = {
+    {"call", "id, name, thread, start_ns, duration_ns, flags", CKE_LOAD_HOST, read_call,
+     finish_calls},
+    {"operation", "id, queue, shape, start_ns, duration_ns, call, channel", 0, read_operation,
+     finish_operations},
+    {"block", "operation, block, sm, start_ns, duration_ns", CKE_LOAD_BLOCKS, read_block,
+     finish_blocks},
+    {"host_range", "name, thread, start_ns, duration_ns", CKE_LOAD_HOST, read_range, finish_ranges},
+    {"overhead", "kind, call, thread, start_ns, duration_ns", CKE_LOAD_HOST, read_overhead,
+     finish_overheads},
+    {"sync", "kind, call, event", CKE_LOAD_HOST, read_marker, finish_markers},
+    {"sync", "kind, call, queue, target, event", CKE_LOAD_HOST, read_sync, finish_syncs},
+    {0},
+};

@@ -1,0 +1,122 @@
+#include "schema/loader.h"
+
+#include "schema/database.h"
+#include "schema/format.h"
+#include "schema/loading.h"
+
+#define ROWS_PER_REPORT (1 << 16)
+
+typedef struct {
+    sqlite3 *database;
+    const CkeLoadOptions *options;
+    CkeLoading loading;
+    const CkeLoadedTable *table;
+    int64_t rows_read;
+    int64_t rows_expected;
+} Loader;
+
+static bool check_format(sqlite3 *database, const char *path, GError **error)
+{
+    int64_t format = cke_database_integer(database, "PRAGMA user_version", 0);
+    if (!cke_database_is_trace(database))
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_FOREIGN,
+                    "%s is an SQLite file, but not a ckeprof trace", path);
+    else if (format > CKE_TRACE_FORMAT)
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_NEW,
+                    "%s has trace format %" G_GINT64_FORMAT
+                    ", but this ckeprof reads up to %d; upgrade ckeprof",
+                    path, format, CKE_TRACE_FORMAT);
+    else if (format < 1)
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
+                    "%s is damaged: it has no trace format; copy or record it again", path);
+    else
+        return true;
+    return false;
+}
+
+static bool is_wanted(const Loader *loader, const CkeLoadedTable *table)
+{
+    return (table->part & ~loader->options->parts) == 0;
+}
+
+/* Counting walks the table's pages, so it is done only for those who show progress. */
+static int64_t count_events(const Loader *loader)
+{
+    int64_t count = 0;
+    for (const CkeLoadedTable *table = cke_event_tables; table->name; table++) {
+        if (is_wanted(loader, table))
+            count += cke_scan_count(loader->database, table->name);
+    }
+    return count;
+}
+
+static bool report_progress(const Loader *loader)
+{
+    const CkeLoadOptions *options = loader->options;
+    double fraction = (double)loader->rows_read / (double)MAX(loader->rows_expected, 1);
+    return !options->progress || options->progress(MIN(fraction, 1), options->progress_data);
+}
+
+static bool read_row(void *data, CkeRow *row)
+{
+    Loader *loader = data;
+    loader->table->read(&loader->loading, row);
+    return loader->rows_read++ % ROWS_PER_REPORT != 0 || report_progress(loader);
+}
+
+static bool load_tables(Loader *loader, const CkeLoadedTable *tables, GError **error)
+{
+    for (const CkeLoadedTable *table = tables; table->name; table++) {
+        if (!is_wanted(loader, table))
+            continue;
+        loader->table = table;
+        CkeScan scan = {table->name, table->columns, read_row, loader};
+        if (!cke_scan_table(loader->database, loader->loading.trace->path, &scan, error))
+            return false;
+        if (table->finish)
+            table->finish(&loader->loading);
+    }
+    return true;
+}
+
+static void loading_clear(CkeLoading *loading)
+{
+    for (uint32_t i = 0; i < loading->trace->device_count; i++)
+        g_free(loading->operations[i].items);
+    void *arrays[] = {
+        loading->rows.items,           loading->string_by_id,
+        loading->shape_by_id,          loading->operations,
+        loading->markers.items,        loading->operation_index.ids.items,
+        loading->call_index.ids.items, loading->operation_index.positions,
+        loading->call_index.positions,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_free(arrays[i]);
+    g_hash_table_unref(loading->device_ids);
+}
+
+CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
+                                  const CkeLoadOptions *options, GError **error)
+{
+    static const CkeLoadOptions everything = {.parts = CKE_LOAD_ALL};
+    if (!check_format(database, path, error))
+        return NULL;
+    g_autoptr(CkeTrace) trace = g_new0(CkeTrace, 1);
+    trace->path = g_strdup(path);
+    trace->meta = g_hash_table_new(g_str_hash, g_str_equal);
+    trace->text = g_string_chunk_new(1 << 14);
+
+    Loader loader = {.database = database, .options = options ? options : &everything};
+    loader.loading = (CkeLoading){
+        .trace = trace,
+        .device_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .index_operations =
+            (loader.options->parts & CKE_LOAD_BLOCKS) && cke_scan_count(database, "block") > 0,
+    };
+    if (loader.options->progress)
+        loader.rows_expected = count_events(&loader);
+    bool loaded = load_tables(&loader, cke_catalogue_tables, error) &&
+                  load_tables(&loader, cke_event_tables, error);
+    loading_clear(&loader.loading);
+    return loaded ? g_steal_pointer(&trace) : NULL;
+}

@@ -1,0 +1,117 @@
+#include "schema/scan.h"
+
+#include "schema/database.h"
+#include "schema/format.h"
+#include "schema/limits.h"
+
+/* A cell pointer, a payload size, a key and a record header. */
+#define SMALLEST_ROW_BYTES 5
+
+typedef struct {
+    const CkeScan *scan;
+    CkeRow row;
+    int64_t rows;
+    int64_t most_rows;
+    bool cancelled;
+} Progress;
+
+const char *cke_row_text(CkeRow *row, int column)
+{
+    const char *text = (const char *)sqlite3_value_text(row->values[column]);
+    if (sqlite3_value_bytes(row->values[column]) <= CKE_TEXT_LIMIT_BYTES)
+        return text ? text : "";
+    cke_row_reject(row, column);
+    return "";
+}
+
+static void take_row(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    Progress *progress = sqlite3_user_data(context);
+    progress->row.values = values;
+    if (++progress->rows <= progress->most_rows) {
+        progress->cancelled = !progress->scan->read(progress->scan->data, &progress->row);
+        if (!progress->cancelled && cke_row_is_good(&progress->row))
+            return;
+    }
+    sqlite3_result_error(context, "more rows than the file can hold", -1);
+}
+
+static void end_rows(sqlite3_context *context)
+{
+    sqlite3_result_null(context);
+}
+
+/* Pages that point at each other can make a small file yield rows almost for ever. */
+static int64_t most_rows(sqlite3 *database)
+{
+    int64_t bytes = cke_database_integer(database, "PRAGMA page_count", 0) *
+                    cke_database_integer(database, "PRAGMA page_size", 0);
+    return MIN(bytes / SMALLEST_ROW_BYTES, (int64_t)CKE_ROW_LIMIT);
+}
+
+static void describe(sqlite3 *database, const char *path, const Progress *progress, GError **error)
+{
+    const char *table = progress->scan->table;
+    int status = sqlite3_errcode(database);
+    if (progress->cancelled) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED, "reading %s was cancelled",
+                    path);
+    } else if (!cke_row_is_good(&progress->row)) {
+        g_auto(GStrv) columns = g_strsplit(progress->scan->columns, ", ", -1);
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
+                    "%s is damaged: row %" G_GINT64_FORMAT " of its table %s has an impossible or "
+                    "overlong value for %s; copy or record it again",
+                    path, progress->rows, table, columns[progress->row.bad_column]);
+    } else if (progress->rows > CKE_ROW_LIMIT || status == SQLITE_TOOBIG) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
+                    "%s is beyond ckeprof's limits of %u rows a table and %d bytes a name, in its "
+                    "table %s",
+                    path, CKE_ROW_LIMIT, CKE_TEXT_LIMIT_BYTES, table);
+    } else if (status == SQLITE_IOERR || status == SQLITE_NOMEM) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
+                    sqlite3_errmsg(database));
+    } else {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
+                    "%s is damaged or cut short (table %s: %s); copy or record it again", path,
+                    table, sqlite3_errmsg(database));
+    }
+}
+
+/* A view in a table's place could compute for ever. Returns the earlier setting. */
+static bool allow_views(sqlite3 *database, bool allow)
+{
+    int allowed = 0;
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, -1, &allowed);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, (int)allow, NULL);
+    return allowed;
+}
+
+int64_t cke_scan_count(sqlite3 *database, const char *table)
+{
+    bool had_views = allow_views(database, false);
+    g_autofree char *sql = g_strconcat("SELECT count(*) FROM ", table, NULL);
+    int64_t count = cke_database_integer(database, sql, 0);
+    allow_views(database, had_views);
+    return count;
+}
+
+bool cke_scan_table(sqlite3 *database, const char *path, const CkeScan *scan, GError **error)
+{
+    Progress progress = {.scan = scan, .row.bad_column = -1, .most_rows = most_rows(database)};
+    const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
+    sqlite3_create_function(database, "take_row", -1, flags, &progress, NULL, take_row, end_rows);
+
+    bool had_views = allow_views(database, false);
+    int old_length = sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 2 * CKE_TEXT_LIMIT_BYTES);
+
+    g_autofree char *sql =
+        g_strdup_printf("SELECT take_row(%s) FROM %s NOT INDEXED", scan->columns, scan->table);
+    bool succeeded = sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
+    if (!succeeded)
+        describe(database, path, &progress, error);
+
+    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, old_length);
+    allow_views(database, had_views);
+    sqlite3_create_function(database, "take_row", -1, flags, NULL, NULL, NULL, NULL);
+    return succeeded;
+}

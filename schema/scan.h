@@ -1,0 +1,86 @@
+/* Reads every row of a table in somebody else's SQLite file, checking each value.
+ *
+ * Rows are handed over by an aggregate function, which costs about half of what stepping a
+ * statement and fetching its columns does. */
+#pragma once
+
+#include "schema/trace.h"
+
+#include <sqlite3.h>
+
+typedef struct {
+    sqlite3_value **values;
+    int bad_column; /* the first that failed a check, or -1 */
+} CkeRow;
+
+/* Returning false cancels the scan. */
+typedef bool (*CkeRowReader)(void *data, CkeRow *row);
+
+typedef struct {
+    const char *table;
+    const char *columns; /* SQL expressions, separated by ", " and free of it */
+    CkeRowReader read;
+    void *data;
+} CkeScan;
+
+/* In the order of the table's key. `path` is for messages. */
+bool cke_scan_table(sqlite3 *database, const char *path, const CkeScan *scan, GError **error);
+
+/* 0 for a table that is absent or cannot be read. */
+int64_t cke_scan_count(sqlite3 *database, const char *table);
+
+/* The accessors mark the row as bad, which ends the scan once the reader returns, and give a
+ * harmless value. A reader asks cke_row_is_good() before it follows an index. */
+
+static inline void cke_row_reject(CkeRow *row, int column)
+{
+    if (row->bad_column < 0)
+        row->bad_column = column;
+}
+
+static inline bool cke_row_is_good(const CkeRow *row)
+{
+    return row->bad_column < 0;
+}
+
+static inline bool cke_row_is_null(const CkeRow *row, int column)
+{
+    return sqlite3_value_type(row->values[column]) == SQLITE_NULL;
+}
+
+/* Between `least` and `most`, both included. */
+static inline int64_t cke_row_integer(CkeRow *row, int column, int64_t least, int64_t most)
+{
+    if (sqlite3_value_type(row->values[column]) == SQLITE_INTEGER) {
+        int64_t value = sqlite3_value_int64(row->values[column]);
+        if (value >= least && value <= most)
+            return value;
+    }
+    cke_row_reject(row, column);
+    return 0;
+}
+
+static inline int64_t cke_row_any(CkeRow *row, int column, int64_t if_null)
+{
+    return cke_row_is_null(row, column) ? if_null
+                                        : cke_row_integer(row, column, INT64_MIN, INT64_MAX);
+}
+
+/* 0 for NULL. */
+static inline uint32_t cke_row_size(CkeRow *row, int column)
+{
+    return cke_row_is_null(row, column) ? 0 : (uint32_t)cke_row_integer(row, column, 0, UINT32_MAX);
+}
+
+static inline uint32_t cke_row_index(CkeRow *row, int column, uint32_t count)
+{
+    return (uint32_t)cke_row_integer(row, column, 0, (int64_t)count - 1);
+}
+
+static inline uint32_t cke_row_index_or_none(CkeRow *row, int column, uint32_t count)
+{
+    return cke_row_is_null(row, column) ? CKE_NONE : cke_row_index(row, column, count);
+}
+
+/* "" for NULL. Valid until the reader returns. */
+const char *cke_row_text(CkeRow *row, int column);
