@@ -1,1 +1,142 @@
-#include "schema/trace.h"
+#include "analysis/overlap.h"
+
+#include "analysis/sweep.h"
+
+#include <string.h>
+
+typedef enum {
+    ROLE_UNKNOWN,
+    ROLE_COMPUTE,
+    ROLE_COMMUNICATION,
+    ROLE_TRANSFER,
+    ROLE_COUNT,
+} Role;
+
+bool cke_is_communication(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return strstr(lower, "nccl") || strstr(lower, "rccl");
+}
+
+/* `roles` remembers the answer for each name. */
+static Role role_of(const CkeTrace *trace, const CkeOperation *operation, uint8_t *roles)
+{
+    if (operation->kind != CKE_KIND_KERNEL)
+        return ROLE_TRANSFER;
+    uint32_t name = trace->shapes[operation->shape].name;
+    if (roles[name] == ROLE_UNKNOWN)
+        roles[name] =
+            cke_is_communication(trace->strings[name]) ? ROLE_COMMUNICATION : ROLE_COMPUTE;
+    return roles[name];
+}
+
+static void add_time(CkeOverlap *overlap, GArray *levels, const int64_t *running, int64_t ns)
+{
+    int64_t kernels = running[ROLE_COMPUTE] + running[ROLE_COMMUNICATION];
+    if (kernels >= levels->len)
+        g_array_set_size(levels, kernels + 1);
+    g_array_index(levels, int64_t, kernels) += ns;
+    overlap->span_ns += ns;
+    overlap->busy_ns += kernels || running[ROLE_TRANSFER] ? ns : 0;
+    overlap->kernel_busy_ns += kernels >= 1 ? ns : 0;
+    overlap->kernel_overlap_ns += kernels >= 2 ? ns : 0;
+    overlap->transfer_busy_ns += running[ROLE_TRANSFER] ? ns : 0;
+    overlap->transfer_hidden_ns += running[ROLE_TRANSFER] && kernels ? ns : 0;
+    overlap->comm_busy_ns += running[ROLE_COMMUNICATION] ? ns : 0;
+    overlap->comm_hidden_ns += running[ROLE_COMMUNICATION] && running[ROLE_COMPUTE] ? ns : 0;
+}
+
+static void add_operation(CkeOverlap *overlap, Role role, CkeInterval interval)
+{
+    if (role == ROLE_TRANSFER) {
+        overlap->transfers++;
+        return;
+    }
+    overlap->kernels++;
+    overlap->kernel_sum_ns =
+        cke_saturating_add(overlap->kernel_sum_ns, interval.end_ns - interval.start_ns);
+}
+
+CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
+{
+    const CkeTrace *trace = selection->trace;
+    g_autofree uint8_t *roles = g_new0(uint8_t, trace->string_count);
+    g_autofree bool *queue_seen = g_new0(bool, trace->queue_count);
+    GArray *levels = g_array_set_size(g_array_new(false, true, sizeof(int64_t)), 1);
+    int64_t running[ROLE_COUNT] = {0};
+
+    g_auto(CkeSweep) sweep = cke_sweep_begin(selection, device);
+    CkeOverlap overlap = {.start_ns = sweep.time_ns};
+    for (CkeEdge edge; cke_sweep_next(&sweep, &edge);) {
+        if (edge.elapsed_ns > 0)
+            add_time(&overlap, levels, running, edge.elapsed_ns);
+        const CkeOperation *operation = &trace->operations[edge.operation];
+        Role role = role_of(trace, operation, roles);
+        running[role] += edge.starts ? 1 : -1;
+        if (edge.starts) {
+            add_operation(&overlap, role, cke_selection_clip(selection, edge.operation));
+            overlap.queues += !queue_seen[operation->queue];
+            queue_seen[operation->queue] = true;
+        }
+    }
+    overlap.max_concurrent_kernels = levels->len - 1;
+    overlap.levels_ns = (int64_t *)g_array_free(levels, false);
+    return overlap;
+}
+
+void cke_overlap_clear(CkeOverlap *overlap)
+{
+    g_clear_pointer(&overlap->levels_ns, g_free);
+}
+
+/* Takes the operation that starts first among the devices' `upcoming` ones; CKE_NONE at the end. */
+static uint32_t take_earliest(const CkeSelection *selection, uint32_t *upcoming, uint32_t *device)
+{
+    const CkeOperation *operations = selection->trace->operations;
+    uint32_t earliest = CKE_NONE;
+    for (uint32_t i = 0; i < selection->trace->device_count; i++) {
+        if (upcoming[i] == CKE_NONE)
+            continue;
+        if (earliest == CKE_NONE ||
+            operations[upcoming[i]].start_ns < operations[earliest].start_ns) {
+            earliest = upcoming[i];
+            *device = i;
+        }
+    }
+    if (earliest != CKE_NONE)
+        upcoming[*device] = cke_selection_next(selection, *device, earliest + 1);
+    return earliest;
+}
+
+int64_t cke_overlap_between_devices(const CkeSelection *selection)
+{
+    const CkeTrace *trace = selection->trace;
+    if (trace->device_count < 2)
+        return 0;
+    g_autofree uint32_t *upcoming = g_new(uint32_t, trace->device_count);
+    for (uint32_t i = 0; i < trace->device_count; i++)
+        upcoming[i] = cke_selection_next(selection, i, 0);
+
+    /* A kernel meets another device for as long as the one that is busy the longest so far. */
+    uint32_t leader = CKE_NONE;
+    int64_t leader_until_ns = INT64_MIN;
+    int64_t counted_until_ns = INT64_MIN;
+    int64_t total_ns = 0;
+    uint32_t device = 0;
+    for (uint32_t i = 0; (i = take_earliest(selection, upcoming, &device)) != CKE_NONE;) {
+        if (trace->operations[i].kind != CKE_KIND_KERNEL)
+            continue;
+        CkeInterval kernel = cke_selection_clip(selection, i);
+        CkeInterval shared = {MAX(kernel.start_ns, counted_until_ns),
+                              MIN(kernel.end_ns, leader_until_ns)};
+        if (device != leader && shared.end_ns > shared.start_ns) {
+            total_ns += shared.end_ns - shared.start_ns;
+            counted_until_ns = shared.end_ns;
+        }
+        if (kernel.end_ns > leader_until_ns) {
+            leader = device;
+            leader_until_ns = kernel.end_ns;
+        }
+    }
+    return total_ns;
+}

@@ -1,0 +1,223 @@
+#include "analysis/filter.h"
+
+#include "analysis/ranges.h"
+#include "analysis/text.h"
+#include "schema/loader.h"
+
+#include <string.h>
+
+typedef struct {
+    GArray *device_ids;
+    GRegex *kernel;
+    int64_t from_ns;
+    int64_t to_ns;
+} Parsed;
+
+static void parsed_clear(Parsed *parsed)
+{
+    g_clear_pointer(&parsed->device_ids, g_array_unref);
+    g_clear_pointer(&parsed->kernel, g_regex_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parsed, parsed_clear)
+
+void cke_filter_clear(CkeFilter *filter)
+{
+    char *texts[] = {filter->device, filter->kernel, filter->range, filter->from, filter->to};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    *filter = (CkeFilter){0};
+}
+
+bool cke_filter_is_set(const CkeFilter *filter)
+{
+    return filter->device || filter->kernel || filter->range || filter->from || filter->to;
+}
+
+unsigned cke_filter_load_parts(const CkeFilter *filter)
+{
+    return filter->range ? CKE_LOAD_HOST : 0;
+}
+
+static bool parse_devices(const char *text, Parsed *parsed, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    parsed->device_ids = g_array_new(false, false, sizeof(gint64));
+    bool valid = words[0] != NULL;
+    for (size_t i = 0; valid && words[i]; i++) {
+        gint64 id = 0;
+        valid = g_ascii_string_to_signed(words[i], 10, INT64_MIN, INT64_MAX, &id, NULL);
+        g_array_append_val(parsed->device_ids, id);
+    }
+    if (!valid)
+        g_set_error(error, CKE_FILTER_ERROR, CKE_FILTER_ERROR_SYNTAX,
+                    "--device '%s' is no device number; give one that `ckeprof stats` shows, "
+                    "or several as in 0,1",
+                    text);
+    return valid;
+}
+
+static bool parse_kernel(const char *text, Parsed *parsed, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *pattern = g_utf8_make_valid(text, -1);
+    parsed->kernel = g_regex_new(pattern, 0, 0, &cause);
+    if (!parsed->kernel)
+        g_set_error(error, CKE_FILTER_ERROR, CKE_FILTER_ERROR_SYNTAX,
+                    "--kernel takes a regular expression: %s; put \\ before a literal ( [ * or +",
+                    cause->message);
+    return parsed->kernel != NULL;
+}
+
+static bool parse_time(const char *flag, const char *text, int64_t *ns, GError **error)
+{
+    if (!text || cke_text_parse_duration(text, ns))
+        return true;
+    g_set_error(error, CKE_FILTER_ERROR, CKE_FILTER_ERROR_SYNTAX,
+                "%s '%s' is no time; give a number and a unit (ns, us, ms, s, min), as in 1.5ms",
+                flag, text);
+    return false;
+}
+
+static bool parse(const CkeFilter *filter, Parsed *parsed, GError **error)
+{
+    if ((filter->device && !parse_devices(filter->device, parsed, error)) ||
+        (filter->kernel && !parse_kernel(filter->kernel, parsed, error)) ||
+        !parse_time("--from", filter->from, &parsed->from_ns, error) ||
+        !parse_time("--to", filter->to, &parsed->to_ns, error))
+        return false;
+    if (filter->to && parsed->to_ns <= parsed->from_ns) {
+        g_set_error(error, CKE_FILTER_ERROR, CKE_FILTER_ERROR_SYNTAX,
+                    "--to %s leaves no time; it must be later than --from %s", filter->to,
+                    filter->from ? filter->from : "0");
+        return false;
+    }
+    return true;
+}
+
+bool cke_filter_check(const CkeFilter *filter, GError **error)
+{
+    g_auto(Parsed) parsed = {0};
+    return parse(filter, &parsed, error);
+}
+
+static void keep_devices(CkeSelection *selection, const GArray *ids)
+{
+    const CkeTrace *trace = selection->trace;
+    for (uint32_t i = 0; i < trace->device_count; i++) {
+        const CkeDevice *device = &trace->devices[i];
+        bool wanted = false;
+        for (guint j = 0; j < ids->len; j++)
+            wanted |= g_array_index(ids, gint64, j) == device->id;
+        if (!wanted)
+            memset(selection->chosen + device->first_operation, false, device->operation_count);
+    }
+}
+
+static void keep_kernels(CkeSelection *selection, const GRegex *pattern)
+{
+    const CkeTrace *trace = selection->trace;
+    g_autofree bool *matches = g_new(bool, trace->string_count);
+    for (uint32_t i = 0; i < trace->string_count; i++) {
+        g_autofree char *name = g_utf8_make_valid(trace->strings[i], -1);
+        matches[i] = g_regex_match(pattern, name, 0, NULL);
+    }
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        const CkeShape *shape = &trace->shapes[trace->operations[i].shape];
+        selection->chosen[i] &= shape->kind == CKE_KIND_KERNEL && matches[shape->name];
+    }
+}
+
+static void keep_range(CkeSelection *selection, const char *name)
+{
+    const CkeTrace *trace = selection->trace;
+    g_autofree bool *inside = cke_ranges_calls_inside(trace, name);
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        uint32_t call = trace->operations[i].call;
+        selection->chosen[i] &= call != CKE_NONE && inside[call];
+    }
+}
+
+static bool is_empty(const CkeSelection *selection)
+{
+    for (uint32_t device = 0; device < selection->trace->device_count; device++) {
+        if (cke_selection_next(selection, device, 0) != CKE_NONE)
+            return false;
+    }
+    return true;
+}
+
+/* Returns false, having cleared the selection. */
+G_GNUC_PRINTF(3, 4)
+static bool no_match(CkeSelection *selection, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(error, CKE_FILTER_ERROR, CKE_FILTER_ERROR_NO_MATCH, "%s: %s",
+                selection->trace->path, cause);
+    cke_selection_clear(selection);
+    return false;
+}
+
+static bool choose(const CkeFilter *filter, const Parsed *parsed, CkeSelection *selection,
+                   GError **error)
+{
+    size_t count = selection->trace->operation_count;
+    selection->chosen = memset(g_new(bool, count), true, count);
+    if (filter->device) {
+        keep_devices(selection, parsed->device_ids);
+        if (is_empty(selection))
+            return no_match(selection, error,
+                            "no operation matches --device %s; `ckeprof stats` lists the devices",
+                            filter->device);
+    }
+    if (filter->kernel) {
+        keep_kernels(selection, parsed->kernel);
+        if (is_empty(selection))
+            return no_match(selection, error,
+                            "no kernel%s matches --kernel '%s'; `ckeprof stats --by kernel` lists "
+                            "the names",
+                            filter->device ? " of that device" : "", filter->kernel);
+    }
+    if (filter->range) {
+        keep_range(selection, filter->range);
+        if (is_empty(selection))
+            return no_match(selection, error,
+                            "no%s operation matches --range '%s'; `ckeprof stats --by range` lists "
+                            "the ranges that launched something",
+                            filter->device || filter->kernel ? " selected" : "", filter->range);
+    }
+    return true;
+}
+
+bool cke_filter_select(const CkeFilter *filter, const CkeTrace *trace, CkeSelection *selection,
+                       GError **error)
+{
+    *selection = cke_selection_all(trace);
+    g_auto(Parsed) parsed = {0};
+    if (!parse(filter, &parsed, error))
+        return false;
+    if (!cke_filter_is_set(filter))
+        return true;
+    if (trace->operation_count == 0)
+        return no_match(selection, error, "no filter can match, as it holds no GPU work");
+    if ((filter->device || filter->kernel || filter->range) &&
+        !choose(filter, &parsed, selection, error))
+        return false;
+    if (!filter->from && !filter->to)
+        return true;
+
+    CkeInterval span = cke_trace_span(trace);
+    selection->window.start_ns = span.start_ns + parsed.from_ns;
+    if (filter->to)
+        selection->window.end_ns = span.start_ns + parsed.to_ns;
+    if (is_empty(selection))
+        return no_match(selection, error,
+                        "no%s operation matches the time from %s to %s; --from and --to count "
+                        "from the first operation, and the last one ends at %s",
+                        selection->chosen ? " selected" : "", filter->from ? filter->from : "0",
+                        filter->to ? filter->to : "the end",
+                        cke_text_duration(span.end_ns - span.start_ns).text);
+    return true;
+}

@@ -1,0 +1,35 @@
+/* The filters of the reading commands. An operation must pass all that are given. */
+#pragma once
+
+#include "analysis/selection.h"
+
+#define CKE_FILTER_ERROR g_quark_from_static_string("cke-filter-error")
+
+typedef enum {
+    CKE_FILTER_ERROR_SYNTAX,
+    CKE_FILTER_ERROR_NO_MATCH,
+} CkeFilterError;
+
+/* As the user typed them; NULL when not given. It owns the strings. */
+typedef struct {
+    char *device; /* ids, separated by commas */
+    char *kernel; /* an unanchored regular expression; it leaves out all transfers */
+    char *range;  /* the whole name of a range that was open on the launching thread */
+    char *from;   /* "1.5ms", counted from the trace's first operation */
+    char *to;
+} CkeFilter;
+
+void cke_filter_clear(CkeFilter *filter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeFilter, cke_filter_clear)
+
+bool cke_filter_is_set(const CkeFilter *filter);
+
+/* Finds mistakes that need no trace, so that they show before a long load. */
+bool cke_filter_check(const CkeFilter *filter, GError **error);
+
+/* The CkeLoadParts that cke_filter_select() needs. */
+unsigned cke_filter_load_parts(const CkeFilter *filter);
+
+/* Fails when a filter is set and no operation passes. Clear the selection afterwards. */
+bool cke_filter_select(const CkeFilter *filter, const CkeTrace *trace, CkeSelection *selection,
+                       GError **error);

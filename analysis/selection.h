@@ -1,0 +1,61 @@
+/* The part of a trace that a result is about: some operations, clipped to a window of time.
+ *
+ * It borrows the trace. A copy with another window is a selection too, and borrows `chosen`. */
+#pragma once
+
+#include "schema/trace.h"
+
+#define CKE_ALL_TIME ((CkeInterval){INT64_MIN, INT64_MAX})
+
+typedef struct {
+    const CkeTrace *trace;
+    CkeInterval window; /* on the trace's clock */
+    bool *chosen;       /* by index of operation; NULL chooses all */
+} CkeSelection;
+
+static inline CkeSelection cke_selection_all(const CkeTrace *trace)
+{
+    return (CkeSelection){.trace = trace, .window = CKE_ALL_TIME};
+}
+
+static inline void cke_selection_clear(CkeSelection *selection)
+{
+    g_free(selection->chosen);
+    selection->chosen = NULL;
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeSelection, cke_selection_clear)
+
+/* An operation without duration is inside the window if its start is. */
+static inline bool cke_selection_has(const CkeSelection *selection, uint32_t index)
+{
+    const CkeOperation *operation = &selection->trace->operations[index];
+    CkeInterval window = selection->window;
+    return (!selection->chosen || selection->chosen[index]) && window.start_ns < window.end_ns &&
+           operation->start_ns < window.end_ns &&
+           (operation->end_ns > window.start_ns || operation->start_ns == window.start_ns);
+}
+
+/* For an operation that the selection has. */
+static inline CkeInterval cke_selection_clip(const CkeSelection *selection, uint32_t index)
+{
+    const CkeOperation *operation = &selection->trace->operations[index];
+    return (CkeInterval){MAX(operation->start_ns, selection->window.start_ns),
+                         MIN(operation->end_ns, selection->window.end_ns)};
+}
+
+/* The device's first selected operation at or after index `from`, or CKE_NONE:
+ *
+ *     for (uint32_t i = 0; (i = cke_selection_next(selection, device, i)) != CKE_NONE; i++) */
+static inline uint32_t cke_selection_next(const CkeSelection *selection, uint32_t device,
+                                          uint32_t from)
+{
+    const CkeDevice *slice = &selection->trace->devices[device];
+    uint32_t end = slice->first_operation + slice->operation_count;
+    for (uint32_t i = MAX(from, slice->first_operation); i < end; i++) {
+        if (cke_selection_has(selection, i))
+            return i;
+        if (selection->trace->operations[i].start_ns >= selection->window.end_ns)
+            break;
+    }
+    return CKE_NONE;
+}

@@ -1,0 +1,97 @@
+#include "cli/command.h"
+#include "cli/options.h"
+
+#include <errno.h>
+#include <locale.h>
+
+typedef struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} Command;
+
+static int command_help(int argc, char **argv);
+
+static const Command commands[] = {
+    /* Recording */
+
+    /* Looking */
+
+    /* Figures */
+
+    /* Reasons */
+
+    /* Other formats */
+
+    /* The device */
+
+    /* ckeprof itself */
+    {"help", command_help, "Show this list, or the options of a command"},
+};
+
+static const Command *find_command(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(commands[i].name, name))
+            return &commands[i];
+    }
+    return NULL;
+}
+
+static void print_overview(FILE *stream)
+{
+    fputs("Usage: ckeprof [OPTION...] [--] PROGRAM [ARG...]\n"
+          "       ckeprof COMMAND [OPTION...] [ARG...]\n\n"
+          "Did the kernels of a CUDA or OpenCL program overlap, why not, and what would it gain?\n"
+          "Start with `ckeprof ./app`, which records the program and prints the verdict.\n\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs(
+        "\n`ckeprof COMMAND --help` lists a command's options, and `ckeprof --version` prints the\n"
+        "version. To record a program that is named like a command, put -- or ./ before it.\n",
+        stream);
+}
+
+static int command_help(int argc, char **argv)
+{
+    if (argc < 2 || argv[1][0] == '-') {
+        print_overview(stdout);
+        return CKE_EXIT_OK;
+    }
+    const Command *command = find_command(argv[1]);
+    if (!command)
+        return cke_fail("there is no command '%s'; `ckeprof --help` lists them", argv[1]);
+    return command->run(2, (char *[]){argv[1], "--help", NULL});
+}
+
+static int run(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return CKE_EXIT_NOT_STARTED;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h"))
+        return command_help(argc - 1, argv + 1);
+    if (g_str_equal(argv[1], "--version")) {
+        puts("ckeprof " CKE_VERSION);
+        return CKE_EXIT_OK;
+    }
+    const Command *command = find_command(argv[1]);
+    if (command)
+        return command->run(argc - 1, argv + 1);
+    argv[0] = "record";
+    command = find_command(argv[0]);
+    return command ? command->run(argc, argv) : cke_fail("there is no command '%s'", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers and messages are the same everywhere. */
+    setlocale(LC_CTYPE, "");
+    int status = run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cke_fail("cannot write to standard output: %s", g_strerror(errno));
+    return status;
+}

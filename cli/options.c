@@ -1,0 +1,173 @@
+#include "cli/options.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *printable = cke_text_printable(message);
+    fprintf(stderr, "ckeprof: %s\n", printable);
+}
+
+void cke_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+int cke_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    return CKE_EXIT_BAD_INPUT;
+}
+
+static void print_entries(const GOptionEntry *entries)
+{
+    for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++) {
+        if (entry->flags & G_OPTION_FLAG_HIDDEN)
+            continue;
+        char letter[] = {'-', entry->short_name, ',', '\0'};
+        g_autofree char *flag =
+            g_strdup_printf("  %-3s --%s %s", entry->short_name ? letter : "", entry->long_name,
+                            entry->arg_description ? entry->arg_description : "");
+        g_autofree char *lead = g_strdup_printf("%-28s  ", flag);
+        g_autoptr(GString) line = g_string_new(NULL);
+        cke_text_append_wrapped(line, lead, entry->description, 100);
+        fputs(line->str, stdout);
+    }
+}
+
+/* GLib's own help has no room for a synopsis, and garbles its punctuation in the C locale. */
+static void print_help(const CkeUsage *usage, const char *name, const GOptionEntry *common,
+                       const GOptionEntry *filters)
+{
+    printf("Usage: ckeprof %s %s\n\n%s\n\nOptions:\n", name, usage->synopsis, usage->description);
+    print_entries(usage->entries);
+    print_entries(common);
+    if (usage->filter) {
+        puts("\nFilters:");
+        print_entries(filters);
+    }
+}
+
+static bool check_operands(const CkeUsage *usage, const char *name, char **operands)
+{
+    unsigned count = g_strv_length(operands);
+    if (count < usage->min_operands)
+        cke_say("an argument is missing; usage: ckeprof %s %s", name, usage->synopsis);
+    else if (count > usage->max_operands)
+        cke_say("'%s' is an argument too many; usage: ckeprof %s %s", operands[usage->max_operands],
+                name, usage->synopsis);
+    return count >= usage->min_operands && count <= usage->max_operands;
+}
+
+char **cke_options_parse(const CkeUsage *usage, int argc, char **argv, int *status)
+{
+    CkeFilter no_filter = {0};
+    CkeFilter *filter = usage->filter ? usage->filter : &no_filter;
+    g_auto(GStrv) operands = NULL;
+    gboolean help = false;
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry common[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL},
+        {G_OPTION_REMAINING, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME_ARRAY, &operands, "",
+         ""},
+        {0}};
+    const GOptionEntry filters[] = {
+        {"device", 0, 0, text, &filter->device, "Only this device, or several: 0,1", "N"},
+        {"kernel", 0, 0, text, &filter->kernel, "Only kernels whose names match", "REGEX"},
+        {"range", 0, 0, text, &filter->range, "Only what was launched in this NVTX range", "NAME"},
+        {"from", 0, 0, text, &filter->from, "Start this long after the first operation: 1.5ms",
+         "TIME"},
+        {"to", 0, 0, text, &filter->to, "Stop this long after the first operation", "TIME"},
+        {0}};
+
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, false);
+    g_option_context_set_strict_posix(context, usage->options_first);
+    g_option_context_add_main_entries(context, common, NULL);
+    if (usage->entries)
+        g_option_context_add_main_entries(context, usage->entries, NULL);
+    if (usage->filter)
+        g_option_context_add_main_entries(context, filters, NULL);
+
+    /* Parsing rearranges the array, and callers may still want to pass theirs on. */
+    g_autofree char **arguments = g_memdup2(argv, (argc + 1) * sizeof *argv);
+    g_autoptr(GError) error = NULL;
+    *status = CKE_EXIT_BAD_INPUT;
+    if (!g_option_context_parse(context, &argc, &arguments, &error)) {
+        cke_say("%s; `ckeprof %s --help` lists the options", error->message, argv[0]);
+        return NULL;
+    }
+    if (help) {
+        print_help(usage, argv[0], common, filters);
+        *status = CKE_EXIT_OK;
+        return NULL;
+    }
+    if (!cke_filter_check(filter, &error)) {
+        cke_say("%s", error->message);
+        return NULL;
+    }
+    if (!operands)
+        operands = g_new0(char *, 1);
+    return check_operands(usage, argv[0], operands) ? g_steal_pointer(&operands) : NULL;
+}
+
+int cke_options_choose(const char *flag, const char *value, const char *choices)
+{
+    if (!value)
+        return 0;
+    g_auto(GStrv) words = g_strsplit(choices, "|", -1);
+    for (int i = 0; words[i]; i++) {
+        if (g_str_equal(words[i], value))
+            return i;
+    }
+    g_autofree char *list = g_strjoinv(", ", words);
+    cke_say("%s cannot be '%s'; choose one of: %s", flag, value, list);
+    return -1;
+}
+
+bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter)
+{
+    g_autoptr(GError) error = NULL;
+    CkeLoadOptions options = {.parts = parts | cke_filter_load_parts(filter)};
+    *input = (CkeInput){.trace = cke_trace_open(path, &options, &error)};
+    if (input->trace && cke_filter_select(filter, input->trace, &input->selection, &error))
+        return true;
+    cke_say("%s", error->message);
+    cke_input_clear(input);
+    return false;
+}
+
+void cke_input_clear(CkeInput *input)
+{
+    cke_selection_clear(&input->selection);
+    g_clear_pointer(&input->trace, cke_trace_free);
+}
+
+char *cke_path_beside_program(const char *relative)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
+    return g_canonicalize_filename(relative, folder);
+}
+
+CkeTerminal cke_terminal_of(FILE *stream)
+{
+    if (!isatty(fileno(stream)))
+        return (CkeTerminal){0};
+    struct winsize size = {0};
+    ioctl(fileno(stream), TIOCGWINSZ, &size);
+    const char *no_colour = g_getenv("NO_COLOR");
+    bool plain = (no_colour && *no_colour) || g_strcmp0(g_getenv("TERM"), "dumb") == 0;
+    return (CkeTerminal){.columns = size.ws_col ? size.ws_col : 80,
+                         .colour = !plain,
+                         .unicode = !plain && g_get_charset(NULL)};
+}
