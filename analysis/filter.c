@@ -28,6 +28,21 @@ void cke_filter_clear(CkeFilter *filter)
     *filter = (CkeFilter){0};
 }
 
+GOptionEntry *cke_filter_options(CkeFilter *filter)
+{
+    /* Unlike strings, file names pass unconverted in any locale. */
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"device", 0, 0, text, &filter->device, "Only this device, or several: 0,1", "N"},
+        {"kernel", 0, 0, text, &filter->kernel, "Only kernels whose names match", "REGEX"},
+        {"range", 0, 0, text, &filter->range, "Only what was launched in this NVTX range", "NAME"},
+        {"from", 0, 0, text, &filter->from, "Start this long after the first operation: 1.5ms",
+         "TIME"},
+        {"to", 0, 0, text, &filter->to, "Stop this long after the first operation", "TIME"},
+        {0}};
+    return g_memdup2(entries, sizeof entries);
+}
+
 bool cke_filter_is_set(const CkeFilter *filter)
 {
     return filter->device || filter->kernel || filter->range || filter->from || filter->to;

@@ -74,20 +74,12 @@ char **cke_options_parse(const CkeUsage *usage, int argc, char **argv, int *stat
     CkeFilter *filter = usage->filter ? usage->filter : &no_filter;
     g_auto(GStrv) operands = NULL;
     gboolean help = false;
-    const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry common[] = {
         {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL},
         {G_OPTION_REMAINING, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME_ARRAY, &operands, "",
          ""},
         {0}};
-    const GOptionEntry filters[] = {
-        {"device", 0, 0, text, &filter->device, "Only this device, or several: 0,1", "N"},
-        {"kernel", 0, 0, text, &filter->kernel, "Only kernels whose names match", "REGEX"},
-        {"range", 0, 0, text, &filter->range, "Only what was launched in this NVTX range", "NAME"},
-        {"from", 0, 0, text, &filter->from, "Start this long after the first operation: 1.5ms",
-         "TIME"},
-        {"to", 0, 0, text, &filter->to, "Stop this long after the first operation", "TIME"},
-        {0}};
+    g_autofree GOptionEntry *filters = cke_filter_options(filter);
 
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, false);

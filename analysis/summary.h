@@ -1,0 +1,15 @@
+/* The sentences about a trace that the verdict, the reports and the window share. */
+#pragma once
+
+#include "analysis/overlap.h"
+#include "analysis/text.h"
+
+/* New: "8 kernels and 2 transfers on 5 streams of NVIDIA H100, 8.04 ms". `device` is an index. */
+char *cke_summary_headline(const CkeTrace *trace, uint32_t device, const CkeOverlap *overlap);
+
+/* New: "Kernels overlapped: 75.0% of kernel time, up to 4 at a time." */
+char *cke_summary_overlap(const CkeOverlap *overlap);
+
+/* New printable sentences, for g_strfreev(): why the trace is incomplete, what was lost, its
+ * notices, and distorted times. Empty when the figures can be taken as they are. */
+char **cke_summary_warnings(const CkeTrace *trace);
