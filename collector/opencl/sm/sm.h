@@ -6,8 +6,9 @@
  * Whatever has no twin runs untouched, and a notice says why. */
 #pragma once
 
+#include "collector/ring/wire.h"
+
 #include <CL/cl_icd.h>
-#include <stdint.h>
 
 /* The arguments of clEnqueueNDRangeKernel. */
 typedef struct {
@@ -33,8 +34,8 @@ void cke_opencl_sm_wrap(cl_icd_dispatch *driver);
 /* Launches the kernel's twin. NULL means that nothing was enqueued: launch the original. */
 CkeStamps *cke_opencl_sm_enqueue(const CkeRangeRequest *request);
 
-/* Records the blocks of a completed launch and frees `stamps`. The times are those of its event. */
-void cke_opencl_sm_collect(CkeStamps *stamps, uint64_t call, uint64_t start_ns, uint64_t end_ns);
+/* Sends a completed launch's `operation` and then its blocks, and frees `stamps`. */
+void cke_opencl_sm_collect(CkeStamps *stamps, CkeWireOperation *operation);
 
 /* For a launch that failed. One that may still run must simply be left alone. */
 void cke_opencl_sm_discard(CkeStamps *stamps);

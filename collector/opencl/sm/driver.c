@@ -1,0 +1,71 @@
+#include "collector/opencl/sm/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NVIDIA_VENDOR_ID = 0x10de
+};
+
+cl_icd_dispatch cke_sm_driver;
+
+CkeProbeKind cke_sm_probe_for(cl_device_id device)
+{
+    cl_platform_id platform = NULL;
+    cl_device_type type = 0;
+    cl_uint vendor = 0;
+    char name[256] = "";
+    cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    cke_sm_driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+
+    if (vendor == NVIDIA_VENDOR_ID && strcmp(name, "NVIDIA CUDA") == 0)
+        return CKE_PROBE_NVIDIA;
+#ifdef __x86_64__
+    if ((type & CL_DEVICE_TYPE_CPU) && strcmp(name, "Portable Computing Language") == 0)
+        return CKE_PROBE_POCL;
+#endif
+    return CKE_PROBE_NONE;
+}
+
+cl_device_id cke_sm_root_device(cl_device_id device)
+{
+    for (;;) {
+        cl_device_id parent = NULL;
+        cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent, NULL);
+        if (!parent || parent == device)
+            return device;
+        device = parent;
+    }
+}
+
+char *cke_sm_program_text(cl_program program, cl_program_info name)
+{
+    size_t size = 0;
+    if (cke_sm_driver.clGetProgramInfo(program, name, 0, NULL, &size) != CL_SUCCESS)
+        return NULL;
+    char *text = calloc(size + 1, 1);
+    if (text && size > 0)
+        cke_sm_driver.clGetProgramInfo(program, name, size, text, NULL);
+    return text;
+}
+
+char *cke_sm_kernel_name(cl_kernel kernel)
+{
+    size_t size = 0;
+    if (cke_sm_driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) !=
+        CL_SUCCESS)
+        return NULL;
+    char *name = calloc(size + 1, 1);
+    if (name)
+        cke_sm_driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+    return name;
+}
+
+size_t cke_sm_source_size(cl_program program)
+{
+    size_t size = 0;
+    cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    return size;
+}

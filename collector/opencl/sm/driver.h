@@ -1,0 +1,27 @@
+/* The driver's own functions, and the questions that the twins ask it. */
+#pragma once
+
+#include <CL/cl_icd.h>
+#include <stdbool.h>
+
+/* Filled by cke_opencl_sm_wrap(). */
+extern cl_icd_dispatch cke_sm_driver;
+
+/* The branches of kernels/stamps.cl. */
+typedef enum {
+    CKE_PROBE_NONE,
+    CKE_PROBE_NVIDIA,
+    CKE_PROBE_POCL,
+} CkeProbeKind;
+
+CkeProbeKind cke_sm_probe_for(cl_device_id device);
+
+/* The device that a sub-device was cut from, or the device itself. */
+cl_device_id cke_sm_root_device(cl_device_id device);
+
+/* New strings, or NULL. */
+char *cke_sm_program_text(cl_program program, cl_program_info name);
+char *cke_sm_kernel_name(cl_kernel kernel);
+
+/* With its NUL byte; at most 1 for a program that was not made from source. */
+size_t cke_sm_source_size(cl_program program);

@@ -1,0 +1,57 @@
+#include "collector/opencl/sm/rewrite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const insertions[] = {
+    [CKE_SITE_PARAMETERS] = "CKE_PARAMETERS, ",
+    [CKE_SITE_NO_PARAMETERS] = "CKE_PARAMETERS",
+    [CKE_SITE_ENTER] = " CKE_ENTER;",
+    [CKE_SITE_LEAVE] = " CKE_LEAVE;",
+};
+
+/* Only the compiler knows for sure which version of the language it compiles. */
+static const char state_marker[] = "#if __OPENCL_C_VERSION__ >= 200\n"
+                                   "__kernel void " CKE_STATE_MARKER "(void) {}\n"
+                                   "#endif\n";
+
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+bool cke_entry_is_stamped(const CkeEntryPoint *entry)
+{
+    return entry->wanted && entry->defined && !entry->called;
+}
+
+char *cke_source_rewrite(const char *prelude, const char *source, size_t length,
+                         const CkeScan *scan)
+{
+    char *text = NULL;
+    size_t text_length = 0;
+    FILE *stream = open_memstream(&text, &text_length);
+    if (!stream)
+        return NULL;
+    fprintf(stream, "%s%s#line 1\n", prelude, scan->may_keep_state ? state_marker : "");
+
+    /* Compilers accept the mark only at the very start. */
+    size_t copied = sizeof byte_order_mark - 1;
+    if (length < copied || memcmp(source, byte_order_mark, copied) != 0)
+        copied = 0;
+
+    for (size_t index = 0; index < scan->site_count; index++) {
+        const CkeSite *site = &scan->sites[index];
+        if (!cke_entry_is_stamped(site->entry))
+            continue;
+        fwrite(source + copied, 1, site->offset - copied, stream);
+        fputs(insertions[site->kind], stream);
+        copied = site->offset + site->length;
+    }
+    fwrite(source + copied, 1, length - copied, stream);
+
+    bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}

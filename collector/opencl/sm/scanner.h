@@ -1,0 +1,42 @@
+/* Finds where the kernels of an OpenCL C source begin and end.
+ *
+ * The driver supplies the kernels' names, so `kernel` itself may hide in a macro. Conditions are
+ * not evaluated: every branch is scanned from the state at its #if. A source can mislead this, but
+ * only about which bracket is meant; rewrite.h says why that cannot change a result. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *name;
+    bool wanted;  /* set by the caller */
+    bool defined; /* its name, parameter list and opening brace are spelt out in the source */
+    bool called;  /* by another function or a macro, which would not pass more arguments */
+} CkeEntryPoint;
+
+typedef enum {
+    CKE_SITE_PARAMETERS,    /* after the parenthesis that opens a parameter list */
+    CKE_SITE_NO_PARAMETERS, /* the same for an empty one; covers its `void` */
+    CKE_SITE_ENTER,         /* after the body's opening brace */
+    CKE_SITE_LEAVE,         /* before its closing brace */
+} CkeSiteKind;
+
+typedef struct {
+    CkeSiteKind kind;
+    const CkeEntryPoint *entry;
+    size_t offset;
+    size_t length;
+} CkeSite;
+
+typedef struct {
+    CkeSite *sites; /* by offset; to be freed by the caller */
+    size_t site_count;
+    bool has_global_variable; /* outside any function */
+    bool may_keep_state;      /* might have one, if compiled as OpenCL C 2.0 or later */
+} CkeScan;
+
+/* Sets `defined` and `called` of every entry. Fails without memory, on conditions nested more than
+ * 64 deep, and on the trigraphs that move the ends of literals and comments. */
+bool cke_source_scan(const char *source, size_t length, CkeEntryPoint *entries, size_t entry_count,
+                     CkeScan *scan);

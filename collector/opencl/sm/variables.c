@@ -1,0 +1,75 @@
+#include "collector/opencl/sm/variables.h"
+
+static bool is_global(CkeToken token)
+{
+    return cke_token_is(token, "global") || cke_token_is(token, "__global");
+}
+
+static bool is_constant(CkeToken token)
+{
+    return cke_token_is(token, "constant") || cke_token_is(token, "__constant") ||
+           cke_token_is(token, "const") || cke_token_is(token, "sampler_t");
+}
+
+static void end_declaration(const CkeDeclaration *declaration, CkeScan *scan)
+{
+    bool names_variable = declaration->has_value || !declaration->ends_with_brace;
+    if (declaration->words == 0 || !names_variable || declaration->is_type ||
+        declaration->is_constant || declaration->is_function)
+        return;
+    scan->may_keep_state = true;
+    scan->has_global_variable |= declaration->is_global;
+}
+
+static void add_word(CkeDeclaration *declaration, CkeToken token)
+{
+    declaration->after_attribute = cke_token_is(token, "__attribute__");
+    if (declaration->after_attribute)
+        return;
+    declaration->words++;
+    declaration->ends_with_brace = false;
+    declaration->is_type |= cke_token_is(token, "typedef");
+    declaration->is_constant |= is_constant(token);
+    declaration->is_global |= is_global(token);
+}
+
+void cke_declaration_add(CkeDeclaration *declaration, CkeToken token, CkeScan *scan)
+{
+    if (cke_token_is(token, ";") || (cke_token_is(token, "}") && declaration->is_function)) {
+        end_declaration(declaration, scan);
+        *declaration = (CkeDeclaration){0};
+    } else if (declaration->has_value) {
+        return;
+    } else if (token.kind == CKE_TOKEN_WORD) {
+        add_word(declaration, token);
+    } else if (cke_token_is(token, "(") && !declaration->after_attribute) {
+        /* One word before a parenthesis is a macro, which may declare anything. */
+        scan->may_keep_state |= declaration->words < 2;
+        declaration->is_function = true;
+    } else if (cke_token_is(token, "*")) {
+        declaration->is_constant = false; /* so far only its target is */
+    } else if (cke_token_is(token, "=")) {
+        declaration->has_value = true;
+        declaration->is_function = false;
+    } else if (cke_token_is(token, "}")) {
+        declaration->ends_with_brace = true;
+    }
+}
+
+void cke_variables_check_body(CkeToken token, CkeLexer rest, CkeScan *scan)
+{
+    if (cke_token_is(token, "static") && !is_constant(cke_lexer_next(&rest)))
+        scan->may_keep_state = true;
+}
+
+void cke_variables_check_macro(CkeLexer rest, CkeScan *scan)
+{
+    long parentheses = 0;
+    bool has_storage = false;
+    while (rest.in_directive) {
+        CkeToken token = cke_lexer_next(&rest);
+        parentheses += cke_token_is(token, "(") - cke_token_is(token, ")");
+        has_storage |= parentheses == 0 && (is_global(token) || cke_token_is(token, "static"));
+        scan->may_keep_state |= has_storage && cke_token_is(token, ";");
+    }
+}

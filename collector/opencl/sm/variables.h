@@ -1,0 +1,29 @@
+/* Watches tokens for variables that outlive a kernel.
+ *
+ * A twin would have its own copy of them, and so compute something else than the program does.
+ * Doubt therefore counts as a find. */
+#pragma once
+
+#include "collector/opencl/sm/lexer.h"
+#include "collector/opencl/sm/scanner.h"
+
+/* What has been seen of the current declaration at file scope. Starts zeroed. */
+typedef struct {
+    unsigned words;
+    bool is_type;
+    bool is_constant;
+    bool is_global;
+    bool is_function;
+    bool has_value;
+    bool ends_with_brace;
+    bool after_attribute;
+} CkeDeclaration;
+
+/* For a token outside all braces and parentheses; the outermost brackets themselves count. */
+void cke_declaration_add(CkeDeclaration *declaration, CkeToken token, CkeScan *scan);
+
+/* For a token inside braces; `rest` stands after it. */
+void cke_variables_check_body(CkeToken token, CkeLexer rest, CkeScan *scan);
+
+/* `rest` stands after the word `define`. */
+void cke_variables_check_macro(CkeLexer rest, CkeScan *scan);
