@@ -12,6 +12,7 @@ add_library(ckeprof-collector MODULE ${ring_sources} ${guest_sources} ${cuda_sou
 set_target_properties(ckeprof-collector PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(ckeprof-collector SYSTEM PRIVATE ${OPENCL_INCLUDE_DIRS})
 target_link_libraries(ckeprof-collector PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+cke_embed(ckeprof-collector cke_stamps_cl ../kernels/stamps.cl)
 # Its threads and exit handlers must outlive a dlclose() by the driver or the loader.
 target_link_options(ckeprof-collector PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
 if(CKE_HAVE_CUDA)

@@ -191,9 +191,9 @@ const CkeSlot *cke_slice_read(CkeSlice *slice)
         return slice->host;
     size_t bytes = slice->count * sizeof(CkeSlot);
     slice->host = malloc(bytes);
-    if (!slice->host || cke_sm_driver.clEnqueueReadBuffer(
-                            arena->queue, arena->buffer, CL_TRUE, slice->first * sizeof(CkeSlot),
-                            bytes, slice->host, 0, NULL, NULL) != CL_SUCCESS)
+    if (!slice->host || cke_sm_driver.clEnqueueReadBuffer(arena->queue, arena->buffer, CL_TRUE,
+                                                          slice->first * sizeof(CkeSlot), bytes,
+                                                          slice->host, 0, NULL, NULL) != CL_SUCCESS)
         return NULL;
     return slice->host;
 }

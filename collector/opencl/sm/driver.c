@@ -33,7 +33,8 @@ cl_device_id cke_sm_root_device(cl_device_id device)
 {
     for (;;) {
         cl_device_id parent = NULL;
-        cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent, NULL);
+        cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent,
+                                      NULL);
         if (!parent || parent == device)
             return device;
         device = parent;

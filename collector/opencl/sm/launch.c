@@ -58,7 +58,10 @@ static uint64_t multiply(uint64_t first, uint64_t second)
  * the global size, and a large one if there is much work. 0 for a launch that runs nothing. */
 static uint64_t count_groups(const CkeRangeRequest *request)
 {
-    enum { SMALL_RANGE = 4096, SMALL_GROUP = 16 };
+    enum {
+        SMALL_RANGE = 4096,
+        SMALL_GROUP = 16
+    };
     if (!request->global || request->dimensions < 1 || request->dimensions > 3)
         return 0;
     uint64_t groups = 1;
@@ -116,10 +119,9 @@ static bool launch(CkeTwinKernel *twin, const CkeStamps *stamps, const CkeRangeR
                                      &slice->buffer) == CL_SUCCESS &&
         cke_sm_driver.clSetKernelArg(twin->kernel, CKE_ARGUMENT_WINDOW, sizeof window, &window) ==
             CL_SUCCESS &&
-        cke_sm_driver.clEnqueueNDRangeKernel(request->queue, twin->kernel, request->dimensions,
-                                             request->offset, request->global, request->local,
-                                             request->wait_count, request->waits,
-                                             request->event) == CL_SUCCESS;
+        cke_sm_driver.clEnqueueNDRangeKernel(
+            request->queue, twin->kernel, request->dimensions, request->offset, request->global,
+            request->local, request->wait_count, request->waits, request->event) == CL_SUCCESS;
     pthread_mutex_unlock(&twin->launching);
     return launched;
 }

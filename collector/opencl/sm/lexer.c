@@ -6,6 +6,8 @@ enum {
     NO_CHARACTER = -1
 };
 
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
 static bool is_newline(int character)
 {
     return character == '\n' || character == '\r';
@@ -112,7 +114,10 @@ static CkeTokenKind finish_token(CkeLexer *lexer, int first)
 
 CkeLexer cke_lexer_start(const char *source, size_t length)
 {
-    return (CkeLexer){.next = source, .end = source + length};
+    size_t mark = sizeof byte_order_mark - 1;
+    if (length < mark || memcmp(source, byte_order_mark, mark) != 0)
+        mark = 0;
+    return (CkeLexer){.next = source + mark, .end = source + length};
 }
 
 CkeToken cke_lexer_next(CkeLexer *lexer)

@@ -27,6 +27,7 @@ typedef struct {
     bool in_directive;
 } CkeLexer;
 
+/* Starts after the byte order mark, if there is one. */
 CkeLexer cke_lexer_start(const char *source, size_t length);
 CkeToken cke_lexer_next(CkeLexer *lexer);
 

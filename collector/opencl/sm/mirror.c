@@ -163,7 +163,8 @@ static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint room, cl_ke
     if (status != CL_SUCCESS || !created)
         return status;
     for (cl_uint index = 0; index < *count && index < room; index++)
-        add_kernel(created[index], cke_twin_kernel_create(created[index], find(&programs, program)));
+        add_kernel(created[index],
+                   cke_twin_kernel_create(created[index], find(&programs, program)));
     return status;
 }
 

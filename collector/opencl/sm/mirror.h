@@ -1,4 +1,5 @@
-/* Follows the program's programs and kernels, and does to each twin what is done to its original. */
+/* Follows the program's programs and kernels, and does to each twin what is done to its original.
+ */
 #pragma once
 
 #include "collector/opencl/sm/twin.h"

@@ -31,8 +31,9 @@ static const struct {
     [CKE_REFUSAL_BUILD] = {"its program did not compile with stamps",
                            "pick other kernels with --sm=REGEX; look for a #pragma at the start of "
                            "a kernel, or outer braces that depend on several conditions"},
-    [CKE_REFUSAL_GROUP_SIZE] = {"the driver might choose another work-group size for it with stamps",
-                                "pass a local size to clEnqueueNDRangeKernel"},
+    [CKE_REFUSAL_GROUP_SIZE] =
+        {"the driver might choose another work-group size for it with stamps",
+         "pass a local size to clEnqueueNDRangeKernel"},
     [CKE_REFUSAL_OTHER_DEVICE] = {"the last build of its program was for another device",
                                   "build for all devices in one call"},
     [CKE_REFUSAL_DRIVER] = {"the driver refused an argument or a launch of it with stamps",

@@ -1,5 +1,7 @@
 #include "collector/opencl/sm/rewrite.h"
 
+#include "collector/opencl/sm/lexer.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +18,6 @@ static const char state_marker[] = "#if __OPENCL_C_VERSION__ >= 200\n"
                                    "__kernel void " CKE_STATE_MARKER "(void) {}\n"
                                    "#endif\n";
 
-static const char byte_order_mark[] = "\xef\xbb\xbf";
-
 bool cke_entry_is_stamped(const CkeEntryPoint *entry)
 {
     return entry->wanted && entry->defined && !entry->called;
@@ -33,10 +33,8 @@ char *cke_source_rewrite(const char *prelude, const char *source, size_t length,
         return NULL;
     fprintf(stream, "%s%s#line 1\n", prelude, scan->may_keep_state ? state_marker : "");
 
-    /* Compilers accept the mark only at the very start. */
-    size_t copied = sizeof byte_order_mark - 1;
-    if (length < copied || memcmp(source, byte_order_mark, copied) != 0)
-        copied = 0;
+    /* Compilers accept a byte order mark only at the very start. */
+    size_t copied = (size_t)(cke_lexer_start(source, length).next - source);
 
     for (size_t index = 0; index < scan->site_count; index++) {
         const CkeSite *site = &scan->sites[index];

@@ -33,7 +33,8 @@ void cke_twin_program_release(CkeTwinProgram *program);
 /* NULL if it was not built for the device. */
 CkeArena *cke_twin_program_arena(const CkeTwinProgram *program, cl_device_id device);
 
-/* `program` is NULL if the original's has no twin. Returns NULL for a kernel that --sm leaves out. */
+/* `program` is NULL if the original's has no twin. Returns NULL for a kernel that --sm leaves out.
+ */
 CkeTwinKernel *cke_twin_kernel_create(cl_kernel original, CkeTwinProgram *program);
 CkeTwinKernel *cke_twin_kernel_clone(const CkeTwinKernel *source);
 void cke_twin_kernel_free(CkeTwinKernel *twin);
