@@ -19,3 +19,9 @@ if(CKE_HAVE_CUDA)
   target_include_directories(ckeprof-collector SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
 endif()
+
+file(GLOB recorder_sources CONFIGURE_DEPENDS recorder/*.c)
+add_library(cke-recorder STATIC ${recorder_sources})
+# Only the demangler is taken from the C++ runtime's static half.
+target_link_libraries(cke-recorder PUBLIC cke-schema PRIVATE supc++)
+add_dependencies(cke-recorder ckeprof-collector)

@@ -1,0 +1,268 @@
+#include "analysis/verdict.h"
+#include "cli/options.h"
+#include "collector/recorder/recorder.h"
+#include "collector/ring/settings.h"
+
+#include <regex.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    char *output;
+    gboolean replace;
+    gboolean quiet;
+    char *api;
+    gboolean anonymous;
+    gboolean light;
+    gboolean sm;
+    char *sm_filter;
+    char *sm_limit;
+    char *cupti;
+    char *delay;
+    char *duration;
+    char *kill;
+} Flags;
+
+static void clear_flags(Flags *flags)
+{
+    char *texts[] = {flags->output, flags->api,   flags->sm_filter, flags->sm_limit,
+                     flags->cupti,  flags->delay, flags->duration,  flags->kill};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, clear_flags)
+
+/* GOption would take the program for the optional value of --sm, so that form gets a hidden name.
+ */
+static char **rename_sm_filter(int argc, char **argv)
+{
+    char **words = g_new0(char *, (size_t)argc + 1);
+    for (int i = 0; i < argc; i++)
+        words[i] = g_str_has_prefix(argv[i], "--sm=")
+                       ? g_strconcat("--sm-filter", strchr(argv[i], '='), NULL)
+                       : g_strdup(argv[i]);
+    return words;
+}
+
+/* Returns the command, which is the end of argv. */
+static char **parse_flags(Flags *flags, int argc, char **argv, int *status)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionArg none = G_OPTION_ARG_NONE;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, text, &flags->output,
+         "The trace (default PROGRAM.ckeprof); %h, %p and %q{VAR} give host, pid and a variable",
+         "FILE"},
+        {"force", 'f', 0, none, &flags->replace, "Replace the -o file if it exists", NULL},
+        {"quiet", 'q', 0, none, &flags->quiet, "Print no verdict, only what went wrong", NULL},
+        {"api", 0, 0, text, &flags->api, "Record only this API", "cuda|opencl"},
+        {"anonymous", 0, 0, none, &flags->anonymous, "Leave out host name, command line and paths",
+         NULL},
+        {"light", 0, 0, none, &flags->light, "Record device work only, without host calls", NULL},
+        {"sm", 0, 0, none, &flags->sm,
+         "Record which SM ran each block; --sm=REGEX does so for matching kernels only", NULL},
+        {"sm-filter", 0, G_OPTION_FLAG_HIDDEN, text, &flags->sm_filter, NULL, NULL},
+        {"sm-limit", 0, 0, text, &flags->sm_limit,
+         "Keep at most N blocks of a process (default " G_STRINGIFY(CKE_DEFAULT_SM_LIMIT) ")", "N"},
+        {"cupti", 0, 0, text, &flags->cupti, "The CUPTI library, or its folder", "PATH"},
+        {"delay", 'y', 0, text, &flags->delay, "Start recording this long after the program starts",
+         "SECONDS"},
+        {"duration", 'd', 0, text, &flags->duration, "Record for this long", "SECONDS"},
+        {"kill", 0, 0, text, &flags->kill,
+         "Send the program this signal when --duration is over (default none)",
+         "sigterm|sigkill|sigint|none"},
+        {NULL},
+    };
+    const CkeUsage usage = {
+        .synopsis = "[OPTION...] [--] PROGRAM [ARG...]",
+        .description =
+            "Runs PROGRAM, records the CUDA and OpenCL work of it and its children, and\n"
+            "says whether the kernels overlapped. The word `record` may be left out.\n"
+            "The exit status is the program's.",
+        .entries = entries,
+        .min_operands = 1,
+        .max_operands = CKE_ANY_NUMBER,
+        .options_first = true,
+    };
+    g_auto(GStrv) words = rename_sm_filter(argc, argv);
+    g_auto(GStrv) operands = cke_options_parse(&usage, argc, words, status);
+    return operands ? argv + argc - g_strv_length(operands) : NULL;
+}
+
+/* A bare number means seconds, as in Nsight Systems. */
+static bool read_seconds(const char *flag, const char *text, int64_t *ns)
+{
+    if (!text)
+        return true;
+    g_autofree char *seconds = g_strconcat(text, "s", NULL);
+    if ((cke_text_parse_duration(text, ns) || cke_text_parse_duration(seconds, ns)) && *ns >= 0 &&
+        *ns < CKE_TIME_LIMIT_NS / 2)
+        return true;
+    cke_say("%s takes seconds, or a time such as 500ms, not '%s'", flag, text);
+    return false;
+}
+
+static bool read_window(const Flags *flags, CkeRecordOptions *options)
+{
+    static const int signals[] = {0, SIGTERM, SIGKILL, SIGINT};
+    int choice = cke_options_choose("--kill", flags->kill, "none|sigterm|sigkill|sigint");
+    if (choice < 0 || !read_seconds("--delay", flags->delay, &options->delay_ns) ||
+        !read_seconds("--duration", flags->duration, &options->duration_ns))
+        return false;
+    options->kill_signal = signals[choice];
+    if (options->kill_signal && !options->duration_ns) {
+        cke_say("--kill needs --duration");
+        return false;
+    }
+    return true;
+}
+
+static bool check_sm_filter(const char *filter)
+{
+    regex_t expression;
+    int failure = regcomp(&expression, filter, REG_EXTENDED | REG_NOSUB);
+    if (!failure) {
+        regfree(&expression);
+        return true;
+    }
+    char cause[128];
+    regerror(failure, &expression, cause, sizeof cause);
+    cke_say("--sm=%s is no POSIX extended regular expression: %s", filter, cause);
+    return false;
+}
+
+static bool read_sm(const Flags *flags, CkeRecordOptions *options)
+{
+    options->sm = flags->sm_filter ? flags->sm_filter : flags->sm ? "" : NULL;
+    if (flags->sm_limit && !options->sm)
+        cke_say("--sm-limit needs --sm");
+    else if (flags->sm_limit && !g_ascii_string_to_unsigned(flags->sm_limit, 10, 1, CKE_NONE - 1,
+                                                            &options->sm_limit, NULL))
+        cke_say("--sm-limit takes a number of blocks from 1 to %u, not '%s'", CKE_NONE - 1,
+                flags->sm_limit);
+    else if (options->sm && flags->light)
+        cke_say("--sm and --light exclude each other; leave one out");
+    else
+        return !options->sm || check_sm_filter(options->sm);
+    return false;
+}
+
+static bool read_cupti(Flags *flags, CkeRecordOptions *options)
+{
+    if (!flags->cupti)
+        return true;
+    if (!g_file_test(flags->cupti, G_FILE_TEST_EXISTS)) {
+        cke_say("--cupti names %s, which does not exist; `ckeprof doctor` looks for CUPTI",
+                flags->cupti);
+        return false;
+    }
+    /* The program may change its folder. */
+    g_autofree char *given = flags->cupti;
+    options->cupti = flags->cupti = g_canonicalize_filename(given, NULL);
+    return true;
+}
+
+static void say(const char *message)
+{
+    cke_say("%s", message);
+}
+
+static void print_losses(const CkeTrace *trace)
+{
+    for (uint32_t i = 0; i < trace->loss_count; i++)
+        cke_say("%s lacks %" G_GINT64_FORMAT " %s", trace->path, trace->losses[i].count,
+                trace->losses[i].reason);
+    for (uint32_t i = 0; i < trace->notice_count; i++) {
+        const CkeNotice *notice = &trace->notices[i];
+        cke_say("%s%s%s", notice->subject, *notice->subject ? ": " : "", notice->message);
+    }
+}
+
+static void print_verdict(const char *path, bool quiet)
+{
+    g_autoptr(GError) error = NULL;
+    CkeLoadOptions options = {.parts = quiet ? CKE_LOAD_NO_EVENTS : CKE_LOAD_ALL};
+    g_autoptr(CkeTrace) trace = cke_trace_open(path, &options, &error);
+    if (!trace) {
+        cke_say("%s", error->message);
+    } else if (quiet) {
+        print_losses(trace);
+    } else {
+        g_autofree char *verdict = cke_verdict_text(trace, cke_terminal_of(stderr));
+        fputs(verdict, stderr);
+    }
+}
+
+/* The verdict loads the whole trace. In a process of its own, neither Ctrl-C nor a lack of memory
+ * there can change the exit status. */
+static void conclude(const char *path, bool quiet)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    sigdelset(&all, SIGTSTP);
+    sigprocmask(SIG_BLOCK, &all, &previous);
+    pid_t helper = fork();
+    if (helper == 0) {
+        sigprocmask(SIG_SETMASK, &previous, NULL);
+        print_verdict(path, quiet);
+        _exit(0);
+    }
+    int status = 0;
+    if (helper < 0 || (waitpid(helper, &status, 0) == helper && status != 0))
+        cke_say("the verdict was cut short; the trace is saved as %s", path);
+}
+
+static int exit_like(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    /* A core dump of ckeprof could replace the program's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return 128 + number;
+}
+
+int cke_command_record(int argc, char **argv)
+{
+    g_auto(Flags) flags = {0};
+    int status = CKE_EXIT_OK;
+    char **command = parse_flags(&flags, argc, argv, &status);
+    if (!command)
+        return status == CKE_EXIT_OK ? status : CKE_EXIT_NOT_STARTED;
+
+    g_autofree char *collector = cke_path_beside_program(CKE_COLLECTOR_PATH);
+    CkeRecordOptions options = {
+        .command = command,
+        .collector = collector,
+        .output = flags.output,
+        .replace = flags.replace,
+        .anonymous = flags.anonymous,
+        .light = flags.light,
+        .api = flags.api,
+        .say = say,
+    };
+    if (cke_options_choose("--api", flags.api, "cuda|opencl") < 0 || !read_sm(&flags, &options) ||
+        !read_window(&flags, &options) || !read_cupti(&flags, &options))
+        return CKE_EXIT_NOT_STARTED;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkeRecordResult) result = cke_record(&options, &error);
+    if (!result) {
+        cke_say("%s", error->message);
+        return error->domain == CKE_RECORD_ERROR ? error->code : CKE_EXIT_NOT_STARTED;
+    }
+    conclude(result->path, flags.quiet);
+    if (result->trace_error)
+        cke_say("the trace stops early: %s", result->trace_error->message);
+    return exit_like(result->wait_status);
+}

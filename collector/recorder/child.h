@@ -1,0 +1,28 @@
+/* The traced program as a child process: starting it, and standing in for it towards signals. */
+#pragma once
+
+#include <glib.h>
+#include <signal.h>
+#include <stdbool.h>
+
+typedef struct {
+    pid_t pid;
+    bool has_ended;
+    int wait_status;
+    bool interrupted; /* after its end, a signal asked the recorder to stop waiting */
+    int signals;      /* a descriptor that is readable when cke_child_update() has work */
+    sigset_t caller_mask;
+    struct sigaction caller_child_action;
+} CkeChild;
+
+/* Whether the program exists and may be executed, as far as that can be told without trying. */
+bool cke_child_check(const char *program, GError **error);
+
+/* From here until cke_child_clear(), even after a failure, signals do not end the calling process.
+ */
+bool cke_child_start(CkeChild *child, char **command, char **environment, GError **error);
+
+/* Forwards signals and notices the program's end. Never blocks. */
+void cke_child_update(CkeChild *child);
+
+void cke_child_clear(CkeChild *child);

@@ -1,0 +1,18 @@
+/* Moves records from the rings of all traced processes into the trace. */
+#pragma once
+
+#include "collector/recorder/catalog.h"
+#include "collector/recorder/listener.h"
+
+typedef struct CkeIntake CkeIntake;
+
+CkeIntake *cke_intake_new(CkeRecording *recording, CkeListener *listener);
+
+/* Takes in new rings and reads all of them once. Returns the most bytes that one ring held. */
+uint64_t cke_intake_drain(CkeIntake *intake);
+
+/* How many processes could still send records at the last drain, and the id of one of them. */
+unsigned cke_intake_holders(const CkeIntake *intake, int *pid);
+
+/* Writes all that is held, accounts for processes that still run, and frees the intake. */
+void cke_intake_finish(CkeIntake *intake);

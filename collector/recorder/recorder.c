@@ -1,0 +1,222 @@
+#include "collector/recorder/recorder.h"
+
+#include "collector/recorder/child.h"
+#include "collector/recorder/environment.h"
+#include "collector/recorder/intake.h"
+#include "collector/recorder/output.h"
+#include "collector/ring/guest.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COMMIT_INTERVAL_NS 250000000
+/* A process is silent about a full ring, so the recorder looks: at a million launches a second a
+ * ring lasts several of these intervals. */
+#define DRAIN_INTERVAL_MS 10
+#define IDLE_INTERVAL_MS 200
+/* Children that end along with the program are not worth a message. */
+#define QUIET_WAIT_NS 300000000
+
+typedef struct {
+    const CkeRecordOptions *options;
+    CkeRecordResult *result;
+    CkeRecording *recording;
+    CkeListener *listener;
+    CkeIntake *intake;
+    CkeChild child;
+    int64_t committed_ns;
+    int64_t ended_ns;
+    bool announced_wait;
+    bool duration_is_over;
+} Run;
+
+G_GNUC_PRINTF(2, 3) static void say(const Run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (run->options->say)
+        run->options->say(message);
+}
+
+static void set_number(CkeWriter *writer, const char *key, int64_t value)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, value);
+    cke_writer_set_meta(writer, key, text);
+}
+
+static char *quote_command(char **command)
+{
+    GString *line = g_string_new(NULL);
+    for (char **word = command; *word; word++) {
+        static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:=@_";
+        bool is_plain = **word && !(*word)[strspn(*word, plain)];
+        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", word == command ? "" : " ", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
+static void describe(const CkeRecording *recording, const CkeRecordOptions *options)
+{
+    CkeWriter *writer = recording->writer;
+    cke_writer_set_meta(writer, "source", "ckeprof");
+    cke_writer_set_meta(writer, "mode", options->sm ? "sm" : options->light ? "light" : "full");
+    set_number(writer, "origin_unix_ns", recording->origin_realtime_ns);
+    if (!options->anonymous) {
+        g_autofree char *command = quote_command(options->command);
+        cke_writer_set_meta(writer, "command", command);
+        cke_writer_set_meta(writer, "host", recording->host);
+    }
+    if (options->api)
+        cke_writer_set_meta(writer, "api", options->api);
+    if (options->sm) {
+        cke_writer_set_meta(writer, "sm_filter", options->sm);
+        set_number(writer, "sm_limit",
+                   options->sm_limit ? (int64_t)options->sm_limit : CKE_DEFAULT_SM_LIMIT);
+    }
+    if (options->delay_ns)
+        set_number(writer, "delay_ns", options->delay_ns);
+    if (options->duration_ns)
+        set_number(writer, "duration_ns", options->duration_ns);
+}
+
+static bool start(Run *run, GError **error)
+{
+    const CkeRecordOptions *options = run->options;
+    CkeRecording *recording = run->recording;
+    CkeInterval host_window = {recording->origin_ns + options->delay_ns, INT64_MAX};
+    if (options->delay_ns)
+        recording->window.start_ns = options->delay_ns;
+    if (options->duration_ns) {
+        recording->window.end_ns = options->delay_ns + options->duration_ns;
+        host_window.end_ns = host_window.start_ns + options->duration_ns;
+    }
+    g_auto(GStrv) environment = cke_environment_new(options, run->listener, host_window);
+    if (!cke_child_start(&run->child, options->command, environment, error))
+        return false;
+
+    /* Each traced process takes a descriptor. The program has its own limit by now. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return true;
+}
+
+/* After a failure the rings are still drained, so that the program does not wait for room. */
+static void commit_when_due(Run *run, int64_t now_ns)
+{
+    if (run->result->trace_error || now_ns - run->committed_ns < COMMIT_INTERVAL_NS)
+        return;
+    run->committed_ns = now_ns;
+    if (!cke_writer_commit(run->recording->writer, &run->result->trace_error))
+        say(run, "%s; the program runs on, unrecorded", run->result->trace_error->message);
+}
+
+static void end_duration_when_due(Run *run, int64_t now_ns)
+{
+    if (run->duration_is_over || run->child.has_ended ||
+        now_ns - run->recording->origin_ns < run->recording->window.end_ns)
+        return;
+    run->duration_is_over = true;
+    if (run->options->kill_signal)
+        kill(run->child.pid, run->options->kill_signal);
+    else
+        say(run, "--duration is over; the program runs on, and %s can be read now",
+            run->result->path);
+}
+
+static void announce_wait(Run *run, int64_t now_ns, unsigned holders, int pid)
+{
+    if (!run->ended_ns)
+        run->ended_ns = now_ns;
+    if (run->announced_wait || holders == 0 || now_ns - run->ended_ns < QUIET_WAIT_NS)
+        return;
+    run->announced_wait = true;
+    say(run, "the program has ended; waiting for its child %d%s (Ctrl-C stops waiting)", pid,
+        holders > 1 ? " and others" : "");
+}
+
+static void follow(Run *run)
+{
+    for (;;) {
+        cke_child_update(&run->child);
+        uint64_t bytes = cke_intake_drain(run->intake);
+        int pid = 0;
+        unsigned holders = cke_intake_holders(run->intake, &pid);
+        bool is_active = holders > 0 || cke_listener_is_expecting(run->listener);
+        if (run->child.has_ended && (!is_active || run->child.interrupted))
+            return;
+
+        int64_t now_ns = cke_guest_now();
+        commit_when_due(run, now_ns);
+        end_duration_when_due(run, now_ns);
+        if (run->child.has_ended)
+            announce_wait(run, now_ns, holders, pid);
+
+        struct pollfd events[] = {{run->child.signals, POLLIN, 0},
+                                  {cke_listener_descriptor(run->listener), POLLIN, 0}};
+        if (bytes < CKE_RING_BYTES / 8)
+            poll(events, G_N_ELEMENTS(events), is_active ? DRAIN_INTERVAL_MS : IDLE_INTERVAL_MS);
+    }
+}
+
+static void finish(Run *run)
+{
+    cke_intake_finish(run->intake);
+    CkeWriter *writer = run->recording->writer;
+    int status = run->result->wait_status = run->child.wait_status;
+    set_number(writer, "exit_status",
+               WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+    if (WIFSIGNALED(status))
+        set_number(writer, "exit_signal", WTERMSIG(status));
+    if (run->result->trace_error)
+        return;
+    if (run->recording->missed_records)
+        cke_writer_commit(writer, &run->result->trace_error);
+    else
+        cke_writer_finish(writer, &run->result->trace_error);
+}
+
+CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)
+{
+    if (!cke_child_check(options->command[0], error))
+        return NULL;
+    if (access(options->collector, R_OK) != 0) {
+        g_set_error(error, CKE_RECORD_ERROR, CKE_RECORD_ERROR_FAILED,
+                    "the collector %s is missing; build or install ckeprof again",
+                    options->collector);
+        return NULL;
+    }
+    g_autoptr(CkeListener) listener = cke_listener_new(error);
+    g_autoptr(CkeRecordResult) result = g_new0(CkeRecordResult, 1);
+    CkeWriter *writer = listener ? cke_output_create(options, &result->path, error) : NULL;
+    if (!writer)
+        return NULL;
+
+    g_autoptr(CkeRecording) recording =
+        cke_recording_new(writer, options->anonymous ? NULL : g_get_host_name());
+    describe(recording, options);
+    Run run = {.options = options, .result = result, .recording = recording, .listener = listener};
+    bool started = start(&run, error);
+    if (started) {
+        run.intake = cke_intake_new(recording, listener);
+        follow(&run);
+        finish(&run);
+    }
+    cke_writer_free(writer);
+    if (!started)
+        unlink(result->path);
+    cke_child_clear(&run.child);
+    return started ? g_steal_pointer(&result) : NULL;
+}
+
+void cke_record_result_free(CkeRecordResult *result)
+{
+    g_free(result->path);
+    g_clear_error(&result->trace_error);
+    g_free(result);
+}
