@@ -14,6 +14,7 @@ static int command_help(int argc, char **argv);
 
 static const Command commands[] = {
     /* Recording */
+    {"record", cke_command_record, "Run a program and record its kernels (the default)"},
 
     /* Looking */
 
@@ -82,8 +83,7 @@ static int run(int argc, char **argv)
     if (command)
         return command->run(argc - 1, argv + 1);
     argv[0] = "record";
-    command = find_command(argv[0]);
-    return command ? command->run(argc, argv) : cke_fail("there is no command '%s'", argv[1]);
+    return cke_command_record(argc, argv);
 }
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "collector/recorder/recorder.h"
 #include "collector/ring/settings.h"
+#include "schema/database.h"
 
 #include <regex.h>
 #include <signal.h>
@@ -170,30 +171,30 @@ static void say(const char *message)
     cke_say("%s", message);
 }
 
-static void print_losses(const CkeTrace *trace)
+/* Even --quiet hides no loss. This reads no events, so it is quick on any trace. */
+static bool print_losses(const char *path, GError **error)
 {
-    for (uint32_t i = 0; i < trace->loss_count; i++)
-        cke_say("%s lacks %" G_GINT64_FORMAT " %s", trace->path, trace->losses[i].count,
-                trace->losses[i].reason);
-    for (uint32_t i = 0; i < trace->notice_count; i++) {
-        const CkeNotice *notice = &trace->notices[i];
-        cke_say("%s%s%s", notice->subject, *notice->subject ? ": " : "", notice->message);
-    }
+    g_autoptr(sqlite3) database = cke_database_open_read_only(path, error);
+    g_autoptr(sqlite3_stmt) lines = NULL;
+    if (!database)
+        return false;
+    sqlite3_prepare_v2(database,
+                       "SELECT 'lost ' || count || ' ' || reason FROM losses UNION ALL "
+                       "SELECT coalesce(subject || ': ', '') || message FROM notices",
+                       -1, &lines, NULL);
+    while (sqlite3_step(lines) == SQLITE_ROW)
+        cke_say("%s", sqlite3_column_text(lines, 0));
+    return true;
 }
 
-static void print_verdict(const char *path, bool quiet)
+static bool print_verdict(const char *path, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    CkeLoadOptions options = {.parts = quiet ? CKE_LOAD_NO_EVENTS : CKE_LOAD_ALL};
-    g_autoptr(CkeTrace) trace = cke_trace_open(path, &options, &error);
-    if (!trace) {
-        cke_say("%s", error->message);
-    } else if (quiet) {
-        print_losses(trace);
-    } else {
-        g_autofree char *verdict = cke_verdict_text(trace, cke_terminal_of(stderr));
-        fputs(verdict, stderr);
-    }
+    g_autoptr(CkeTrace) trace = cke_trace_open(path, NULL, error);
+    if (!trace)
+        return false;
+    g_autofree char *verdict = cke_verdict_text(trace, cke_terminal_of(stderr));
+    fputs(verdict, stderr);
+    return true;
 }
 
 /* The verdict loads the whole trace. In a process of its own, neither Ctrl-C nor a lack of memory
@@ -208,7 +209,9 @@ static void conclude(const char *path, bool quiet)
     pid_t helper = fork();
     if (helper == 0) {
         sigprocmask(SIG_SETMASK, &previous, NULL);
-        print_verdict(path, quiet);
+        g_autoptr(GError) error = NULL;
+        if (!(quiet ? print_losses : print_verdict)(path, &error))
+            cke_say("%s", error->message);
         _exit(0);
     }
     int status = 0;
