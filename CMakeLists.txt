@@ -38,6 +38,14 @@ foreach(folder schema analysis kernels collector cli viewer samples)
   add_subdirectory(${folder})
 endforeach()
 
+# Just what samples/demo runs.
+add_custom_target(demo)
+foreach(target ckeprof ckeprof-view ckeprof-plot opencl-same-queue)
+  if(TARGET ${target})
+    add_dependencies(demo ${target})
+  endif()
+endforeach()
+
 if(CKE_TESTS)
   enable_testing()
   add_subdirectory(tests)

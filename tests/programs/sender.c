@@ -1,0 +1,201 @@
+/* Sends made-up launches through the ring, so that the recorder can be tested without a driver.
+ *
+ * Its arguments are steps, done in order; see the table at the end. */
+#include "collector/ring/guest.h"
+#include "collector/ring/ring.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Atomic uint64_t call_count;
+static pid_t described_in;
+static uint32_t kernel_name;
+static uint32_t call_name;
+
+static void describe(void)
+{
+    if (described_in == getpid())
+        return;
+    described_in = getpid();
+    CkeWireDevice device = {.header = {CKE_WIRE_DEVICE},
+                            .id = 1,
+                            .identity = cke_guest_string("only"),
+                            .name = cke_guest_string("Made-up device")};
+    cke_guest_send(&device, sizeof device);
+    CkeWireQueue queue = {
+        .header = {CKE_WIRE_QUEUE}, .id = 1, .device = 1, .name = cke_guest_string("queue 1")};
+    cke_guest_send(&queue, sizeof queue);
+    kernel_name = cke_guest_string("_Z4gemmPfi");
+    call_name = cke_guest_string("launch");
+}
+
+static CkeWireCall send_call(void)
+{
+    CkeWireCall call = {.header = {CKE_WIRE_CALL, .flags = CKE_WIRE_AWAITED},
+                        .id = ++call_count,
+                        .start_ns = cke_guest_now(),
+                        .name = call_name,
+                        .tid = cke_guest_tid()};
+    call.end_ns = call.start_ns + 10;
+    cke_guest_send(&call, sizeof call);
+    return call;
+}
+
+static void *send_launches(void *count)
+{
+    for (long i = 0; i < *(long *)count; i++) {
+        errno = EDOM;
+        CkeWireCall call = send_call();
+        CkeWireOperation kernel = {.header = {CKE_WIRE_OPERATION, .flags = CKE_WIRE_AWAITED},
+                                   .queue = 1,
+                                   .call = call.id,
+                                   .start_ns = call.end_ns,
+                                   .end_ns = call.end_ns + 20,
+                                   .name = kernel_name};
+        cke_guest_send(&kernel, sizeof kernel);
+        if (errno != EDOM)
+            abort();
+    }
+    return NULL;
+}
+
+static void launch(long count)
+{
+    describe();
+    send_launches(&count);
+}
+
+static void launch_from_32_threads(long count)
+{
+    describe();
+    pthread_t threads[32];
+    for (int i = 0; i < 32; i++)
+        pthread_create(&threads[i], NULL, send_launches, &count);
+    for (int i = 0; i < 32; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void leave_unfinished(long count)
+{
+    describe();
+    for (long i = 0; i < count; i++)
+        send_call();
+}
+
+static void set_buffering(long buffering)
+{
+    CkeWireState state = {.header = {CKE_WIRE_STATE}, .buffering = (uint64_t)buffering};
+    cke_guest_send(&state, sizeof state);
+}
+
+static void scribble(long seed)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[512] = "";
+    while (maps && fgets(line, sizeof line, maps) && !strstr(line, "ckeprof-ring"))
+        continue;
+    if (!maps || fclose(maps) != 0 || !strstr(line, "ckeprof-ring"))
+        abort();
+    unsigned char *ring = (unsigned char *)strtoul(line, NULL, 16);
+    unsigned state = (unsigned)seed;
+    for (size_t i = 0; i < sizeof(CkeRing); i++)
+        ring[i] = (unsigned char)rand_r(&state);
+}
+
+/* The children do the remaining steps. The parent waits for them, and then does so too. */
+static void fork_children(long count)
+{
+    for (long i = 0; i < count; i++) {
+        if (fork() == 0)
+            return;
+    }
+    while (wait(NULL) > 0)
+        continue;
+}
+
+static void detach(long status)
+{
+    int ready[2];
+    char byte = 0;
+    if (pipe(ready) != 0)
+        abort();
+    if (fork() != 0)
+        _exit(read(ready[0], &byte, 1) == 1 ? (int)status : 99);
+    describe();
+    if (write(ready[1], &byte, 1) != 1)
+        abort();
+}
+
+static void close_descriptors(long from)
+{
+    for (int descriptor = (int)from; descriptor < 1024; descriptor++)
+        close(descriptor);
+}
+
+/* Prints the pid, and waits for a line. */
+static void pause_for_test(__attribute__((unused)) long unused)
+{
+    printf("%d\n", (int)getpid());
+    fflush(stdout);
+    for (int letter = 0; letter != '\n' && letter != EOF;)
+        letter = getchar();
+}
+
+static void sleep_ms(long milliseconds)
+{
+    usleep((useconds_t)milliseconds * 1000);
+}
+
+static void raise_signal(long number)
+{
+    raise((int)number);
+}
+
+static void exit_now(long status)
+{
+    _exit((int)status);
+}
+
+static void exec_shell(long status)
+{
+    char script[32];
+    snprintf(script, sizeof script, "read line; exit %ld", status);
+    execlp("sh", "sh", "-c", script, NULL);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(long value);
+} steps[] = {
+    {"launch", launch},
+    {"threads", launch_from_32_threads},
+    {"unfinished", leave_unfinished},
+    {"buffering", set_buffering},
+    {"scribble", scribble},
+    {"fork", fork_children},
+    {"detach", detach},
+    {"close", close_descriptors},
+    {"pause", pause_for_test},
+    {"sleep", sleep_ms},
+    {"raise", raise_signal},
+    {"_exit", exit_now},
+    {"exec", exec_shell},
+};
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        const char *value = strchr(argv[i], '=');
+        size_t step = 0;
+        while (strncmp(argv[i], steps[step].name, strlen(steps[step].name)) != 0) {
+            if (++step == sizeof steps / sizeof *steps)
+                return 99;
+        }
+        steps[step].run(value ? strtol(value + 1, NULL, 10) : 0);
+    }
+    return 0;
+}
