@@ -1,0 +1,18 @@
+# samples/API/CAUSE.c or .cu becomes samples/API-CAUSE in the build folder.
+function(cke_add_samples api extension)
+  file(GLOB sources CONFIGURE_DEPENDS ${api}/*.${extension})
+  list(FILTER sources EXCLUDE REGEX "/sample\\.${extension}$")
+  foreach(source ${sources})
+    get_filename_component(cause ${source} NAME_WE)
+    add_executable(${api}-${cause} ${source})
+    target_link_libraries(${api}-${cause} PRIVATE cke-sample-${api})
+    set_target_properties(${api}-${cause} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
+  endforeach()
+endfunction()
+
+add_library(cke-sample STATIC options.c)
+
+add_library(cke-sample-opencl STATIC opencl/sample.c)
+target_link_libraries(cke-sample-opencl PUBLIC cke-sample cke-spin-opencl PkgConfig::OPENCL)
+cke_add_samples(opencl c)
