@@ -1,0 +1,107 @@
+#include "collector/cuda/calls.h"
+
+#include "collector/cuda/table.h"
+#include "collector/ring/guest.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LEFT_OUT UINT32_MAX
+
+/* Beyond the highest id of any release. */
+#define MOST_CALL_IDS 2048
+
+/* Calls that only read or set the host's own state, by how their names begin. Frameworks make
+ * several for each launch. Queries that may load code, like cudaFuncGetAttributes, are kept. */
+static const char *const bookkeeping[] = {
+    "cuCtxGet",
+    "cuCtxPopCurrent",
+    "cuCtxPushCurrent",
+    "cuCtxSetCurrent",
+    "cuDeviceGet",
+    "cuDevicePrimaryCtxGetState",
+    "cuDriverGet",
+    "cuFuncGet",
+    "cuGet",
+    "cuKernelGetAttribute",
+    "cuKernelGetName",
+    "cuKernelGetParamInfo",
+    "cuPointerGet",
+    "cuStreamGet",
+    "cuStreamIsCapturing",
+    "cuThreadExchangeStreamCaptureMode",
+    "cudaDeviceGet",
+    "cudaDriverGet",
+    "cudaGetDevice",
+    "cudaGetDriverEntryPoint",
+    "cudaGetError",
+    "cudaGetKernel",
+    "cudaGetLastError",
+    "cudaPeekAtLastError",
+    "cudaPointerGet",
+    "cudaPopCallConfiguration",
+    "cudaPushCallConfiguration",
+    "cudaRegister",
+    "cudaStreamGet",
+    "cudaStreamIsCapturing",
+    "cudaThreadExchangeStreamCaptureMode",
+};
+
+static bool is_bookkeeping(const char *name)
+{
+    for (size_t i = 0; i < sizeof bookkeeping / sizeof *bookkeeping; i++) {
+        if (strncmp(name, bookkeeping[i], strlen(bookkeeping[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Without its leading underscores, but with its suffixes; NULL when CUPTI knows no such call. */
+static const char *full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
+                             CUpti_CallbackId call)
+{
+    const char *name = NULL;
+    if (cupti->get_callback_name(domain, call, &name) != CUPTI_SUCCESS || !name)
+        return NULL;
+    return name + strspn(name, "_");
+}
+
+static uint32_t look_up(const CkeCupti *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call)
+{
+    const char *full = full_name(cupti, domain, call);
+    if (full && is_bookkeeping(full))
+        return LEFT_OUT;
+    char name[128];
+    if (full)
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(full, "_"), full);
+    else
+        snprintf(name, sizeof name, "CUDA call %u", call);
+    return cke_guest_string(name);
+}
+
+uint32_t cke_cuda_call_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
+                            CUpti_CallbackId call)
+{
+    static CkeIdTable runtime = {.row_bytes = sizeof(uint32_t)};
+    static CkeIdTable driver = {.row_bytes = sizeof(uint32_t)};
+    uint32_t *name =
+        cke_id_table_row(domain == CUPTI_CB_DOMAIN_RUNTIME_API ? &runtime : &driver, call);
+    if (name && !*name)
+        *name = look_up(cupti, domain, call);
+    return name && *name != LEFT_OUT ? *name : 0;
+}
+
+static void silence(const CkeCupti *cupti, CUpti_CallbackDomain domain, CkeCuptiSwitchCall *enable)
+{
+    for (CUpti_CallbackId call = 1; enable && call < MOST_CALL_IDS; call++) {
+        const char *name = full_name(cupti, domain, call);
+        if (name && is_bookkeeping(name))
+            enable(call, 0);
+    }
+}
+
+void cke_cuda_calls_silence(const CkeCupti *cupti)
+{
+    silence(cupti, CUPTI_CB_DOMAIN_RUNTIME_API, cupti->enable_runtime_call);
+    silence(cupti, CUPTI_CB_DOMAIN_DRIVER_API, cupti->enable_driver_call);
+}

@@ -1,0 +1,257 @@
+/* NVTX ranges and stream names. Each copy of NVTX in the program calls InitializeInjectionNvtx2 on
+ * its first use, because NVTX_INJECTION64_PATH names the library.
+ *
+ * CUPTI is not involved, so ranges are also recorded under --sm and in OpenCL programs. Each half
+ * of a range is sent at once, and the recorder joins them. */
+#include "collector/cuda/session.h"
+#include "collector/ring/guest.h"
+
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each domain has its own stack of pushed ranges, but a thread keeps them all in one. */
+typedef struct {
+    nvtxDomainHandle_t domain;
+    nvtxRangeId_t range;
+} Pushed;
+
+#define MOST_PUSHED 128
+#define MOST_WIDE_BYTES 1024
+
+static _Thread_local Pushed pushed[MOST_PUSHED];
+static _Thread_local unsigned depth; /* may exceed MOST_PUSHED; deeper ranges are left out */
+
+/* A registered string's handle is its text. Each text is kept once, for the life of the process. */
+typedef struct Registered {
+    struct Registered *next;
+    char text[];
+} Registered;
+
+static void *remember(const char *text)
+{
+    static _Atomic(Registered *) newest;
+    text = text ? text : "";
+    for (Registered *known = newest; known; known = known->next) {
+        if (strcmp(known->text, text) == 0)
+            return known->text;
+    }
+    size_t bytes = strlen(text) + 1;
+    Registered *added = malloc(sizeof *added + bytes);
+    if (!added)
+        return NULL;
+    memcpy(added->text, text, bytes);
+    added->next = newest;
+    while (!atomic_compare_exchange_weak(&newest, &added->next, added))
+        continue;
+    return added->text;
+}
+
+/* In the program's locale. */
+static const char *narrow(const wchar_t *wide, char text[MOST_WIDE_BYTES])
+{
+    int saved_errno = errno;
+    int length = snprintf(text, MOST_WIDE_BYTES, "%ls", wide ? wide : L"");
+    errno = saved_errno;
+    return length < 0 ? "?" : text;
+}
+
+static const char *message_of(const nvtxEventAttributes_t *attributes, char text[MOST_WIDE_BYTES])
+{
+    switch (attributes ? attributes->messageType : NVTX_MESSAGE_UNKNOWN) {
+    case NVTX_MESSAGE_TYPE_ASCII:
+        return attributes->message.ascii;
+    case NVTX_MESSAGE_TYPE_UNICODE:
+        return narrow(attributes->message.unicode, text);
+    case NVTX_MESSAGE_TYPE_REGISTERED:
+        return (const char *)attributes->message.registered;
+    default:
+        return "";
+    }
+}
+
+static nvtxRangeId_t start_text(const char *name)
+{
+    static atomic_uint_fast64_t last_id;
+    cke_guest_connect();
+    CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA},
+                          .id = ++last_id,
+                          .start_ns = cke_guest_now(),
+                          .tid = cke_guest_tid()};
+    cke_guest_send_with_text(&range, sizeof range, name);
+    return range.id;
+}
+
+static nvtxRangeId_t start_wide(const wchar_t *name)
+{
+    char text[MOST_WIDE_BYTES];
+    return start_text(narrow(name, text));
+}
+
+static nvtxRangeId_t start_described(const nvtxEventAttributes_t *attributes)
+{
+    char text[MOST_WIDE_BYTES];
+    return start_text(message_of(attributes, text));
+}
+
+static nvtxRangeId_t start_in_domain(nvtxDomainHandle_t domain,
+                                     const nvtxEventAttributes_t *attributes)
+{
+    (void)domain;
+    return start_described(attributes);
+}
+
+static void end(nvtxRangeId_t id)
+{
+    CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA},
+                          .id = id,
+                          .end_ns = cke_guest_now()};
+    if (id)
+        cke_guest_send(&range, sizeof range);
+}
+
+static void end_in_domain(nvtxDomainHandle_t domain, nvtxRangeId_t id)
+{
+    (void)domain;
+    end(id);
+}
+
+/* Pushes and pops answer as NVTX does without a tool, so that the program sees no difference. */
+static int push(nvtxDomainHandle_t domain, const char *name)
+{
+    if (depth < MOST_PUSHED)
+        pushed[depth] = (Pushed){domain, start_text(name)};
+    else
+        cke_guest_notice("nvtx", NULL, "NVTX ranges nested deeper than %d are left out",
+                         MOST_PUSHED);
+    depth++;
+    return NVTX_NO_PUSH_POP_TRACKING;
+}
+
+static int push_text(const char *name)
+{
+    return push(NULL, name);
+}
+
+static int push_wide(const wchar_t *name)
+{
+    char text[MOST_WIDE_BYTES];
+    return push(NULL, narrow(name, text));
+}
+
+static int push_in_domain(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes)
+{
+    char text[MOST_WIDE_BYTES];
+    return push(domain, message_of(attributes, text));
+}
+
+static int push_described(const nvtxEventAttributes_t *attributes)
+{
+    return push_in_domain(NULL, attributes);
+}
+
+static int pop_in_domain(nvtxDomainHandle_t domain)
+{
+    if (depth > MOST_PUSHED) {
+        depth--;
+        return NVTX_NO_PUSH_POP_TRACKING;
+    }
+    unsigned above = depth;
+    while (above > 0 && pushed[above - 1].domain != domain)
+        above--;
+    if (above > 0) {
+        end(pushed[above - 1].range);
+        memmove(&pushed[above - 1], &pushed[above], (depth - above) * sizeof *pushed);
+        depth--;
+    }
+    return NVTX_NO_PUSH_POP_TRACKING;
+}
+
+static int pop(void)
+{
+    return pop_in_domain(NULL);
+}
+
+static nvtxDomainHandle_t create_domain(const char *name)
+{
+    return remember(name);
+}
+
+static nvtxDomainHandle_t create_wide_domain(const wchar_t *name)
+{
+    char text[MOST_WIDE_BYTES];
+    return remember(narrow(name, text));
+}
+
+static nvtxStringHandle_t register_text(nvtxDomainHandle_t domain, const char *text)
+{
+    (void)domain;
+    return remember(text);
+}
+
+static nvtxStringHandle_t register_wide(nvtxDomainHandle_t domain, const wchar_t *wide)
+{
+    char text[MOST_WIDE_BYTES];
+    return register_text(domain, narrow(wide, text));
+}
+
+static void name_stream_wide(CUstream stream, const wchar_t *name)
+{
+    char text[MOST_WIDE_BYTES];
+    cke_cuda_session_name_stream(stream, narrow(name, text));
+}
+
+#define HOOK(module, name, function)                                                               \
+    {                                                                                              \
+        NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##name, (NvtxFunctionPointer)(function)      \
+    }
+
+static const struct {
+    NvtxCallbackModule module;
+    unsigned slot;
+    NvtxFunctionPointer function;
+} hooks[] = {
+    HOOK(CORE, RangeStartA, start_text),
+    HOOK(CORE, RangeStartW, start_wide),
+    HOOK(CORE, RangeStartEx, start_described),
+    HOOK(CORE, RangeEnd, end),
+    HOOK(CORE, RangePushA, push_text),
+    HOOK(CORE, RangePushW, push_wide),
+    HOOK(CORE, RangePushEx, push_described),
+    HOOK(CORE, RangePop, pop),
+    HOOK(CORE2, DomainRangeStartEx, start_in_domain),
+    HOOK(CORE2, DomainRangeEnd, end_in_domain),
+    HOOK(CORE2, DomainRangePushEx, push_in_domain),
+    HOOK(CORE2, DomainRangePop, pop_in_domain),
+    HOOK(CORE2, DomainCreateA, create_domain),
+    HOOK(CORE2, DomainCreateW, create_wide_domain),
+    HOOK(CORE2, DomainRegisterStringA, register_text),
+    HOOK(CORE2, DomainRegisterStringW, register_wide),
+    HOOK(CUDA, NameCuStreamA, cke_cuda_session_name_stream),
+    HOOK(CUDA, NameCuStreamW, name_stream_wide),
+    HOOK(CUDART, NameCudaStreamA, cke_cuda_session_name_stream),
+    HOOK(CUDART, NameCudaStreamW, name_stream_wide),
+};
+
+CKE_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table)
+{
+    const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
+    if (!callbacks || !cke_settings()->socket)
+        return 0;
+    for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
+        NvtxFunctionTable table = NULL;
+        unsigned size = 0;
+        bool names_stream =
+            hooks[i].module == NVTX_CB_MODULE_CUDA || hooks[i].module == NVTX_CB_MODULE_CUDART;
+        if ((names_stream || !cke_settings()->light) &&
+            callbacks->GetModuleFunctionTable(hooks[i].module, &table, &size) &&
+            hooks[i].slot < size && table[hooks[i].slot])
+            *table[hooks[i].slot] = hooks[i].function;
+    }
+    return 1;
+}

@@ -1,0 +1,101 @@
+#include "collector/cuda/rivals.h"
+
+#include "collector/cuda/session.h"
+#include "collector/ring/guest.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+typedef enum {
+    REGISTER_CALLBACKS,
+    REGISTER_TIMESTAMP_CALLBACK,
+    ENABLE,
+    FINALIZE,
+    OPENING_COUNT,
+} Opening;
+
+static const struct {
+    const char *name;
+    void *stand_in;
+} openings[OPENING_COUNT] = {
+    [REGISTER_CALLBACKS] = {"cuptiActivityRegisterCallbacks", cuptiActivityRegisterCallbacks},
+    [REGISTER_TIMESTAMP_CALLBACK] = {"cuptiActivityRegisterTimestampCallback",
+                                     cuptiActivityRegisterTimestampCallback},
+    [ENABLE] = {"cuptiActivityEnable", cuptiActivityEnable},
+    [FINALIZE] = {"cuptiFinalize", cuptiFinalize},
+};
+
+/* What dlsym would have given the program. */
+static void *_Atomic looked_up[OPENING_COUNT];
+
+void *cke_cuda_rivals_substitute(const char *name, void *address)
+{
+    for (Opening opening = 0; opening < OPENING_COUNT && address; opening++) {
+        if (strcmp(name, openings[opening].name) == 0 && address != openings[opening].stand_in) {
+            looked_up[opening] = address;
+            return openings[opening].stand_in;
+        }
+    }
+    return address;
+}
+
+/* A plug-in, such as a Python extension, brings a CUPTI that RTLD_NEXT does not see. */
+static void *find_for_caller(const char *name, const void *caller)
+{
+    Dl_info object;
+    void *library =
+        dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return NULL;
+    void *function = cke_cupti_symbol(library, name);
+    dlclose(library);
+    return function;
+}
+
+/* Returns the function that the program meant, or NULL. */
+static void *make_way(Opening opening, const void *caller)
+{
+    const CkeSettings *settings = cke_settings();
+    if (settings->sm && settings->records[CKE_API_CUDA])
+        cke_guest_notice(
+            "cupti", NULL,
+            "the program runs a profiler of its own (torch.profiler or another CUPTI "
+            "client), which cannot work beside --sm; either may have missed CUDA work");
+    cke_cuda_session_stand_down();
+
+    const char *name = openings[opening].name;
+    void *function = find_for_caller(name, caller);
+    if (!function || function == openings[opening].stand_in)
+        function = looked_up[opening];
+    if (!function)
+        function = cke_cupti_symbol(RTLD_NEXT, name);
+    return function ? function : cke_cupti_find_loaded(name);
+}
+
+#define FORWARD(opening, function, ...)                                                            \
+    __typeof__(function) *real = make_way(opening, __builtin_return_address(0));                   \
+    return real ? real(__VA_ARGS__) : CUPTI_ERROR_NOT_INITIALIZED
+
+CKE_EXPORT CUptiResult
+cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
+                               CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)
+{
+    FORWARD(REGISTER_CALLBACKS, cuptiActivityRegisterCallbacks, funcBufferRequested,
+            funcBufferCompleted);
+}
+
+CKE_EXPORT CUptiResult
+cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp)
+{
+    FORWARD(REGISTER_TIMESTAMP_CALLBACK, cuptiActivityRegisterTimestampCallback, funcTimestamp);
+}
+
+CKE_EXPORT CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    FORWARD(ENABLE, cuptiActivityEnable, kind);
+}
+
+CKE_EXPORT CUptiResult cuptiFinalize(void)
+{
+    FORWARD(FINALIZE, cuptiFinalize);
+}

@@ -1,0 +1,17 @@
+/* Recording through CUPTI's activity API, from cuInit to the end of the process.
+ *
+ * It never subscribes to callbacks, because a process has one such slot and the program may want
+ * it. One thread of its own flushes, follows --delay and --duration, and does the last flush. */
+#pragma once
+
+#include "collector/cuda/library.h"
+
+/* What goes wrong is reported in the trace, and the program then runs untouched. */
+void cke_cuda_session_start(void);
+
+/* Hands over what has been recorded and leaves CUPTI to the program, for good. Before the start it
+ * keeps the session from starting. */
+void cke_cuda_session_stand_down(void);
+
+/* Gives a stream the program's own name for it. */
+void cke_cuda_session_name_stream(CUstream stream, const char *name);

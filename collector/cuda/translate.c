@@ -1,0 +1,312 @@
+#include "collector/cuda/translate.h"
+
+#include "collector/cuda/calls.h"
+#include "collector/cuda/streams.h"
+#include "collector/cuda/table.h"
+#include "collector/ring/guest.h"
+
+#define HEADER(wire_type)                                                                          \
+    {                                                                                              \
+        .type = (wire_type), .api = CKE_API_CUDA, .clock = CKE_CLOCK_REALTIME                      \
+    }
+
+/* CUPTI notes every request for a buffer. Only a delay that a user could notice is kept. */
+#define LEAST_TRACER_OVERHEAD_NS 20000
+
+/* What later releases appended, spelled out so that the headers of any release will do. */
+typedef struct {
+    CUpti_ActivityCudaEvent first;
+    uint64_t unused[3];
+    uint64_t recording; /* cudaEventSyncId */
+} EventSince12_8;
+
+typedef struct {
+    CUpti_ActivitySynchronization first;
+    uint64_t recording; /* cudaEventSyncId; 0 during stream capture, when nothing waits */
+    uint32_t result;
+} SyncSince12_8;
+
+typedef struct {
+    CUpti_ActivityOverhead first;
+    uint32_t correlation;
+} OverheadSince12_4;
+
+enum {
+    OVERHEAD_MODULE_LOADING = 4 << 16,
+    OVERHEAD_FUNCTION_LOADING = 5 << 16,
+    OVERHEAD_BUFFER_REQUEST = 7 << 16,
+};
+
+static const uint8_t copy_kinds[] = {
+    [CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN] = CKE_WIRE_KIND_D2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = CKE_WIRE_KIND_H2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = CKE_WIRE_KIND_D2H,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOA] = CKE_WIRE_KIND_H2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_ATOH] = CKE_WIRE_KIND_D2H,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_ATOA] = CKE_WIRE_KIND_D2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_ATOD] = CKE_WIRE_KIND_D2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOA] = CKE_WIRE_KIND_D2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOD] = CKE_WIRE_KIND_D2D,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOH] = CKE_WIRE_KIND_H2H,
+    [CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = CKE_WIRE_KIND_P2P,
+};
+
+static const uint8_t memory_kinds[] = {
+    [CUPTI_ACTIVITY_MEMORY_KIND_UNKNOWN] = CKE_WIRE_MEMORY_UNKNOWN,
+    [CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE] = CKE_WIRE_MEMORY_PAGEABLE,
+    [CUPTI_ACTIVITY_MEMORY_KIND_PINNED] = CKE_WIRE_MEMORY_PINNED,
+    [CUPTI_ACTIVITY_MEMORY_KIND_DEVICE] = CKE_WIRE_MEMORY_DEVICE,
+    [CUPTI_ACTIVITY_MEMORY_KIND_ARRAY] = CKE_WIRE_MEMORY_DEVICE,
+    [CUPTI_ACTIVITY_MEMORY_KIND_MANAGED] = CKE_WIRE_MEMORY_MANAGED,
+    [CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC] = CKE_WIRE_MEMORY_DEVICE,
+    [CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC] = CKE_WIRE_MEMORY_MANAGED,
+};
+
+static uint8_t copy_kind(uint8_t kind)
+{
+    return copy_kinds[kind < sizeof copy_kinds ? kind : CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN];
+}
+
+static uint8_t memory_kind(uint16_t kind)
+{
+    return kind < sizeof memory_kinds ? memory_kinds[kind] : CKE_WIRE_MEMORY_UNKNOWN;
+}
+
+/* Correlation ids have 32 bits, which a busy program uses up in hours. */
+static uint64_t call_id(uint32_t correlation)
+{
+    static int64_t latest;
+    if (correlation == CUPTI_CORRELATION_ID_UNKNOWN)
+        return 0;
+    int64_t nearest = latest + (int32_t)(correlation - (uint32_t)latest);
+    latest = nearest > 0 ? nearest : correlation;
+    return (uint64_t)latest;
+}
+
+/* The fields that the records of kernels, copies and fills have under the same names. */
+#define OPERATION(record)                                                                          \
+    {                                                                                              \
+        .header = HEADER(CKE_WIRE_OPERATION),                                                      \
+        .queue =                                                                                   \
+            cke_cuda_streams_use((record)->deviceId, (record)->contextId, (record)->streamId),     \
+        .call = call_id((record)->correlationId), .start_ns = (int64_t)(record)->start,            \
+        .end_ns = (int64_t)(record)->end, .channel_plus_one = (record)->channelID + 1,             \
+        .in_graph = (record)->graphNodeId != 0,                                                    \
+    }
+
+static void send_operation(const CkeWireOperation *operation)
+{
+    /* Only a forced flush, the last, hands over work that has not ended. */
+    if (operation->end_ns == CUPTI_TIMESTAMP_UNKNOWN)
+        cke_guest_loss(CKE_API_CUDA, "CUDA operations that had not finished, or were not timed", 1,
+                       false);
+    else
+        cke_guest_send(operation, sizeof *operation);
+}
+
+static void translate_kernel(const CUpti_ActivityKernel9 *record)
+{
+    CkeWireOperation kernel = OPERATION(record);
+    kernel.kind = CKE_WIRE_KIND_KERNEL;
+    kernel.name = cke_guest_string(record->name);
+    kernel.grid[0] = record->gridX;
+    kernel.grid[1] = record->gridY;
+    kernel.grid[2] = record->gridZ;
+    kernel.block[0] = record->blockX;
+    kernel.block[1] = record->blockY;
+    kernel.block[2] = record->blockZ;
+    kernel.registers = record->registersPerThread;
+    kernel.shared_bytes = record->staticSharedMemory + record->dynamicSharedMemory;
+    kernel.shared_carveout_bytes = record->sharedMemoryExecuted;
+    kernel.cluster_blocks = record->clusterX * record->clusterY * record->clusterZ;
+    send_operation(&kernel);
+}
+
+static void send_copy(CkeWireOperation *copy, uint8_t kind, uint8_t source, uint8_t target,
+                      uint64_t bytes)
+{
+    copy->kind = copy_kind(kind);
+    copy->source_memory = memory_kind(source);
+    copy->target_memory = memory_kind(target);
+    copy->bytes = (int64_t)bytes;
+    send_operation(copy);
+}
+
+static void translate_copy(const CUpti_ActivityMemcpy5 *record)
+{
+    CkeWireOperation copy = OPERATION(record);
+    send_copy(&copy, record->copyKind, record->srcKind, record->dstKind, record->bytes);
+}
+
+static void translate_peer_copy(const CUpti_ActivityMemcpyPtoP4 *record)
+{
+    CkeWireOperation copy = OPERATION(record);
+    send_copy(&copy, CUPTI_ACTIVITY_MEMCPY_KIND_PTOP, record->srcKind, record->dstKind,
+              record->bytes);
+}
+
+static void translate_fill(const CUpti_ActivityMemset4 *record)
+{
+    CkeWireOperation fill = OPERATION(record);
+    fill.kind = CKE_WIRE_KIND_FILL;
+    fill.target_memory = memory_kind(record->memoryKind);
+    fill.bytes = (int64_t)record->bytes;
+    send_operation(&fill);
+}
+
+static void translate_call(const CkeCupti *cupti, CUpti_CallbackDomain domain,
+                           const CUpti_ActivityAPI *record)
+{
+    /* The runtime and the driver share this number. It is an answer to a query, not a failure. */
+    bool failed =
+        record->returnValue != CUDA_SUCCESS && record->returnValue != CUDA_ERROR_NOT_READY;
+    CkeWireCall call = {.header = HEADER(CKE_WIRE_CALL),
+                        .id = call_id(record->correlationId),
+                        .start_ns = (int64_t)record->start,
+                        .end_ns = (int64_t)record->end,
+                        .name = cke_cuda_call_name(cupti, domain, record->cbid),
+                        .tid = record->threadId,
+                        .flags = failed ? CKE_WIRE_CALL_FAILED : 0};
+    /* A forced flush also hands over the calls that other threads are still in. */
+    if (call.name && call.start_ns && call.end_ns)
+        cke_guest_send(&call, sizeof call);
+}
+
+/* Before 12.8 a wait names only its event, and means the call that recorded that event last. */
+static uint64_t *last_recording(uint32_t event)
+{
+    static CkeIdTable events = {.row_bytes = sizeof(uint64_t)};
+    return cke_id_table_row(&events, event);
+}
+
+static void translate_event(const CkeCupti *cupti, const CUpti_ActivityCudaEvent *record)
+{
+    CkeWireSync marker = {.header = HEADER(CKE_WIRE_SYNC),
+                          .kind = CKE_WIRE_SYNC_MARKER,
+                          .call = call_id(record->correlationId),
+                          .queue = cke_cuda_queue_id(record->streamId)};
+    if (cupti->version >= CKE_CUPTI_12_8) {
+        marker.event = ((const EventSince12_8 *)record)->recording;
+    } else {
+        uint64_t *last = last_recording(record->eventId);
+        if (last)
+            *last = marker.call;
+    }
+    cke_guest_send(&marker, sizeof marker);
+}
+
+/* False when the wait is for no known recording. */
+static bool name_awaited(const CkeCupti *cupti, const CUpti_ActivitySynchronization *record,
+                         CkeWireSync *sync)
+{
+    if (cupti->version >= CKE_CUPTI_12_8) {
+        sync->event = ((const SyncSince12_8 *)record)->recording;
+        return sync->event != 0;
+    }
+    const uint64_t *last = last_recording(record->cudaEventId);
+    sync->target = last && *last < sync->call ? *last : 0;
+    return sync->target != 0;
+}
+
+static void translate_sync(const CkeCupti *cupti, const CUpti_ActivitySynchronization *record)
+{
+    if (cupti->version >= CKE_CUPTI_12_8 && ((const SyncSince12_8 *)record)->result != CUDA_SUCCESS)
+        return;
+    CkeWireSync sync = {.header = HEADER(CKE_WIRE_SYNC), .call = call_id(record->correlationId)};
+    bool waits = true;
+    switch (record->type) {
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE:
+        sync.kind = CKE_WIRE_SYNC_HOST_EVENT;
+        waits = name_awaited(cupti, record, &sync);
+        break;
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT:
+        sync.kind = CKE_WIRE_SYNC_QUEUE_WAIT;
+        sync.queue = cke_cuda_queue_id(record->streamId);
+        waits = name_awaited(cupti, record, &sync);
+        break;
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE:
+        sync.kind = CKE_WIRE_SYNC_HOST_QUEUE;
+        sync.queue = cke_cuda_queue_id(record->streamId);
+        break;
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE:
+        sync.kind = CKE_WIRE_SYNC_HOST_DEVICE;
+        sync.queue = cke_cuda_streams_default(record->contextId);
+        break;
+    default:
+        waits = false;
+    }
+    if (waits)
+        cke_guest_send(&sync, sizeof sync);
+}
+
+static void translate_overhead(const CkeCupti *cupti, const CUpti_ActivityOverhead *record)
+{
+    CkeWireOverhead overhead = {.header = HEADER(CKE_WIRE_OVERHEAD),
+                                .start_ns = (int64_t)record->start,
+                                .end_ns = (int64_t)record->end};
+    if (record->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD)
+        overhead.tid = record->objectId.pt.threadId;
+    if (cupti->version >= CKE_CUPTI_12_4)
+        overhead.call = call_id(((const OverheadSince12_4 *)record)->correlation);
+    switch ((int)record->overheadKind) {
+    case OVERHEAD_MODULE_LOADING:
+    case OVERHEAD_FUNCTION_LOADING:
+        overhead.kind = CKE_WIRE_OVERHEAD_LAZY_LOAD;
+        break;
+    case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
+        overhead.kind = CKE_WIRE_OVERHEAD_COMPILE;
+        break;
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION:
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE:
+    case OVERHEAD_BUFFER_REQUEST:
+        overhead.kind = CKE_WIRE_OVERHEAD_TRACER;
+        if (overhead.end_ns - overhead.start_ns < LEAST_TRACER_OVERHEAD_NS)
+            return;
+        break;
+    default: /* flushes hold the collector's own thread, and a full launch queue is no overhead */
+        return;
+    }
+    cke_guest_send(&overhead, sizeof overhead);
+}
+
+void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *activity)
+{
+    const void *record = activity;
+    switch (activity->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        translate_kernel(record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        translate_copy(record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        translate_peer_copy(record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        translate_fill(record);
+        break;
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+        translate_call(cupti, CUPTI_CB_DOMAIN_RUNTIME_API, record);
+        break;
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+        translate_call(cupti, CUPTI_CB_DOMAIN_DRIVER_API, record);
+        break;
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
+        translate_event(cupti, record);
+        break;
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+        translate_sync(cupti, record);
+        break;
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+        translate_overhead(cupti, record);
+        break;
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+        cke_cuda_streams_add_context(record);
+        break;
+    case CUPTI_ACTIVITY_KIND_STREAM:
+        cke_cuda_streams_add_stream(record);
+        break;
+    default:
+        break;
+    }
+}

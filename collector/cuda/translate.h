@@ -1,0 +1,11 @@
+/* Turns CUPTI's activity records into the recorder's.
+ *
+ * CUPTI fills only its own newest struct of each kind, and each release has only appended fields.
+ * So records are read through the structs of CUDA 12.0, and later fields by the library's version.
+ */
+#pragma once
+
+#include "collector/cuda/library.h"
+
+/* Ignores kinds that it does not know. Not thread-safe. */
+void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *record);
