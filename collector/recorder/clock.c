@@ -72,47 +72,6 @@ static int64_t first_offset(const Bound *bounds, guint count)
     return lower_ns + MIN(upper_ns / 2 - lower_ns / 2, MOST_FIRST_MARGIN_NS);
 }
 
-static void honour(CkeClock *clock, const Bound *bound)
-{
-    Knot last = g_array_index(clock->knots, Knot, clock->knots->len - 1);
-    if (bound->is_upper ? last.offset_ns <= bound->offset_ns : last.offset_ns >= bound->offset_ns)
-        return;
-    Knot from = {clock->frozen_ns, last.offset_ns};
-    Knot to = {MAX(bound->device_ns, from.device_ns + 1), bound->offset_ns + MARGIN_NS};
-    /* The offset may fall at half the clock's rate at most, so that time keeps rising. */
-    if (bound->is_upper)
-        to.offset_ns =
-            MAX(bound->offset_ns - MARGIN_NS, from.offset_ns - (to.device_ns - from.device_ns) / 2);
-    if (to.offset_ns == from.offset_ns)
-        return;
-    if (from.device_ns > last.device_ns)
-        g_array_append_val(clock->knots, from);
-    g_array_append_val(clock->knots, to);
-    clock->frozen_ns = to.device_ns;
-}
-
-void cke_clock_fit(CkeClock *clock)
-{
-    Bound *bounds = (Bound *)clock->bounds->data;
-    guint count = clock->bounds->len;
-    if (count == 0)
-        return;
-    cke_sort_by_start(bounds, count, sizeof *bounds);
-    if (clock->knots->len == 0) {
-        g_array_append_vals(clock->knots, &(Knot){0, first_offset(bounds, count)}, 1);
-        clock->frozen_ns = MAX(bounds[0].device_ns - FIRST_FIT_NS, 0);
-    }
-    int64_t stale_ns = clock->frozen_ns - STALE_NS;
-    for (guint i = 0; i < count; i++) {
-        if (bounds[i].device_ns >= stale_ns)
-            honour(clock, &bounds[i]);
-        clock->frozen_ns = MAX(clock->frozen_ns, bounds[i].device_ns);
-    }
-    g_array_set_size(clock->bounds, 0);
-    if (clock->knots->len > MOST_KNOTS)
-        g_array_remove_range(clock->knots, 0, clock->knots->len - MOST_KNOTS / 2);
-}
-
 static int64_t offset_at(const Knot *knots, guint count, int64_t device_ns)
 {
     if (device_ns >= knots[count - 1].device_ns)
@@ -133,11 +92,67 @@ static int64_t offset_at(const Knot *knots, guint count, int64_t device_ns)
                                              (after->device_ns - before->device_ns));
 }
 
+static Knot knot_at(const CkeClock *clock, int64_t device_ns)
+{
+    return (Knot){device_ns,
+                  offset_at((const Knot *)clock->knots->data, clock->knots->len, device_ns)};
+}
+
+static Knot last_knot(const CkeClock *clock)
+{
+    return g_array_index(clock->knots, Knot, clock->knots->len - 1);
+}
+
+/* Ramps to the bound from `after_ns`, up to which the earlier bounds hold. */
+static void honour(CkeClock *clock, const Bound *bound, int64_t after_ns)
+{
+    Knot last = last_knot(clock);
+    if (bound->is_upper ? last.offset_ns <= bound->offset_ns : last.offset_ns >= bound->offset_ns)
+        return;
+    Knot from = {MAX(after_ns, last.device_ns), last.offset_ns};
+    Knot to = {MAX(bound->device_ns, from.device_ns + 1), bound->offset_ns + MARGIN_NS};
+    if (bound->is_upper) {
+        /* The offset falls at half the clock's rate at most, so that time keeps rising. A large
+         * fall therefore begins earlier, as far as the mapping is not final there. */
+        int64_t fall_ns = MIN(last.offset_ns - bound->offset_ns, FIRST_FIT_NS) + MARGIN_NS;
+        from = knot_at(clock, CLAMP(to.device_ns - 4 * fall_ns, clock->frozen_ns, from.device_ns));
+        to.offset_ns =
+            MAX(bound->offset_ns - MARGIN_NS, from.offset_ns - (to.device_ns - from.device_ns) / 2);
+        if (to.offset_ns >= last.offset_ns)
+            return;
+    }
+    while (clock->knots->len > 0 && last_knot(clock).device_ns >= from.device_ns)
+        g_array_set_size(clock->knots, clock->knots->len - 1);
+    g_array_append_vals(clock->knots, (Knot[]){from, to}, 2);
+}
+
+void cke_clock_fit(CkeClock *clock)
+{
+    Bound *bounds = (Bound *)clock->bounds->data;
+    guint count = clock->bounds->len;
+    if (count == 0)
+        return;
+    cke_sort_by_start(bounds, count, sizeof *bounds);
+    if (clock->knots->len == 0) {
+        g_array_append_vals(clock->knots, &(Knot){0, first_offset(bounds, count)}, 1);
+        clock->frozen_ns = MAX(bounds[0].device_ns - FIRST_FIT_NS, 0);
+    }
+    int64_t after_ns = clock->frozen_ns;
+    for (guint i = 0; i < count; i++) {
+        if (bounds[i].device_ns >= clock->frozen_ns - STALE_NS)
+            honour(clock, &bounds[i], after_ns);
+        after_ns = MAX(after_ns, bounds[i].device_ns);
+    }
+    g_array_set_size(clock->bounds, 0);
+    if (clock->knots->len > MOST_KNOTS)
+        g_array_remove_range(clock->knots, 0, clock->knots->len - MOST_KNOTS / 2);
+}
+
 int64_t cke_clock_map(CkeClock *clock, int64_t device_ns)
 {
     if (clock->knots->len == 0)
         return device_ns;
     clock->frozen_ns = MAX(clock->frozen_ns, device_ns);
-    int64_t offset_ns = offset_at((const Knot *)clock->knots->data, clock->knots->len, device_ns);
+    int64_t offset_ns = knot_at(clock, device_ns).offset_ns;
     return (int64_t)CLAMP((__int128)device_ns + offset_ns, 0, INT64_MAX);
 }

@@ -87,7 +87,7 @@ static void send_process(void)
             used += (size_t)snprintf(environment + used, sizeof environment - used, "%s%s=%.100s",
                                      used ? "\n" : "", scheduling_variables[i], value);
     }
-    CkeWireProcess process = {.header = {CKE_WIRE_PROCESS}};
+    CkeWireProcess process = {.header = {.type = CKE_WIRE_PROCESS}};
     snprintf(process.name, sizeof process.name, "%s", program_invocation_short_name);
     send_text(&process, sizeof process, environment);
 }
@@ -187,7 +187,7 @@ uint32_t cke_guest_string(const char *text)
     uint32_t id = 0;
     if (text && *text && lock_ring()) {
         CkeInterned *entry = cke_intern(&guest->strings, text);
-        CkeWireString string = {.header = {CKE_WIRE_STRING}, .id = guest->string_count + 1};
+        CkeWireString string = {.header = {.type = CKE_WIRE_STRING}, .id = guest->string_count + 1};
         if (entry && !entry->id && send_text(&string, sizeof string, text))
             entry->id = ++guest->string_count;
         id = entry ? entry->id : 0;
@@ -201,9 +201,10 @@ void cke_guest_loss(CkeApi api, const char *reason, uint32_t count, bool awaited
 {
     if (count == 0)
         return;
-    CkeWireLoss loss = {.header = {CKE_WIRE_LOSS, api, .flags = awaited ? CKE_WIRE_AWAITED : 0},
-                        .reason = cke_guest_string(reason),
-                        .count = count};
+    CkeWireLoss loss = {
+        .header = {.type = CKE_WIRE_LOSS, .api = api, .flags = awaited ? CKE_WIRE_AWAITED : 0},
+        .reason = cke_guest_string(reason),
+        .count = count};
     cke_guest_send(&loss, sizeof loss);
 }
 
@@ -215,7 +216,7 @@ void cke_guest_notice(const char *topic, const char *subject, const char *format
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    CkeWireNotice notice = {.header = {CKE_WIRE_NOTICE},
+    CkeWireNotice notice = {.header = {.type = CKE_WIRE_NOTICE},
                             .topic = cke_guest_string(topic),
                             .subject = cke_guest_string(subject),
                             .message = cke_guest_string(message)};

@@ -44,7 +44,7 @@ static void append(CkeSender *sender, const void *record, size_t size, const voi
 
 static bool wait_for_room(CkeSender *sender, uint64_t size)
 {
-    CkeWireOverhead stall = {.header = {CKE_WIRE_OVERHEAD},
+    CkeWireOverhead stall = {.header = {.type = CKE_WIRE_OVERHEAD},
                              .start_ns = cke_guest_now(),
                              .kind = CKE_WIRE_OVERHEAD_TRACER,
                              .tid = cke_guest_tid()};

@@ -21,13 +21,15 @@ static void describe(void)
     if (described_in == getpid())
         return;
     described_in = getpid();
-    CkeWireDevice device = {.header = {CKE_WIRE_DEVICE},
+    CkeWireDevice device = {.header = {.type = CKE_WIRE_DEVICE},
                             .id = 1,
                             .identity = cke_guest_string("only"),
                             .name = cke_guest_string("Made-up device")};
     cke_guest_send(&device, sizeof device);
-    CkeWireQueue queue = {
-        .header = {CKE_WIRE_QUEUE}, .id = 1, .device = 1, .name = cke_guest_string("queue 1")};
+    CkeWireQueue queue = {.header = {.type = CKE_WIRE_QUEUE},
+                          .id = 1,
+                          .device = 1,
+                          .name = cke_guest_string("queue 1")};
     cke_guest_send(&queue, sizeof queue);
     kernel_name = cke_guest_string("_Z4gemmPfi");
     call_name = cke_guest_string("launch");
@@ -35,7 +37,7 @@ static void describe(void)
 
 static CkeWireCall send_call(void)
 {
-    CkeWireCall call = {.header = {CKE_WIRE_CALL, .flags = CKE_WIRE_AWAITED},
+    CkeWireCall call = {.header = {.type = CKE_WIRE_CALL, .flags = CKE_WIRE_AWAITED},
                         .id = ++call_count,
                         .start_ns = cke_guest_now(),
                         .name = call_name,
@@ -50,12 +52,13 @@ static void *send_launches(void *count)
     for (long i = 0; i < *(long *)count; i++) {
         errno = EDOM;
         CkeWireCall call = send_call();
-        CkeWireOperation kernel = {.header = {CKE_WIRE_OPERATION, .flags = CKE_WIRE_AWAITED},
-                                   .queue = 1,
-                                   .call = call.id,
-                                   .start_ns = call.end_ns,
-                                   .end_ns = call.end_ns + 20,
-                                   .name = kernel_name};
+        CkeWireOperation kernel = {
+            .header = {.type = CKE_WIRE_OPERATION, .flags = CKE_WIRE_AWAITED},
+            .queue = 1,
+            .call = call.id,
+            .start_ns = call.end_ns,
+            .end_ns = call.end_ns + 20,
+            .name = kernel_name};
         cke_guest_send(&kernel, sizeof kernel);
         if (errno != EDOM)
             abort();
@@ -88,7 +91,7 @@ static void leave_unfinished(long count)
 
 static void set_buffering(long buffering)
 {
-    CkeWireState state = {.header = {CKE_WIRE_STATE}, .buffering = (uint64_t)buffering};
+    CkeWireState state = {.header = {.type = CKE_WIRE_STATE}, .buffering = (uint64_t)buffering};
     cke_guest_send(&state, sizeof state);
 }
 

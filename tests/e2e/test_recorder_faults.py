@@ -1,0 +1,208 @@
+"""The recorder and the ring when processes die, multiply or misbehave, without any driver."""
+
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+UNTIMED = "operations that were launched, but not timed before the end"
+KERNELS = "SELECT count(*) FROM kernels"
+
+
+@pytest.fixture
+def record(ckeprof):
+    return lambda *steps, **options: ckeprof.record(ckeprof.program("sender"), *steps, **options)
+
+
+@pytest.fixture
+def start(ckeprof):
+    """Starts a recording in a process group of its own, and leaves none of it running."""
+    started = []
+
+    def start_recording(*steps):
+        process = subprocess.Popen(
+            [ckeprof.path, "-q", "-o", "live.ckeprof", ckeprof.program("sender"), *steps],
+            cwd=ckeprof.folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            bufsize=1,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        started.append(process)
+        return process, ckeprof.open("live.ckeprof")
+
+    yield start_recording
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def wait_for_kernels(trace, count):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with suppress(sqlite3.OperationalError):
+            if trace.value(KERNELS) == count:
+                return
+        time.sleep(0.05)
+    pytest.fail(f"the trace never showed {count} kernels")
+
+
+def test_launches_arrive_demangled_and_joined_to_their_calls(record):
+    trace = record("launch=100000")
+    assert trace.rows(
+        "SELECT name, start_ns - launch_ns, end_ns - start_ns, count(*) FROM kernels"
+        " GROUP BY 1, 2, 3"
+    ) == [("gemm(float*, int)", 10, 20, 100000)]
+    assert trace.stats()["complete"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT, signal.SIGTERM, signal.SIGPIPE])
+def test_a_fatal_signal_is_raised_again_and_loses_nothing_sent(record, number):
+    trace = record("launch=1000", "unfinished=2", f"raise={int(number)}", status=-number)
+    assert trace.value(KERNELS) == 1000
+    assert trace.losses() == {UNTIMED: 2}
+    assert UNTIMED in trace.result.stderr
+    assert trace.value("SELECT value FROM meta WHERE key = 'exit_status'") == str(128 + number)
+
+
+def test_quiet_still_reports_losses(record):
+    assert record("unfinished=3", flags=["-q"]).result.stderr == f"ckeprof: lost 3 {UNTIMED}\n"
+
+
+def test_dying_with_buffered_records_makes_the_trace_incomplete(record):
+    trace = record("buffering=1", "launch=1", "_exit=3", status=3)
+    assert not trace.stats()["complete"]
+    assert "may be missing" in " ".join(trace.result.stderr.split())
+    assert record("buffering=1", "launch=1", "buffering=0").stats()["complete"]
+
+
+def test_forked_children_share_the_device_and_duplicate_nothing(record):
+    trace = record("launch=10", "fork=16", "launch=100")
+    counts = trace.rows("SELECT count(*) FROM kernels WHERE launch_ns GROUP BY pid ORDER BY 1")
+    assert counts == [(100,)] * 16 + [(110,)]
+    assert trace.value("SELECT count(*) FROM devices") == 1
+    assert trace.value("SELECT count(*) FROM calls WHERE pid != tid") == 0
+    assert trace.losses() == {}
+
+
+def test_32_threads(record):
+    trace = record("threads=3000")
+    assert trace.rows("SELECT count(*) FROM calls GROUP BY tid") == [(3000,)] * 32
+    assert trace.value("SELECT count(DISTINCT call) FROM kernels") == 96000
+
+
+def test_closed_descriptors(record):
+    assert record("close=3", "launch=5", "close=0", "launch=5").value(KERNELS) == 10
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_program_that_scribbles_over_its_ring(record, seed):
+    trace = record("launch=1000", f"scribble={seed}", "launch=100000", "_exit=5", status=5)
+    assert any("overwrote" in reason for reason in trace.losses())
+    assert not trace.stats()["complete"]
+
+
+def test_the_ring_has_no_name_that_others_could_open(start):
+    process, _ = start("launch=1", "pause")
+    pid = int(process.stdout.readline())
+    with open(f"/proc/{pid}/maps") as maps:
+        [ring] = [line for line in maps if "ckeprof-ring" in line]
+    assert ring.split()[5:] == ["/memfd:ckeprof-ring", "(deleted)"]
+    assert sorted(os.listdir(f"/proc/{pid}/fd")) == ["0", "1", "2"]
+
+
+def test_a_process_without_the_token_is_not_admitted(ckeprof):
+    trace = ckeprof.record("env", "CKEPROF_TOKEN=wrong", ckeprof.program("sender"), "launch=200000")
+    assert trace.value(KERNELS) == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
+def test_signals_are_forwarded(start, number):
+    process, trace = start("launch=3", "pause")
+    process.stdout.readline()
+    process.send_signal(number)
+    assert process.wait(60) == -number
+    assert trace.device()["kernels"] == 3
+
+
+def test_ctrl_c_ends_the_program_and_keeps_the_trace(start):
+    process, trace = start("launch=3", "pause")
+    process.stdout.readline()
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait(60) == -signal.SIGINT
+    assert trace.stats()["complete"]
+    assert trace.value(KERNELS) == 3
+
+
+def test_a_child_that_outlives_its_parent_is_waited_for(start):
+    process, trace = start("detach=4", "pause", "launch=9")
+    assert f"waiting for its child {int(process.stdout.readline())}" in process.stderr.readline()
+    process.stdin.write("\n")
+    assert process.wait(60) == 4
+    assert trace.device()["kernels"] == 9
+
+
+def test_ctrl_c_ends_the_wait_for_a_child(start):
+    process, trace = start("detach=4", "launch=2", "pause")
+    process.stdout.readline()
+    process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 4
+    assert trace.value(KERNELS) == 2
+    assert not trace.stats()["complete"]
+
+
+def test_a_child_that_gave_up_its_ring_by_exec_is_not_waited_for(start):
+    process, trace = start("detach=0", "launch=2", "exec=0")
+    assert process.wait(60) == 0
+    assert trace.value(KERNELS) == 2
+    assert trace.stats()["complete"]
+
+
+def test_the_program_outlives_a_killed_recorder(start):
+    process, trace = start("launch=50", "pause", "launch=500000", "pause")
+    process.stdout.readline()
+    wait_for_kernels(trace, 50)
+    process.kill()
+    process.wait()
+    process.stdin.write("\n")
+    assert process.stdout.readline().strip().isdigit()
+    assert not trace.stats()["complete"]
+    assert trace.device()["kernels"] == 50
+
+
+def test_a_stopped_recorder_costs_records_but_each_is_counted(start):
+    process, trace = start("launch=1", "pause", "launch=200000", "pause")
+    process.stdout.readline()
+    process.send_signal(signal.SIGSTOP)
+    process.stdin.write("\n")
+    process.stdout.readline()
+    process.send_signal(signal.SIGCONT)
+    process.stdin.write("\n")
+    assert process.wait(60) == 0
+    dropped = trace.losses()["operations that found the ring full"]
+    assert dropped > 0
+    assert trace.value(KERNELS) + dropped == 200001
+    assert UNTIMED not in trace.losses()
+    assert trace.value("SELECT max(duration_ns) FROM overhead") >= 1_000_000_000
+
+
+def test_a_full_disk_ends_the_trace_but_not_the_program(start):
+    process, trace = start("launch=50", "pause", "launch=300000", "_exit=6")
+    process.stdout.readline()
+    wait_for_kernels(trace, 50)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
+    process.stdin.write("\n")
+    assert process.wait(120) == 6
+    assert "the trace stops early" in process.stderr.read()
+    assert not trace.stats()["complete"]
+    assert 50 <= trace.device()["kernels"] < 300050
