@@ -137,6 +137,8 @@ void cke_clock_fit(CkeClock *clock)
         g_array_append_vals(clock->knots, &(Knot){0, first_offset(bounds, count)}, 1);
         clock->frozen_ns = MAX(bounds[0].device_ns - FIRST_FIT_NS, 0);
     }
+    /* Cutting a ramp short would change how the times on it are rounded. */
+    clock->frozen_ns = MAX(clock->frozen_ns, last_knot(clock).device_ns);
     int64_t after_ns = clock->frozen_ns;
     for (guint i = 0; i < count; i++) {
         if (bounds[i].device_ns >= clock->frozen_ns - STALE_NS)
