@@ -198,7 +198,7 @@ static void take_call(CkeTranslator *translator, const void *record)
     if (wire->header.flags & CKE_WIRE_AWAITED)
         translator->unsettled++;
     CkeCall call = {.start_ns = wire->start_ns, .end_ns = wire->end_ns, .flags = wire->flags};
-    if (wire->id == 0 || !place(translator, &wire->header, &call.start_ns, &call.end_ns))
+    if (wire->id == 0 || wire->name == 0 || !place(translator, &wire->header, &call.start_ns, &call.end_ns))
         return;
     call.name = cke_catalog_string(translator->catalog, wire->name);
     call.thread = cke_catalog_thread(translator->catalog, wire->tid);

@@ -149,7 +149,7 @@ typedef struct {
     uint64_t id; /* below 2^40, rising in the order of issue */
     int64_t start_ns;
     int64_t end_ns;
-    uint32_t name; /* string */
+    uint32_t name; /* string; a call without one is counted if it is awaited, but not stored */
     uint32_t tid;
     uint32_t flags; /* CKE_WIRE_CALL_* */
     uint32_t unused;
