@@ -1,0 +1,88 @@
+#include "collector/opencl/call.h"
+
+#include <stdatomic.h>
+
+/* A row for each wait would cost more than the little that it explains. */
+#define SHORTEST_OVERHEAD_NS 20000
+
+static atomic_uint_fast64_t call_count;
+
+/* Calls come in runs of one name. */
+static _Thread_local struct {
+    const char *text;
+    uint32_t id;
+} last_name;
+
+static uint32_t name_id(const char *text)
+{
+    if (last_name.text != text || last_name.id == 0) {
+        last_name.id = cke_guest_string(text);
+        last_name.text = text;
+    }
+    return last_name.id;
+}
+
+CkeHostCall cke_call_begin(const char *name)
+{
+    const CkeSettings *settings = cke_settings();
+    if (atomic_load_explicit(&call_count, memory_order_relaxed) == 0)
+        cke_guest_connect();
+    CkeHostCall call = {.name = name, .start_ns = cke_guest_now()};
+    if (call.start_ns >= settings->from_ns && call.start_ns < settings->until_ns)
+        call.id = atomic_fetch_add_explicit(&call_count, 1, memory_order_relaxed) + 1;
+    return call;
+}
+
+uint64_t cke_call_reference(const CkeHostCall *call)
+{
+    return cke_settings()->light ? 0 : call->id;
+}
+
+cl_int cke_call_end(CkeHostCall *call, cl_int status)
+{
+    call->end_ns = cke_guest_now();
+    bool stored = cke_call_reference(call) != 0;
+    /* Under --light a launch is still sent, without an id, so that the recorder awaits it. */
+    if (!stored && !call->awaited)
+        return status;
+    CkeWireCall record = {
+        .header = {CKE_WIRE_CALL, CKE_API_OPENCL, .flags = call->awaited ? CKE_WIRE_AWAITED : 0},
+        .id = cke_call_reference(call),
+        .start_ns = call->start_ns,
+        .end_ns = call->end_ns,
+        .name = stored ? name_id(call->name) : 0,
+        .tid = cke_guest_tid(),
+        .flags = call->flags | (status != CL_SUCCESS ? CKE_WIRE_CALL_FAILED : 0),
+    };
+    cke_guest_send(&record, sizeof record);
+    return status;
+}
+
+void cke_call_add_sync(const CkeHostCall *call, CkeWireSyncKind kind, uint64_t queue,
+                       uint64_t target)
+{
+    CkeWireSync record = {.header = {CKE_WIRE_SYNC, CKE_API_OPENCL},
+                          .kind = kind,
+                          .call = cke_call_reference(call),
+                          .queue = queue,
+                          .target = target};
+    if (record.call != 0)
+        cke_guest_send(&record, sizeof record);
+}
+
+void cke_call_add_overhead(const CkeHostCall *call)
+{
+    CkeWireOverhead record = {.header = {CKE_WIRE_OVERHEAD, CKE_API_OPENCL},
+                              .start_ns = call->end_ns,
+                              .end_ns = cke_guest_now(),
+                              .kind = CKE_WIRE_OVERHEAD_TRACER,
+                              .tid = cke_guest_tid()};
+    if (call->id != 0 && record.end_ns - record.start_ns >= SHORTEST_OVERHEAD_NS)
+        cke_guest_send(&record, sizeof record);
+}
+
+void cke_call_forget_parent(void)
+{
+    call_count = 0;
+    last_name.id = 0;
+}

@@ -1,0 +1,31 @@
+/* Records the program's calls, and the dependencies that they set up. */
+#pragma once
+
+#include "collector/opencl/driver.h"
+#include "collector/ring/guest.h"
+
+typedef struct {
+    const char *name;
+    uint64_t id; /* 0 outside the time that --delay and --duration select */
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t flags; /* CKE_WIRE_CALL_* */
+    bool awaited;   /* it launched an operation */
+} CkeHostCall;
+
+/* `name` must be a literal. */
+CkeHostCall cke_call_begin(const char *name);
+
+/* Records the call as ending now, and returns `status`. */
+cl_int cke_call_end(CkeHostCall *call, cl_int status);
+
+/* The id by which other records may refer to the call, or 0 when it is not stored. */
+uint64_t cke_call_reference(const CkeHostCall *call);
+
+void cke_call_add_sync(const CkeHostCall *call, CkeWireSyncKind kind, uint64_t queue,
+                       uint64_t target);
+
+/* Records the time since the call ended as the tracer's, where it is long enough to matter. */
+void cke_call_add_overhead(const CkeHostCall *call);
+
+void cke_call_forget_parent(void);

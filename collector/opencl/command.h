@@ -1,0 +1,40 @@
+/* What every clEnqueue* hook does around its call of the driver:
+ *
+ *     CkeCommand command;
+ *     cke_command_begin(&command, "clEnqueue...", queue, wait_count, waits, event);
+ *     cl_int status = cke_opencl_driver.clEnqueue...(queue, ..., command.event);
+ *     if (cke_command_end(&command, status))
+ *         ... describe command.operation ...
+ *     return cke_command_finish(&command);
+ *
+ * The program's arguments are read only after the driver has accepted them. */
+#pragma once
+
+#include "collector/opencl/call.h"
+#include "collector/opencl/queues.h"
+#include "collector/opencl/sm/sm.h"
+
+typedef struct {
+    CkeHostCall call;
+    CkeClQueue *queue;
+    cl_event *event; /* to pass to the driver */
+    cl_event *program_event;
+    cl_event own_event;
+    cl_int status;
+    bool blocking;              /* set before cke_command_end() */
+    CkeStamps *stamps;          /* set before cke_command_finish() */
+    CkeWireOperation operation; /* only its shape is the hook's to fill in */
+} CkeCommand;
+
+void cke_command_begin(CkeCommand *command, const char *name, cl_command_queue queue,
+                       cl_uint wait_count, const cl_event *waits, cl_event *event);
+
+/* Whether an operation was launched and is being recorded. */
+bool cke_command_end(CkeCommand *command, cl_int status);
+
+/* Returns the driver's status. */
+cl_int cke_command_finish(CkeCommand *command);
+
+/* In place of those two, for a command that orders others and does no work that can be timed. It
+ * may pass the program's own event pointer to the driver. */
+cl_int cke_command_finish_as(CkeCommand *command, CkeWireSyncKind kind, cl_int status);

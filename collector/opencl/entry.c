@@ -1,0 +1,144 @@
+/* A call must meet the hooks exactly once. Where the loader has taken the collector as a layer, the
+ * exported functions therefore only forward to the loader, and other layers keep their place. */
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include "collector/opencl/entry.h"
+
+#include "collector/opencl/functions.h"
+#include "collector/opencl/library.h"
+#include "collector/opencl/query.h"
+#include "collector/ring/guest.h"
+
+#include <CL/cl_layer.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#define FUNCTION_COUNT (sizeof(cl_icd_dispatch) / sizeof(void *))
+
+static const cl_icd_dispatch *_Atomic route;
+static const cl_icd_dispatch *_Atomic layer_hooks;
+static _Thread_local bool layer_was_reached;
+
+static cl_int CL_API_CALL flush_in_layer(cl_command_queue queue)
+{
+    if (queue != NULL)
+        return layer_hooks->clFlush(queue);
+    layer_was_reached = true;
+    return CL_INVALID_COMMAND_QUEUE;
+}
+
+/* A process may hold two loaders, of which only one honours layers, so this tries it out. */
+static bool leads_to_layer(const cl_icd_dispatch *library)
+{
+    cl_uint platforms = 0;
+    if (library->clGetPlatformIDs != NULL)
+        library->clGetPlatformIDs(0, NULL, &platforms); /* makes the loader load its layers */
+    if (layer_hooks == NULL)
+        return false;
+    layer_was_reached = false;
+    library->clFlush(NULL);
+    return layer_was_reached;
+}
+
+static const cl_icd_dispatch *choose_route(void)
+{
+    static const cl_icd_dispatch nothing;
+    int saved_errno = errno;
+    const cl_icd_dispatch *chosen = cke_opencl_library();
+    if (chosen != NULL && cke_settings()->records[CKE_API_OPENCL] && !leads_to_layer(chosen))
+        chosen = cke_opencl_hooks(chosen, FUNCTION_COUNT);
+    route = chosen;
+    errno = saved_errno;
+    return chosen != NULL ? chosen : &nothing;
+}
+
+static const cl_icd_dispatch *current_route(void)
+{
+    const cl_icd_dispatch *table = route;
+    return table != NULL ? table : choose_route();
+}
+
+/* Only a program with a weak reference can call a function that its library lacks. */
+#define FAILURE(result) _Generic((result)0, cl_int : CL_INVALID_OPERATION, default : NULL)
+
+/* The static twin gives an address that no other library can take over. */
+#define EXPORT(result, name, count, ...)                                                           \
+    CKE_EXPORT __typeof__(enter_##name) name __attribute__((alias("enter_" #name)));
+
+#define DEFINE_FUNCTION(result, name, count, ...)                                                  \
+    static result CL_API_CALL enter_##name(CKE_PARAMETERS_##count(__VA_ARGS__))                    \
+    {                                                                                              \
+        const cl_icd_dispatch *table = current_route();                                            \
+        return table->name != NULL ? table->name(CKE_ARGUMENTS_##count) : FAILURE(result);         \
+    }
+
+#define DEFINE_PROCEDURE(result, name, count, ...)                                                 \
+    static void CL_API_CALL enter_##name(CKE_PARAMETERS_##count(__VA_ARGS__))                      \
+    {                                                                                              \
+        const cl_icd_dispatch *table = current_route();                                            \
+        if (table->name != NULL)                                                                   \
+            table->name(CKE_ARGUMENTS_##count);                                                    \
+    }
+
+CKE_OPENCL_FUNCTIONS(DEFINE_FUNCTION)
+CKE_OPENCL_PROCEDURES(DEFINE_PROCEDURE)
+CKE_OPENCL_FUNCTIONS(EXPORT)  /* NOLINT(bugprone-macro-parentheses) */
+CKE_OPENCL_PROCEDURES(EXPORT) /* NOLINT(bugprone-macro-parentheses) */
+
+const CkeEntry *cke_opencl_entry(const char *name)
+{
+#define ROW(result, name, ...) {#name, (void *)enter_##name, offsetof(cl_icd_dispatch, name)},
+    static const CkeEntry entries[] = {CKE_OPENCL_FUNCTIONS(ROW) CKE_OPENCL_PROCEDURES(ROW)};
+    for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
+        if (strcmp(entries[i].name, name) == 0)
+            return &entries[i];
+    }
+    return NULL;
+}
+
+CKE_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+                                             void *param_value, size_t *param_value_size_ret)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char name[] = "ckeprof";
+    if (param_name == CL_LAYER_API_VERSION)
+        return cke_query_answer(&version, sizeof version, param_value_size, param_value,
+                                param_value_size_ret);
+    if (param_name == CL_LAYER_NAME)
+        return cke_query_answer(name, sizeof name, param_value_size, param_value,
+                                param_value_size_ret);
+    return CL_INVALID_VALUE;
+}
+
+/* Takes only the functions in functions.h: loaders fill the rest from the layer below. */
+static const cl_icd_dispatch *make_layer(const cl_icd_dispatch *hooks)
+{
+    static cl_icd_dispatch layer;
+    cke_opencl_lock();
+    if (layer_hooks == NULL) {
+#define COPY(result, name, ...) layer.name = hooks->name;
+        CKE_OPENCL_FUNCTIONS(COPY)
+        CKE_OPENCL_PROCEDURES(COPY)
+        layer.clFlush = flush_in_layer;
+        layer_hooks = hooks;
+    }
+    cke_opencl_unlock();
+    return &layer;
+}
+
+CKE_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
+                                          const cl_icd_dispatch *target_dispatch,
+                                          cl_uint *num_entries_ret,
+                                          const cl_icd_dispatch **layer_dispatch_ret)
+{
+    if (target_dispatch == NULL || num_entries_ret == NULL || layer_dispatch_ret == NULL)
+        return CL_INVALID_VALUE;
+    if (!cke_settings()->records[CKE_API_OPENCL])
+        return CL_INVALID_OPERATION;
+    /* Commands may still be in flight when the program closes its loader. */
+    cke_opencl_library_pin(__builtin_return_address(0));
+    *layer_dispatch_ret = make_layer(cke_opencl_hooks(target_dispatch, num_entries));
+    *num_entries_ret = FUNCTION_COUNT;
+    return CL_SUCCESS;
+}

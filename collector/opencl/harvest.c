@@ -1,0 +1,242 @@
+#include "collector/opencl/harvest.h"
+
+#include "collector/opencl/query.h"
+#include "collector/opencl/sweeper.h"
+#include "collector/ring/guest.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* So many launches since the last harvest wake the sweeper early; four times as many, and the
+ * launching thread harvests, which bounds the events that the collector keeps alive. */
+#define BATCH 4096
+
+/* On an in-order queue, one question settles this many commands. */
+#define STRIDE 32
+
+/* The unfinished commands to look past on a queue that the program was not waiting for. */
+#define MOST_MISSES_IN_PASSING 64
+
+/* Longer than a full ring stalls. A callback that polls an event while the driver holds a lock that
+ * the harvesting thread needs is thereby delayed, not deadlocked. */
+#define PATIENCE_SECONDS 2
+
+/* How often a launch's QUEUED time is read, which ties the device's clock to the host's. */
+#define SAMPLE_EVERY 16
+#define SAMPLE_EVERY_NS 1000000
+
+typedef struct {
+    CkeClQueue *queue;
+    const CkeWait *wait; /* or NULL */
+    size_t misses_left;
+    size_t known_complete; /* commands from the current one on */
+} Harvest;
+
+uint64_t cke_harvest_add(CkeClQueue *queue, CkePending *pending, bool *is_behind)
+{
+    cke_sweeper_count(1);
+    pending->next = NULL;
+    cke_opencl_lock();
+    uint64_t launch = pending->launch = ++queue->launch_count;
+    queue->references++;
+    *(queue->arrivals.last != NULL ? &queue->arrivals.last->next : &queue->arrivals.first) =
+        pending;
+    queue->arrivals.last = pending;
+    size_t arrivals = ++queue->arrival_count;
+    cke_opencl_unlock();
+    cke_sweeper_start();
+    if (arrivals == BATCH)
+        cke_sweeper_wake();
+    *is_behind = arrivals % (4 * BATCH) == 0;
+    return launch;
+}
+
+uint64_t cke_harvest_launches(CkeClQueue *queue)
+{
+    cke_opencl_lock();
+    uint64_t launches = queue->launch_count;
+    cke_opencl_unlock();
+    return launches;
+}
+
+static void take_arrivals(CkeClQueue *queue)
+{
+    cke_opencl_lock();
+    CkePendingList arrivals = queue->arrivals;
+    queue->arrivals = (CkePendingList){0};
+    queue->arrival_count = 0;
+    cke_opencl_unlock();
+    if (arrivals.first == NULL)
+        return;
+    CkePendingList *pending = &queue->pending;
+    *(pending->last != NULL ? &pending->last->next : &pending->first) = arrivals.first;
+    pending->last = arrivals.last;
+}
+
+/* Negative when the command failed. */
+static cl_int status_of(const CkePending *pending)
+{
+    cl_int status = CL_COMPLETE;
+    return CKE_QUERY(clGetEventInfo, pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, status)
+               ? status
+               : CL_INVALID_EVENT;
+}
+
+/* 0 when the driver has none. */
+static int64_t time_of(const CkePending *pending, cl_profiling_info name)
+{
+    cl_ulong time_ns = 0;
+    return CKE_QUERY(clGetEventProfilingInfo, pending->event, name, time_ns) ? (int64_t)time_ns : 0;
+}
+
+/* Goes by the times of the calls: threads that share a queue may reach the list in another order
+ * than they reached the driver. */
+static bool covers(const CkeWait *wait, const CkePending *pending)
+{
+    if (wait == NULL || wait->end_ns == 0)
+        return false;
+    return (pending->launch == wait->launches &&
+            pending->operation.earliest_ns == wait->launch_ns) ||
+           (wait->covers_earlier && pending->launched_ns <= wait->launch_ns);
+}
+
+static bool seems_complete(Harvest *harvest, const CkePending *pending)
+{
+    if (harvest->known_complete == 0 && harvest->wait == NULL && !harvest->queue->out_of_order) {
+        const CkePending *ahead = pending;
+        size_t count = 1;
+        for (; count < STRIDE && ahead->next != NULL; count++)
+            ahead = ahead->next;
+        if (count == STRIDE && status_of(ahead) == CL_COMPLETE)
+            harvest->known_complete = count;
+    }
+    if (harvest->known_complete == 0)
+        return covers(harvest->wait, pending);
+    harvest->known_complete--;
+    return true;
+}
+
+static void sample_clock(CkeClQueue *queue, const CkePending *pending)
+{
+    if (++queue->unsampled_count < SAMPLE_EVERY &&
+        pending->launched_ns - queue->sampled_ns < SAMPLE_EVERY_NS)
+        return;
+    queue->unsampled_count = 0;
+    queue->sampled_ns = pending->launched_ns;
+    CkeWireClock record = {.header = {CKE_WIRE_CLOCK, CKE_API_OPENCL},
+                           .device = queue->device,
+                           .device_ns = time_of(pending, CL_PROFILING_COMMAND_QUEUED),
+                           .earliest_ns = pending->operation.earliest_ns,
+                           .latest_ns = pending->launched_ns};
+    if (record.device_ns != 0 && record.device_ns <= pending->operation.start_ns)
+        cke_guest_send(&record, sizeof record);
+}
+
+static void send_operation(const Harvest *harvest, CkePending *pending)
+{
+    CkeWireOperation *operation = &pending->operation;
+    operation->start_ns = time_of(pending, CL_PROFILING_COMMAND_START);
+    operation->latest_ns = covers(harvest->wait, pending) ? harvest->wait->end_ns : 0;
+    sample_clock(harvest->queue, pending);
+    if (pending->stamps != NULL)
+        cke_opencl_sm_collect(pending->stamps, operation);
+    else
+        cke_guest_send(operation, sizeof *operation);
+}
+
+/* False when the command has not ended yet. */
+static bool settle(Harvest *harvest, CkePending *pending)
+{
+    int64_t end_ns = 0;
+    if (seems_complete(harvest, pending))
+        end_ns = time_of(pending, CL_PROFILING_COMMAND_END);
+    if (end_ns == 0) {
+        cl_int status = status_of(pending);
+        if (status > CL_COMPLETE)
+            return false;
+        if (status < CL_COMPLETE) {
+            cke_guest_loss(CKE_API_OPENCL, "OpenCL commands that failed", 1, true);
+            if (pending->stamps != NULL)
+                cke_opencl_sm_discard(pending->stamps);
+            return true;
+        }
+        end_ns = time_of(pending, CL_PROFILING_COMMAND_END);
+    }
+    pending->operation.end_ns = end_ns;
+    send_operation(harvest, pending);
+    return true;
+}
+
+/* Returns how many commands it took off the list. */
+static size_t walk(Harvest *harvest)
+{
+    CkePendingList *list = &harvest->queue->pending;
+    uint64_t last_launch = harvest->wait != NULL ? harvest->wait->launches : UINT64_MAX;
+    CkePending **link = &list->first;
+    CkePending *kept = NULL;
+    size_t settled = 0;
+    while (*link != NULL && (*link)->launch <= last_launch && harvest->misses_left > 0) {
+        CkePending *pending = *link;
+        if (!settle(harvest, pending)) {
+            harvest->misses_left--;
+            kept = pending;
+            link = &pending->next;
+            continue;
+        }
+        *link = pending->next;
+        if (list->last == pending)
+            list->last = kept;
+        cke_opencl_driver.clReleaseEvent(pending->event);
+        free(pending);
+        settled++;
+    }
+    return settled;
+}
+
+static bool lock_patiently(pthread_mutex_t *lock)
+{
+    if (pthread_mutex_trylock(lock) == 0)
+        return true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
+static void run(CkeClQueue *queue, const CkeWait *wait, size_t most_misses)
+{
+    int saved_errno = errno;
+    if (lock_patiently(&queue->harvesting)) {
+        take_arrivals(queue);
+        size_t settled = walk(&(Harvest){queue, wait, most_misses, 0});
+        pthread_mutex_unlock(&queue->harvesting);
+        if (settled > 0) {
+            cke_queue_release(queue, settled);
+            cke_sweeper_count(-(long)settled);
+        }
+    }
+    errno = saved_errno;
+}
+
+void cke_harvest_awaited(CkeClQueue *queue, const CkeWait *wait)
+{
+    run(queue, wait, SIZE_MAX);
+    if (!queue->waits_for_others)
+        return;
+    for (CkeClQueue *other = cke_queue_next(NULL); other != NULL; other = cke_queue_next(other)) {
+        if (other != queue)
+            run(other, NULL, other->out_of_order ? MOST_MISSES_IN_PASSING : 1);
+    }
+}
+
+/* Even an in-order queue may run on past a command whose user event failed. */
+void cke_harvest_queue(CkeClQueue *queue)
+{
+    run(queue, NULL, queue->out_of_order ? SIZE_MAX : MOST_MISSES_IN_PASSING);
+}
+
+void cke_harvest_all(void)
+{
+    for (CkeClQueue *queue = cke_queue_next(NULL); queue != NULL; queue = cke_queue_next(queue))
+        cke_harvest_queue(queue);
+}

@@ -1,0 +1,41 @@
+/* Holds each launched operation with its event, and sends it once the driver has its times.
+ *
+ * Completion callbacks would be simpler, but they hold up the queue and do not fire after a failed
+ * dependency. So events are read in batches: by a thread that has just waited, before its wait
+ * returns, which makes what the program waited for safe from any crash; and by the sweeper. */
+#pragma once
+
+#include "collector/opencl/queues.h"
+#include "collector/opencl/sm/sm.h"
+#include "collector/ring/wire.h"
+
+struct CkePending {
+    CkePending *next;
+    cl_event event;      /* one reference */
+    CkeStamps *stamps;   /* or NULL */
+    uint64_t launch;     /* counts the queue's launches from 1 */
+    int64_t launched_ns; /* the end of the call; its start is operation.earliest_ns */
+    CkeWireOperation operation;
+};
+
+/* What a wait of the program's has shown to be complete. */
+typedef struct {
+    uint64_t launches;   /* no later launch of the queue is concerned */
+    int64_t launch_ns;   /* the start of the call that launched what was waited for */
+    bool covers_earlier; /* so is all that was launched before that */
+    int64_t end_ns;      /* when the wait returned; 0 if it failed, and so proves nothing */
+} CkeWait;
+
+/* Takes `pending`, which comes from malloc, and returns its `launch`. `is_behind` is set when the
+ * sweeper cannot keep up, and the caller should call cke_harvest_queue(). */
+uint64_t cke_harvest_add(CkeClQueue *queue, CkePending *pending, bool *is_behind);
+
+/* The queue's launch_count. */
+uint64_t cke_harvest_launches(CkeClQueue *queue);
+
+/* Sends what the wait covered, and what that waited for on other queues. */
+void cke_harvest_awaited(CkeClQueue *queue, const CkeWait *wait);
+
+/* These send whatever is complete. */
+void cke_harvest_queue(CkeClQueue *queue);
+void cke_harvest_all(void);

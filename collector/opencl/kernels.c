@@ -1,0 +1,178 @@
+/* Kernel launches. */
+#include "collector/opencl/command.h"
+#include "collector/opencl/functions.h"
+#include "collector/opencl/map.h"
+#include "collector/opencl/query.h"
+
+#include <stdlib.h>
+
+/* What a launch would otherwise have to ask the driver for. */
+typedef struct {
+    uint32_t name;
+    uint32_t local_bytes;
+    cl_device_id device; /* that local_bytes holds for; NULL when it must be asked for again */
+} Facts;
+
+static CkeMap kernels;
+
+static uint32_t ask_name(cl_kernel kernel)
+{
+    cl_api_clGetKernelInfo ask = cke_opencl_driver.clGetKernelInfo;
+    size_t size = 0;
+    if (ask(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) != CL_SUCCESS)
+        return 0;
+    char *name = calloc(size + 1, 1);
+    uint32_t id = 0;
+    if (name != NULL && ask(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == CL_SUCCESS)
+        id = cke_guest_string(name);
+    free(name);
+    return id;
+}
+
+static void remember(cl_kernel kernel, const Facts *facts)
+{
+    cke_opencl_lock();
+    Facts *known = cke_map_get(&kernels, kernel);
+    if (known == NULL && (known = malloc(sizeof *known)) != NULL &&
+        !cke_map_put(&kernels, kernel, known)) {
+        free(known);
+        known = NULL;
+    }
+    if (known != NULL)
+        *known = *facts;
+    cke_opencl_unlock();
+}
+
+static Facts facts_of(cl_kernel kernel, cl_device_id device)
+{
+    cke_opencl_lock();
+    const Facts *known = cke_map_get(&kernels, kernel);
+    Facts facts = known != NULL ? *known : (Facts){0};
+    cke_opencl_unlock();
+    if (facts.device == device)
+        return facts;
+    if (facts.name == 0)
+        facts.name = ask_name(kernel);
+    cl_ulong local_bytes = 0;
+    cke_opencl_driver.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                               sizeof local_bytes, &local_bytes, NULL);
+    facts.local_bytes = (uint32_t)local_bytes;
+    facts.device = device;
+    remember(kernel, &facts);
+    return facts;
+}
+
+/* Without a local size the driver picks one and does not tell, so the shape stays unknown. */
+static void describe(CkeCommand *command, const CkeRangeRequest *request)
+{
+    CkeWireOperation *operation = &command->operation;
+    Facts facts = facts_of(request->kernel, command->queue->device_handle);
+    operation->name = facts.name;
+    operation->shared_bytes = facts.local_bytes;
+    for (cl_uint i = 0; request->global != NULL && request->local != NULL && i < 3; i++) {
+        size_t global = i < request->dimensions ? request->global[i] : 1;
+        size_t local = i < request->dimensions ? request->local[i] : 1;
+        size_t groups = local > 0 ? (global + local - 1) / local : 0;
+        operation->block[i] = (uint32_t)local;
+        operation->grid[i] = groups <= UINT32_MAX ? (uint32_t)groups : 0;
+    }
+}
+
+/* False when the kernel has no twin, and is still to be launched. */
+static bool begin_launch(CkeCommand *command, const char *name, CkeRangeRequest *request)
+{
+    cke_command_begin(command, name, request->queue, request->wait_count, request->waits,
+                      request->event);
+    request->event = command->event;
+    if (command->queue != NULL && command->call.id != 0)
+        command->stamps = cke_opencl_sm_enqueue(request);
+    return command->stamps != NULL;
+}
+
+static cl_int finish_launch(CkeCommand *command, const CkeRangeRequest *request, cl_int status)
+{
+    if (cke_command_end(command, status))
+        describe(command, request);
+    return cke_command_finish(command);
+}
+
+static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                       const size_t *offset, const size_t *global,
+                                       const size_t *local, cl_uint wait_count,
+                                       const cl_event *waits, cl_event *event)
+{
+    CkeRangeRequest request = {queue, kernel,     dimensions, offset, global,
+                               local, wait_count, waits,      event};
+    CkeCommand command;
+    cl_int status = CL_SUCCESS;
+    if (!begin_launch(&command, "clEnqueueNDRangeKernel", &request))
+        status = cke_opencl_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                          local, wait_count, waits, command.event);
+    return finish_launch(&command, &request, status);
+}
+
+static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                                      const cl_event *waits, cl_event *event)
+{
+    static const size_t one = 1;
+    CkeRangeRequest request = {queue, kernel, 1, NULL, &one, &one, wait_count, waits, event};
+    CkeCommand command;
+    cl_int status = CL_SUCCESS;
+    if (!begin_launch(&command, "clEnqueueTask", &request))
+        status = cke_opencl_driver.clEnqueueTask(queue, kernel, wait_count, waits, command.event);
+    return finish_launch(&command, &request, status);
+}
+
+static cl_int CL_API_CALL launch_native(cl_command_queue queue, CkeNativeKernel function,
+                                        void *arguments, size_t argument_bytes,
+                                        cl_uint buffer_count, const cl_mem *buffers,
+                                        const void **places, cl_uint wait_count,
+                                        const cl_event *waits, cl_event *event)
+{
+    CkeCommand command;
+    cke_command_begin(&command, "clEnqueueNativeKernel", queue, wait_count, waits, event);
+    cl_int status = cke_opencl_driver.clEnqueueNativeKernel(
+        queue, function, arguments, argument_bytes, buffer_count, buffers, places, wait_count,
+        waits, command.event);
+    if (cke_command_end(&command, status))
+        command.operation.name = cke_guest_string("native kernel");
+    return cke_command_finish(&command);
+}
+
+static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size,
+                                       const void *value)
+{
+    bool may_be_local = value == NULL;
+    if (may_be_local) {
+        cke_opencl_lock();
+        Facts *facts = cke_map_get(&kernels, kernel);
+        if (facts != NULL)
+            facts->device = NULL;
+        cke_opencl_unlock();
+    }
+    return cke_opencl_driver.clSetKernelArg(kernel, index, size, value);
+}
+
+/* Any release may be the last, after which the handle can name another kernel. */
+static cl_int CL_API_CALL release(cl_kernel kernel)
+{
+    cke_opencl_lock();
+    free(cke_map_remove(&kernels, kernel));
+    cke_opencl_unlock();
+    return cke_opencl_driver.clReleaseKernel(kernel);
+}
+
+static void forget_parent(void)
+{
+    kernels = (CkeMap){0};
+}
+
+void cke_opencl_install_kernels(cl_icd_dispatch *hooks)
+{
+    hooks->clEnqueueNDRangeKernel = launch_range;
+    hooks->clEnqueueTask = launch_task;
+    hooks->clEnqueueNativeKernel = launch_native;
+    hooks->clSetKernelArg = set_argument;
+    hooks->clReleaseKernel = release;
+    pthread_atfork(NULL, NULL, forget_parent);
+}

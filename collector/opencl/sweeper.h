@@ -1,0 +1,15 @@
+/* The thread that harvests, ten times a second, what the program does not wait for, and once more
+ * when the program exits. It never waits for the device: the recorder counts what is unfinished. */
+#pragma once
+
+/* Makes sure that it runs. Cheap when it does. */
+void cke_sweeper_start(void);
+
+/* Asks for a sweep now. */
+void cke_sweeper_wake(void);
+
+/* Adds to the number of commands that are waiting to be harvested. */
+void cke_sweeper_count(long change);
+
+/* Before first use, and in a forked child. */
+void cke_sweeper_reset(void);
