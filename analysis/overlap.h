@@ -6,6 +6,8 @@
 
 #include "analysis/selection.h"
 
+#include <math.h>
+
 typedef struct {
     int64_t kernels;
     int64_t transfers; /* copies and fills */
@@ -39,4 +41,10 @@ bool cke_is_communication(const char *name);
 static inline int64_t cke_saturating_add(int64_t sum, int64_t amount)
 {
     return amount > INT64_MAX - sum ? INT64_MAX : sum + amount;
+}
+
+/* `ns` is not negative. */
+static inline int64_t cke_saturating_round(double ns)
+{
+    return ns < 0x1p63 ? llround(ns) : INT64_MAX;
 }

@@ -13,3 +13,10 @@ char *cke_summary_overlap(const CkeOverlap *overlap);
 /* New printable sentences, for g_strfreev(): why the trace is incomplete, what was lost, its
  * notices, and distorted times. Empty when the figures can be taken as they are. */
 char **cke_summary_warnings(const CkeTrace *trace);
+
+/* New and printable: the queue's name, with its process where the trace has several. */
+char *cke_summary_queue_name(const CkeTrace *trace, uint32_t queue);
+
+/* Adds each of cke_summary_warnings() as a paragraph. `lead` starts them. */
+void cke_summary_append_warnings(const CkeTrace *trace, GString *out, const char *lead,
+                                 size_t columns);

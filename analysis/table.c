@@ -27,6 +27,15 @@ bool cke_column_is_text(const CkeColumn *column)
     return column->type == CKE_COLUMN_TEXT || column->type == CKE_COLUMN_NAME;
 }
 
+size_t cke_table_column(const CkeTable *table, const char *key)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (g_str_equal(table->columns[i].key, key))
+            return i;
+    }
+    g_assert_not_reached();
+}
+
 static size_t row_bytes(const CkeTable *table)
 {
     return table->column_count * sizeof(CkeCell);

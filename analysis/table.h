@@ -87,6 +87,9 @@ static inline const CkeCell *cke_table_row(const CkeTable *table, size_t row)
     return table->cells + row * table->column_count;
 }
 
+/* The place of a column that the table must have. */
+size_t cke_table_column(const CkeTable *table, const char *key);
+
 /* Adds `table` to `*all`, which starts as NULL, behind a first column "file". */
 void cke_table_gather(CkeTable **all, const CkeTable *table, const char *file);
 

@@ -8,6 +8,7 @@ enum {
     GAP = 2,
     NARROWEST_TEXT = 12,
     COMFORTABLE_TEXT = 24,
+    LONGEST_NAME = 72,
 };
 
 char *cke_table_cell_text(const CkeTable *table, size_t row, size_t column)
@@ -32,15 +33,46 @@ char *cke_table_cell_text(const CkeTable *table, size_t row, size_t column)
     return g_strdup(cke_text_decimal(cell.decimal, 2).text);
 }
 
+/* What to show for each name in the table: the function alone, unless another has the same. */
+static GHashTable *shorten_names(const CkeTable *table)
+{
+    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < table->row_count * table->column_count; i++) {
+        CkeCell cell = table->cells[i];
+        if (table->columns[i % table->column_count].type != CKE_COLUMN_NAME || !cell.known ||
+            g_hash_table_contains(names, cell.text))
+            continue;
+        char *function = cke_text_short_name(cell.text);
+        char *owner = g_hash_table_lookup(owners, function);
+        if (owner) {
+            g_hash_table_insert(names, owner, cke_text_distinct_name(owner));
+            g_hash_table_insert(names, (char *)cell.text, cke_text_distinct_name(cell.text));
+        } else {
+            g_hash_table_insert(names, (char *)cell.text, g_strdup(function));
+        }
+        g_hash_table_insert(owners, function, (char *)cell.text);
+    }
+    return names;
+}
+
+static char *shown_text(const CkeTable *table, GHashTable *names, size_t row, size_t column)
+{
+    CkeCell cell = cke_table_row(table, row)[column];
+    if (table->columns[column].type == CKE_COLUMN_NAME && cell.known)
+        return cke_text_fit(g_hash_table_lookup(names, cell.text), LONGEST_NAME);
+    return cke_table_cell_text(table, row, column);
+}
+
 /* A width of 0 leaves the column out. */
-static void measure(const CkeTable *table, size_t *widths)
+static void measure(const CkeTable *table, GHashTable *names, size_t *widths)
 {
     for (size_t column = 0; column < table->column_count; column++) {
         const char *title = table->columns[column].title;
         for (size_t row = 0; title && row < table->row_count; row++) {
             if (!cke_table_row(table, row)[column].known)
                 continue;
-            g_autofree char *text = cke_table_cell_text(table, row, column);
+            g_autofree char *text = shown_text(table, names, row, column);
             size_t width = MAX(cke_text_width(text), cke_text_width(title));
             widths[column] = MAX(widths[column], width);
         }
@@ -58,27 +90,30 @@ static size_t line_width(const CkeTable *table, const size_t *widths, size_t tex
     return total > 0 ? total - GAP : 0;
 }
 
-static bool drop_a_column(const CkeTable *table, size_t *widths)
+/* Drops the sparest columns, all of them where they tie, and returns how many. */
+static size_t drop_columns(const CkeTable *table, size_t *widths)
 {
     int highest = 0;
-    size_t victim = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (widths[i] > 0 && table->columns[i].spare > highest) {
-            highest = table->columns[i].spare;
-            victim = i;
+    for (size_t i = 0; i < table->column_count; i++)
+        highest = widths[i] > 0 ? MAX(highest, table->columns[i].spare) : highest;
+    size_t dropped = 0;
+    for (size_t i = 0; highest > 0 && i < table->column_count; i++) {
+        if (widths[i] > 0 && table->columns[i].spare == highest) {
+            widths[i] = 0;
+            dropped++;
         }
     }
-    if (highest > 0)
-        widths[victim] = 0;
-    return highest > 0;
+    return dropped;
 }
 
 /* Returns how many columns had to go. */
 static size_t fit(const CkeTable *table, size_t *widths, size_t columns)
 {
     size_t dropped = 0;
-    while (line_width(table, widths, COMFORTABLE_TEXT) > columns && drop_a_column(table, widths))
-        dropped++;
+    for (size_t more = 1; more > 0 && line_width(table, widths, COMFORTABLE_TEXT) > columns;) {
+        more = drop_columns(table, widths);
+        dropped += more;
+    }
     size_t text_limit = columns;
     while (text_limit > NARROWEST_TEXT && line_width(table, widths, text_limit) > columns)
         text_limit--;
@@ -91,7 +126,8 @@ static size_t fit(const CkeTable *table, size_t *widths, size_t columns)
 
 #define TITLE_ROW SIZE_MAX
 
-static void append_line(const CkeTable *table, size_t row, const size_t *widths, GString *out)
+static void append_line(const CkeTable *table, GHashTable *names, size_t row, const size_t *widths,
+                        GString *out)
 {
     size_t start = out->len;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -99,7 +135,7 @@ static void append_line(const CkeTable *table, size_t row, const size_t *widths,
             continue;
         const CkeColumn *column = &table->columns[i];
         g_autofree char *text =
-            row == TITLE_ROW ? g_strdup(column->title) : cke_table_cell_text(table, row, i);
+            row == TITLE_ROW ? g_strdup(column->title) : shown_text(table, names, row, i);
         if (cke_column_is_text(column))
             cke_text_append_padded(out, text, widths[i]);
         else
@@ -113,16 +149,17 @@ static void append_line(const CkeTable *table, size_t row, const size_t *widths,
 void cke_table_append_text(const CkeTable *table, GString *out, CkeTerminal terminal)
 {
     g_autofree size_t *widths = g_new0(size_t, table->column_count);
-    measure(table, widths);
+    g_autoptr(GHashTable) names = shorten_names(table);
+    measure(table, names, widths);
     size_t dropped = terminal.columns ? fit(table, widths, terminal.columns) : 0;
 
     g_string_append(out, terminal.colour ? "\033[1m" : "");
-    append_line(table, TITLE_ROW, widths, out);
+    append_line(table, names, TITLE_ROW, widths, out);
     g_string_append(out, terminal.colour ? "\033[0m\n" : "\n");
     for (size_t row = 0; row < table->row_count; row++) {
         if (row > 0 && cke_table_starts_section(table, row))
             g_string_append_c(out, '\n');
-        append_line(table, row, widths, out);
+        append_line(table, names, row, widths, out);
         g_string_append_c(out, '\n');
     }
     if (dropped > 0)

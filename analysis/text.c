@@ -170,6 +170,26 @@ char *cke_text_short_name(const char *name)
     return g_strdup(*word && !strchr(whole, ' ') ? word : whole);
 }
 
+char *cke_text_distinct_name(const char *name)
+{
+    g_autofree char *whole = cke_text_printable(name);
+    GString *out = g_string_new(NULL);
+    for (const char *at = g_str_has_prefix(whole, "void ") ? whole + 5 : whole; *at; at++) {
+        size_t word = out->len;
+        while (at[0] == ':' && at[1] == ':' && word > 0 &&
+               (g_ascii_isalnum(out->str[word - 1]) || out->str[word - 1] == '_'))
+            word--;
+        if (word < out->len) {
+            g_string_truncate(out, word);
+            at++;
+        } else {
+            g_string_append_c(out, *at);
+        }
+    }
+    g_string_replace(out, "(anonymous namespace)::", "", 0);
+    return g_string_free(out, false);
+}
+
 static size_t letter_width(const char *at)
 {
     if ((unsigned char)*at < 0x80)

@@ -47,6 +47,9 @@ char *cke_text_printable(const char *text);
 /* Printable, and only the function of a C++ signature: "void ns::gemm<8>(float*)" gives "gemm". */
 char *cke_text_short_name(const char *name);
 
+/* Longer, to tell overloads and instances apart: "gemm<8>(float*)", with no namespace anywhere. */
+char *cke_text_distinct_name(const char *name);
+
 /* The terminal columns that the printable form takes. */
 size_t cke_text_width(const char *text);
 

@@ -19,6 +19,11 @@ static const Command commands[] = {
     /* Looking */
 
     /* Figures */
+    {"stats", cke_command_stats,
+     "Print overlap statistics by device, queue, kernel, pair or range"},
+    {"diff", cke_command_diff,
+     "Compare two traces: span, overlap, and the kernels that changed most"},
+    {"check", cke_command_check, "Fail when overlap falls short, for CI"},
 
     /* Reasons */
 

@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "analysis/summary.h"
+
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -126,6 +128,14 @@ int cke_options_choose(const char *flag, const char *value, const char *choices)
     return -1;
 }
 
+bool cke_options_count(const char *flag, const char *value, int64_t *number)
+{
+    if (!value || g_ascii_string_to_signed(value, 10, 0, INT64_MAX, number, NULL))
+        return true;
+    cke_say("%s cannot be '%s'; give a whole number, such as 4", flag, value);
+    return false;
+}
+
 bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter)
 {
     g_autoptr(GError) error = NULL;
@@ -142,6 +152,16 @@ void cke_input_clear(CkeInput *input)
 {
     cke_selection_clear(&input->selection);
     g_clear_pointer(&input->trace, cke_trace_free);
+}
+
+void cke_input_warn(const CkeInput *input)
+{
+    const CkeTrace *trace = input->trace;
+    if (trace->operation_count == 0)
+        cke_say("%s holds no GPU work: no kernel and no transfer", trace->path);
+    g_auto(GStrv) warnings = cke_summary_warnings(trace);
+    for (size_t i = 0; warnings[i]; i++)
+        cke_say("%s: %s", trace->path, warnings[i]);
 }
 
 char *cke_path_beside_program(const char *relative)

@@ -29,6 +29,9 @@ char **cke_options_parse(const CkeUsage *usage, int argc, char **argv, int *stat
  * and returns -1. */
 int cke_options_choose(const char *flag, const char *value, const char *choices);
 
+/* Reads a whole number from 0 up, and leaves `*number` alone for NULL. Prints a mistake. */
+bool cke_options_count(const char *flag, const char *value, int64_t *number);
+
 /* A trace, and what the filters leave of it. */
 typedef struct {
     CkeTrace *trace;
@@ -39,6 +42,9 @@ typedef struct {
 bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter);
 void cke_input_clear(CkeInput *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeInput, cke_input_clear)
+
+/* Tells on stderr what its figures cannot: that it is empty or incomplete, and its notices. */
+void cke_input_warn(const CkeInput *input);
 
 /* Prints "ckeprof: MESSAGE" on stderr, as one line without control codes. */
 void cke_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

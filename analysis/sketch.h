@@ -1,0 +1,12 @@
+/* A device's timeline in a few lines of a terminal: one lane for each of its busiest queues.
+ *
+ * A cell is solid only where the queue ran kernels for more than half of it, so two solid cells
+ * above each other always mean real overlap. No operation is too short to leave a mark. */
+#pragma once
+
+#include "analysis/overlap.h"
+#include "analysis/text.h"
+
+/* `device` is an index, and `overlap` is measured on all of its operations. */
+void cke_sketch_append(const CkeTrace *trace, uint32_t device, const CkeOverlap *overlap,
+                       size_t max_lanes, GString *out, CkeTerminal terminal);

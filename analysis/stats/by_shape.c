@@ -1,0 +1,140 @@
+/* A kernel's duration alone against its duration in company, for equal launch shapes.
+ *
+ * Each moment of the device is divided evenly among the kernels that ran in it, which gives every
+ * launch its share of the device's time. Overlap paid where that share is less than the time that
+ * the launch takes alone. Two kernels at half speed each have a share equal to it. */
+#include "analysis/stats/company.h"
+#include "analysis/stats/samples.h"
+#include "analysis/stats/tables.h"
+
+#include <string.h>
+
+static const CkeColumn columns[] = {
+    {"device", "device", CKE_COLUMN_INTEGER, 0},
+    {"name", "kernel", CKE_COLUMN_NAME, 0},
+    {"grid", "grid", CKE_COLUMN_TEXT, 1},
+    {"block", "block", CKE_COLUMN_TEXT, 2},
+    {"shared_bytes", NULL, CKE_COLUMN_INTEGER, 0},
+    {"total_ns", NULL, CKE_COLUMN_DURATION, 0},
+    {"alone_count", "alone", CKE_COLUMN_INTEGER, 3},
+    {"alone_median_ns", "time alone", CKE_COLUMN_DURATION, 0},
+    {"overlapped_count", "overlapped", CKE_COLUMN_INTEGER, 4},
+    {"overlapped_median_ns", "time overlapped", CKE_COLUMN_DURATION, 0},
+    {"overlapped_share_ns", NULL, CKE_COLUMN_DURATION, 0},
+    {"concurrency", "at once", CKE_COLUMN_DECIMAL, 5},
+    {"slowdown", "slowdown", CKE_COLUMN_DECIMAL, 6},
+    {"estimated_speedup", "speedup (est.)", CKE_COLUMN_DECIMAL, 0},
+};
+
+typedef struct {
+    CkeSamples alone;
+    CkeSamples overlapped;
+    int64_t total_ns;
+    double overlapped_total_ns;
+    double share_ns; /* of the overlapped launches */
+} Launches;
+
+/* A new array: for each shape, the first one with the same name, grid, block and shared memory. */
+static uint32_t *find_equal_shapes(const CkeTrace *trace)
+{
+    uint32_t *first = g_new(uint32_t, trace->shape_count);
+    g_autofree CkeShape *keys = g_new0(CkeShape, trace->shape_count);
+    g_autoptr(GHashTable) seen = g_hash_table_new(cke_shape_hash, cke_shape_equal);
+    for (uint32_t i = 0; i < trace->shape_count; i++) {
+        const CkeShape *shape = &trace->shapes[i];
+        keys[i] = (CkeShape){
+            .kind = shape->kind, .name = shape->name, .shared_bytes = shape->shared_bytes};
+        memcpy(keys[i].grid, shape->grid, sizeof shape->grid);
+        memcpy(keys[i].block, shape->block, sizeof shape->block);
+        const CkeShape *earlier = g_hash_table_lookup(seen, &keys[i]);
+        first[i] = earlier ? (uint32_t)(earlier - keys) : i;
+        if (!earlier)
+            g_hash_table_add(seen, &keys[i]);
+    }
+    return first;
+}
+
+/* "128x4", or NULL when unknown. */
+static char *sides_text(const uint32_t sides[3])
+{
+    if (sides[0] == 0)
+        return NULL;
+    if (sides[2] > 1)
+        return g_strdup_printf("%ux%ux%u", sides[0], sides[1], sides[2]);
+    return sides[1] > 1 ? g_strdup_printf("%ux%u", sides[0], sides[1])
+                        : g_strdup_printf("%u", sides[0]);
+}
+
+static void add_row(CkeTable *table, const CkeTrace *trace, uint32_t device, const CkeShape *shape,
+                    Launches *launches)
+{
+    g_autofree char *grid = sides_text(shape->grid);
+    g_autofree char *block = sides_text(shape->block);
+    CkeCell alone = cke_samples_median(&launches->alone);
+    CkeCell overlapped = cke_samples_median(&launches->overlapped);
+    bool has_both = alone.known && overlapped.known && alone.integer > 0;
+    double serial_ns = (double)alone.integer * (double)launches->overlapped.count;
+    CkeCell cells[G_N_ELEMENTS(columns)] = {
+        cke_cell_integer(trace->devices[device].id),
+        cke_cell_text(trace->strings[shape->name]),
+        cke_cell_text(grid),
+        cke_cell_text(block),
+        cke_cell_integer(shape->shared_bytes),
+        cke_cell_integer(launches->total_ns),
+        cke_cell_integer((int64_t)launches->alone.count),
+        alone,
+        cke_cell_integer((int64_t)launches->overlapped.count),
+        overlapped,
+        cke_cell_integer(cke_saturating_round(launches->share_ns)),
+        cke_cell_ratio(launches->overlapped_total_ns, launches->share_ns),
+        has_both ? cke_cell_ratio((double)overlapped.integer, (double)alone.integer)
+                 : CKE_CELL_UNKNOWN,
+        has_both ? cke_cell_ratio(serial_ns, launches->share_ns) : CKE_CELL_UNKNOWN,
+    };
+    cke_table_add_row(table, cells);
+}
+
+static void add_launch(Launches *launches, int64_t duration_ns, CkeCompany company)
+{
+    launches->total_ns = cke_saturating_add(launches->total_ns, duration_ns);
+    if (company.overlapped_ns == 0) {
+        cke_samples_add(&launches->alone, duration_ns);
+        return;
+    }
+    cke_samples_add(&launches->overlapped, duration_ns);
+    launches->overlapped_total_ns += (double)duration_ns;
+    launches->share_ns += company.share_ns;
+}
+
+static void add_rows(CkeTable *table, const CkeSelection *selection, uint32_t device)
+{
+    const CkeTrace *trace = selection->trace;
+    g_autofree CkeCompany *companies = cke_company_measure(selection, device);
+    g_autofree uint32_t *equal = find_equal_shapes(trace);
+    g_autofree Launches *shapes = g_new0(Launches, trace->shape_count);
+    for (uint32_t i = 0; (i = cke_selection_next(selection, device, i)) != CKE_NONE; i++) {
+        const CkeOperation *operation = &trace->operations[i];
+        /* A launch that the window cuts has no duration to compare. */
+        if (operation->kind == CKE_KIND_KERNEL &&
+            operation->start_ns >= selection->window.start_ns &&
+            operation->end_ns <= selection->window.end_ns)
+            add_launch(&shapes[equal[operation->shape]], operation->end_ns - operation->start_ns,
+                       companies[i - trace->devices[device].first_operation]);
+    }
+    for (uint32_t i = 0; i < trace->shape_count; i++) {
+        if (shapes[i].alone.count + shapes[i].overlapped.count == 0)
+            continue;
+        add_row(table, trace, device, &trace->shapes[i], &shapes[i]);
+        cke_samples_clear(&shapes[i].alone);
+        cke_samples_clear(&shapes[i].overlapped);
+    }
+}
+
+CkeTable *cke_stats_by_shape(const CkeSelection *selection)
+{
+    CkeTable *table = cke_table_new(columns, G_N_ELEMENTS(columns), 1);
+    cke_stats_fill(table, selection, add_rows);
+    cke_table_sort_sections(table, cke_table_column(table, "total_ns"), true);
+    cke_table_sort_sections(table, cke_table_column(table, "overlapped_share_ns"), true);
+    return table;
+}

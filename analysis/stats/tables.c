@@ -1,0 +1,39 @@
+#include "analysis/stats/tables.h"
+
+#include "analysis/stats/payoff.h"
+#include "schema/loader.h"
+
+CkeTable *cke_stats_fill(CkeTable *table, const CkeSelection *selection, CkeDeviceRows *add_rows)
+{
+    for (uint32_t device = 0; device < selection->trace->device_count; device++) {
+        if (cke_selection_next(selection, device, 0) != CKE_NONE)
+            add_rows(table, selection, device);
+    }
+    return table;
+}
+
+static const char no_kernels[] = "No kernel ran, only transfers.";
+
+const CkeStatsTable cke_stats_tables[] = {
+    {.name = "device", .build = cke_stats_by_device},
+    {.name = "queue", .parts = CKE_LOAD_HOST, .build = cke_stats_by_queue},
+    {.name = "kernel",
+     .parts = CKE_LOAD_HOST,
+     .build = cke_stats_by_kernel,
+     .when_empty = no_kernels,
+     .append_text = cke_payoff_append_text,
+     .write_json = cke_payoff_write_json,
+     .ranked = true},
+    {.name = "shape", .build = cke_stats_by_shape, .when_empty = no_kernels, .ranked = true},
+    {.name = "pair",
+     .build = cke_stats_by_pair,
+     .when_empty = "No two kernels ran at the same time; `ckeprof explain` says why.",
+     .ranked = true},
+    {.name = "range",
+     .parts = CKE_LOAD_HOST,
+     .build = cke_stats_by_range,
+     .when_empty = "Nothing was launched inside an NVTX range. Mark parts of the program with "
+                   "nvtxRangePush() or torch.cuda.nvtx.range(), and record it again.",
+     .ranked = true},
+    {0},
+};

@@ -1,0 +1,29 @@
+/* The overlap figures of one group of operations, such as a queue's. One sweep feeds any number of
+ * tallies, each with only its own edges. */
+#pragma once
+
+#include "analysis/overlap.h"
+#include "analysis/sweep.h"
+
+/* Starts zeroed. */
+typedef struct {
+    int64_t kernels;
+    int64_t transfers;
+    int64_t span_ns;
+    int64_t busy_ns;
+    int64_t kernel_sum_ns;
+    int64_t kernel_busy_ns;
+    int64_t kernel_overlap_ns;
+    int64_t max_concurrent_kernels;
+
+    int64_t time_ns;
+    int64_t running_kernels;
+    int64_t running_transfers;
+} CkeTally;
+
+static inline bool cke_tally_is_empty(const CkeTally *tally)
+{
+    return tally->kernels + tally->transfers == 0;
+}
+
+void cke_tally_add(CkeTally *tally, const CkeSelection *selection, const CkeEdge *edge);

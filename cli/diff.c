@@ -1,0 +1,63 @@
+#include "analysis/stats/comparison.h"
+#include "cli/options.h"
+
+enum {
+    KERNELS_IN_TEXT = 10
+};
+
+static int compare(char **paths, const CkeFilter *filter, bool as_json, int64_t top)
+{
+    g_auto(CkeInput) before = {0};
+    g_auto(CkeInput) after = {0};
+    if (!cke_input_open(&before, paths[0], 0, filter) ||
+        !cke_input_open(&after, paths[1], 0, filter))
+        return CKE_EXIT_BAD_INPUT;
+    g_auto(CkeComparison) comparison = cke_comparison_make(&before.selection, &after.selection);
+    size_t dropped = top > 0 ? cke_table_keep_top(comparison.kernels, (size_t)top) : 0;
+    if (as_json) {
+        g_autoptr(CkeJson) json = cke_json_new(stdout, true);
+        cke_comparison_write_json(&comparison, json);
+        return CKE_EXIT_OK;
+    }
+    cke_input_warn(&before);
+    cke_input_warn(&after);
+    g_autoptr(GString) out = g_string_new(NULL);
+    cke_comparison_append_text(&comparison, out, cke_terminal_of(stdout));
+    fputs(out->str, stdout);
+    if (dropped > 0)
+        printf("(%s more with --top 0)\n", cke_text_count((int64_t)dropped, "kernel").text);
+    return CKE_EXIT_OK;
+}
+
+int cke_command_diff(int argc, char **argv)
+{
+    static const char formats[] = "text|json";
+    g_autofree char *format = NULL;
+    g_autofree char *top = NULL;
+    g_auto(CkeFilter) filter = {0};
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "The default is text", formats},
+        {"top", 0, 0, G_OPTION_ARG_FILENAME, &top,
+         "List N kernels, or all with 0. The default is 10 in text, and all in JSON", "N"},
+        {0}};
+    CkeUsage usage = {
+        .synopsis = "BEFORE AFTER [OPTION...]",
+        .description =
+            "Compares two traces: each device's span and overlap, and the kernels whose\n"
+            "total time changed most. Filters apply to both.\n\n"
+            "Example: ckeprof diff app.ckeprof app-2.ckeprof",
+        .entries = entries,
+        .filter = &filter,
+        .min_operands = 2,
+        .max_operands = 2};
+    int status = 0;
+    g_auto(GStrv) paths = cke_options_parse(&usage, argc, argv, &status);
+    if (!paths)
+        return status;
+    int chosen_format = cke_options_choose("--format", format, formats);
+    bool as_json = chosen_format == 1;
+    int64_t kernels = as_json ? 0 : KERNELS_IN_TEXT;
+    if (chosen_format < 0 || !cke_options_count("--top", top, &kernels))
+        return CKE_EXIT_BAD_INPUT;
+    return compare(paths, &filter, as_json, kernels);
+}
