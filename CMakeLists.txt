@@ -34,9 +34,12 @@ if(CKE_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:C>:${sanitize}>")
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME desktop)
 foreach(folder schema analysis kernels collector cli viewer samples)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Install.cmake)
 
 # Just what samples/demo runs.
 add_custom_target(demo)
