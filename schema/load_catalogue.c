@@ -141,18 +141,20 @@ static CkeDevice *add_device(CkeLoading *loading, int64_t id)
     if (!g_hash_table_add(loading->device_ids, g_memdup2(&id, sizeof id)))
         return NULL;
     CkeDevice *device = cke_rows_append(&loading->rows, sizeof *device);
-    *device = (CkeDevice){.id = id, .name = "", .api = "", .host = "", .vendor = ""};
+    *device =
+        (CkeDevice){.id = id, .name = "", .api = "", .host = "", .vendor = "", .identity = ""};
     return device;
 }
 
 static void read_device(CkeLoading *loading, CkeRow *row)
 {
     CkeDevice *device = add_device(loading, cke_row_integer(row, 0, INT64_MIN, INT64_MAX));
-    if (!device || cke_row_size(row, 6) > CKE_SM_LIMIT) {
-        cke_row_reject(row, device ? 6 : 0);
+    if (!device || cke_row_size(row, 7) > CKE_SM_LIMIT) {
+        cke_row_reject(row, device ? 7 : 0);
         return;
     }
-    const char **texts[] = {&device->name, &device->api, &device->host, &device->vendor};
+    const char **texts[] = {&device->name, &device->api, &device->host, &device->vendor,
+                            &device->identity};
     uint32_t *sizes[] = {
         &device->flags,         &device->sm_count,         &device->compute_major,
         &device->compute_minor, &device->warp_size,        &device->threads_per_sm,
@@ -221,7 +223,8 @@ const CkeLoadedTable cke_catalogue_tables[] = {
     {"process", "id, pid, name, environment", 0, read_process, finish_processes},
     {"thread", "id, process, tid", 0, read_thread, finish_threads},
     {"device",
-     "id, name, api, host, vendor, flags, sm_count, compute_major, compute_minor, warp_size, "
+     "id, name, api, host, vendor, identity, flags, sm_count, compute_major, compute_minor, "
+     "warp_size, "
      "threads_per_sm, blocks_per_sm, registers_per_sm, shared_bytes_per_sm, copy_engines",
      0, read_device, NULL},
     {"queue", "device", 0, read_device_of_queue, finish_devices},

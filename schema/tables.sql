@@ -13,7 +13,7 @@ CREATE TABLE device (
     id INTEGER PRIMARY KEY, name TEXT, api TEXT, host TEXT, vendor TEXT, flags INTEGER NOT NULL,
     sm_count INTEGER, compute_major INTEGER, compute_minor INTEGER, warp_size INTEGER,
     threads_per_sm INTEGER, blocks_per_sm INTEGER, registers_per_sm INTEGER,
-    shared_bytes_per_sm INTEGER, copy_engines INTEGER
+    shared_bytes_per_sm INTEGER, copy_engines INTEGER, identity TEXT
 );
 CREATE TABLE process (id INTEGER PRIMARY KEY, pid INTEGER, name TEXT, environment TEXT);
 CREATE TABLE thread (id INTEGER PRIMARY KEY, process INTEGER NOT NULL, tid INTEGER);

@@ -35,6 +35,7 @@ typedef struct {
     const char *api; /* "cuda", "opencl" or "hip" */
     const char *host;
     const char *vendor;
+    const char *identity; /* opaque; equal in all recordings of one physical device on a host */
     uint32_t flags; /* CkeDeviceFlags */
     uint32_t sm_count;
     uint32_t compute_major;

@@ -358,12 +358,13 @@ void cke_writer_set_device(CkeWriter *writer, const CkeDevice *device)
         unless_zero(device->copy_engines),
     };
     const char *texts[] = {unless_empty(device->name), unless_empty(device->api),
-                           unless_empty(device->host), unless_empty(device->vendor)};
+                           unless_empty(device->host), unless_empty(device->vendor),
+                           unless_empty(device->identity)};
     insert_with_text(writer,
                      "REPLACE INTO device (id, flags, sm_count, compute_major, compute_minor,"
                      " warp_size, threads_per_sm, blocks_per_sm, registers_per_sm,"
-                     " shared_bytes_per_sm, copy_engines, name, api, host, vendor)"
-                     " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     " shared_bytes_per_sm, copy_engines, name, api, host, vendor, identity)"
+                     " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                      integers, G_N_ELEMENTS(integers), texts);
 }
 
