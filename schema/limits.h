@@ -1,7 +1,17 @@
 /* Beyond these, a file is refused. docs/import-export.md states them for users. */
 #pragma once
 
-#define CKE_TEXT_LIMIT_BYTES (1 << 20) /* a name, or any other single text */
+#include <stdint.h>
+
+#define CKE_TEXT_LIMIT_BYTES (1 << 20) /* a name, or any other text that is kept */
 #define CKE_ROW_LIMIT (1U << 31)       /* rows of one table, so that indices fit 32 bits */
 #define CKE_SM_LIMIT (1U << 16)        /* SMs of a device, and their numbers */
+#define CKE_IMPORTED_DEVICE_LIMIT 1024
+
 #define CKE_JSON_DEPTH_LIMIT 64
+#define CKE_JSON_VALUE_LIMIT_BYTES (16 << 20) /* a string or number, even one that is skipped */
+#define CKE_JSON_SIZE_LIMIT_BYTES (INT64_C(32) << 30)
+
+/* Profiles shrink 10 to 20 times. Past the grace, more than this is a decompression bomb. */
+#define CKE_GZIP_RATIO_LIMIT 200
+#define CKE_GZIP_GRACE_BYTES (64 << 20)

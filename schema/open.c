@@ -1,8 +1,46 @@
-#include "schema/database.h"
+#include "schema/import/import.h"
 #include "schema/loader.h"
+
+/* Of the time that reading another profiler's file takes. */
+#define IMPORT_SHARE 0.9
+
+static bool report_importing(double fraction, void *data)
+{
+    const CkeLoadOptions *options = data;
+    return options->progress(fraction * IMPORT_SHARE, options->progress_data);
+}
+
+static bool report_loading(double fraction, void *data)
+{
+    const CkeLoadOptions *options = data;
+    return options->progress(IMPORT_SHARE + fraction * (1 - IMPORT_SHARE), options->progress_data);
+}
+
+static bool import_into(CkeWriter *writer, CkeSource *source, CkeLoadOptions *options,
+                        GError **error)
+{
+    g_autoptr(CkeImport) import =
+        cke_import_new(writer, options->progress ? report_importing : NULL, options);
+    return cke_import_add(import, source, error) && cke_writer_finish(writer, error);
+}
+
+/* Through a trace in memory, so that reading in place and reading after `ckeprof import` agree. */
+static CkeTrace *open_foreign(CkeSource *source, CkeLoadOptions options, GError **error)
+{
+    g_autoptr(CkeWriter) writer = cke_writer_create_in_memory();
+    if (!import_into(writer, source, &options, error))
+        return NULL;
+    CkeLoadOptions loading = {options.parts, options.progress ? report_loading : NULL, &options};
+    return cke_trace_load_database(cke_writer_database(writer), source->path, &loading, error);
+}
 
 CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error)
 {
-    g_autoptr(sqlite3) database = cke_database_open_read_only(path, error);
-    return database ? cke_trace_load_database(database, path, options, error) : NULL;
+    g_autoptr(CkeSource) source = cke_source_open(path, error);
+    if (!source)
+        return NULL;
+    if (source->format == CKE_SOURCE_CKEPROF)
+        return cke_trace_load_database(source->database, path, options, error);
+    return open_foreign(source, options ? *options : (CkeLoadOptions){.parts = CKE_LOAD_ALL},
+                        error);
 }

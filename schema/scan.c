@@ -20,6 +20,7 @@ const char *cke_row_text(CkeRow *row, int column)
     const char *text = (const char *)sqlite3_value_text(row->values[column]);
     if (sqlite3_value_bytes(row->values[column]) <= CKE_TEXT_LIMIT_BYTES)
         return text ? text : "";
+    row->overlong = true;
     cke_row_reject(row, column);
     return "";
 }
@@ -56,17 +57,16 @@ static void describe(sqlite3 *database, const char *path, const Progress *progre
     if (progress->cancelled) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED, "reading %s was cancelled",
                     path);
+    } else if (progress->row.overlong || progress->rows > CKE_ROW_LIMIT) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
+                    "%s has %s in its table %s, which is beyond ckeprof's limit", path,
+                    progress->row.overlong ? "a name of more than 1 MiB" : "over 2^31 rows", table);
     } else if (!cke_row_is_good(&progress->row)) {
         g_auto(GStrv) columns = g_strsplit(progress->scan->columns, ", ", -1);
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
-                    "%s is damaged: row %" G_GINT64_FORMAT " of its table %s has an impossible or "
-                    "overlong value for %s; copy or record it again",
+                    "%s is damaged: row %" G_GINT64_FORMAT " of its table %s has an impossible "
+                    "value for %s; copy or record it again",
                     path, progress->rows, table, columns[progress->row.bad_column]);
-    } else if (progress->rows > CKE_ROW_LIMIT || status == SQLITE_TOOBIG) {
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
-                    "%s is beyond ckeprof's limits of %u rows a table and %d bytes a name, in its "
-                    "table %s",
-                    path, CKE_ROW_LIMIT, CKE_TEXT_LIMIT_BYTES, table);
     } else if (status == SQLITE_IOERR || status == SQLITE_NOMEM) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
                     sqlite3_errmsg(database));
@@ -95,14 +95,42 @@ int64_t cke_scan_count(sqlite3 *database, const char *table)
     return count;
 }
 
+static char **list_columns(sqlite3 *database, const char *table, bool *computed)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    bool had_views = allow_views(database, false);
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    while (statement && sqlite3_step(statement) == SQLITE_ROW) {
+        g_strv_builder_add(names, (const char *)sqlite3_column_text(statement, 1));
+        *computed = *computed || sqlite3_column_int(statement, 6) != 0;
+    }
+    allow_views(database, had_views);
+    return g_strv_builder_end(names);
+}
+
+char **cke_scan_columns(sqlite3 *database, const char *table)
+{
+    bool computed = false;
+    return list_columns(database, table, &computed);
+}
+
 bool cke_scan_table(sqlite3 *database, const char *path, const CkeScan *scan, GError **error)
 {
+    bool computed = false;
+    g_strfreev(list_columns(database, scan->table, &computed));
+    if (computed) {
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
+                    "%s was altered: its table %s has computed columns, which ckeprof does not run",
+                    path, scan->table);
+        return false;
+    }
     Progress progress = {.scan = scan, .row.bad_column = -1, .most_rows = most_rows(database)};
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
     sqlite3_create_function(database, "take_row", -1, flags, &progress, NULL, take_row, end_rows);
 
     bool had_views = allow_views(database, false);
-    int old_length = sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 2 * CKE_TEXT_LIMIT_BYTES);
 
     g_autofree char *sql =
         g_strdup_printf("SELECT take_row(%s) FROM %s NOT INDEXED", scan->columns, scan->table);
@@ -110,7 +138,6 @@ bool cke_scan_table(sqlite3 *database, const char *path, const CkeScan *scan, GE
     if (!succeeded)
         describe(database, path, &progress, error);
 
-    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, old_length);
     allow_views(database, had_views);
     sqlite3_create_function(database, "take_row", -1, flags, NULL, NULL, NULL, NULL);
     return succeeded;

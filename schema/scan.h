@@ -11,6 +11,7 @@
 typedef struct {
     sqlite3_value **values;
     int bad_column; /* the first that failed a check, or -1 */
+    bool overlong;  /* it failed for the length of its text */
 } CkeRow;
 
 /* Returning false cancels the scan. */
@@ -18,13 +19,16 @@ typedef bool (*CkeRowReader)(void *data, CkeRow *row);
 
 typedef struct {
     const char *table;
-    const char *columns; /* SQL expressions, separated by ", " and free of it */
+    const char *columns; /* separated by ", " */
     CkeRowReader read;
     void *data;
 } CkeScan;
 
 /* In the order of the table's key. `path` is for messages. */
 bool cke_scan_table(sqlite3 *database, const char *path, const CkeScan *scan, GError **error);
+
+/* The names of a table's columns, for g_strfreev(); none when it is absent. */
+char **cke_scan_columns(sqlite3 *database, const char *table);
 
 /* 0 for a table that is absent or cannot be read. */
 int64_t cke_scan_count(sqlite3 *database, const char *table);

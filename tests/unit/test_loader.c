@@ -179,8 +179,8 @@ static void test_refusals(void)
         {"UPDATE loss SET count = -1", CKE_TRACE_ERROR_DAMAGED, "count"},
         {"DELETE FROM string WHERE id = 0", CKE_TRACE_ERROR_DAMAGED, "string"},
         {"DROP TABLE overhead", CKE_TRACE_ERROR_DAMAGED, "overhead"},
-        {"UPDATE string SET text = hex(zeroblob(524289))", CKE_TRACE_ERROR_DAMAGED, "overlong"},
-        {"UPDATE string SET text = zeroblob(3e6) WHERE id = 0", CKE_TRACE_ERROR_TOO_BIG, "limits"},
+        {"UPDATE string SET text = hex(zeroblob(524289))", CKE_TRACE_ERROR_TOO_BIG, "1 MiB"},
+        {"ALTER TABLE call ADD COLUMN x AS (zeroblob(1e9))", CKE_TRACE_ERROR_DAMAGED, "computed"},
         {"DROP TABLE block; CREATE VIEW block AS WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL"
          " SELECT x FROM n) SELECT * FROM n",
          CKE_TRACE_ERROR_DAMAGED, "block"},

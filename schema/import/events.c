@@ -1,0 +1,208 @@
+/* Imported events, and what the names of calls add to them. */
+#include "schema/import/importing.h"
+
+#include <string.h>
+
+/* Calls without a correlation id are numbered from here. */
+#define CORRELATION_LIMIT (INT64_C(1) << 39)
+
+typedef enum {
+    ROLE_NONE,
+    ROLE_GRAPH_LAUNCH,
+    ROLE_QUERY, /* CUPTI records it as a synchronisation, but it does not wait */
+    ROLE_WAIT,  /* until a record says what it waited for */
+} Role;
+
+static const struct {
+    const char *part;
+    Role role;
+    CkeSyncKind kind;
+} roles[] = {
+    {"GraphLaunch", ROLE_GRAPH_LAUNCH, 0},
+    {"EventQuery", ROLE_QUERY, 0},
+    {"StreamQuery", ROLE_QUERY, 0},
+    {"DeviceSynchronize", ROLE_WAIT, CKE_SYNC_HOST_DEVICE},
+    {"CtxSynchronize", ROLE_WAIT, CKE_SYNC_HOST_DEVICE},
+    {"StreamSynchronize", ROLE_WAIT, CKE_SYNC_HOST_QUEUE},
+    {"EventSynchronize", ROLE_WAIT, CKE_SYNC_HOST_EVENT},
+    {"StreamWaitEvent", ROLE_WAIT, CKE_SYNC_QUEUE_WAIT},
+};
+
+typedef struct {
+    uint32_t string;
+    Role role;
+    CkeSyncKind kind;
+} CallName;
+
+typedef struct {
+    int64_t call;
+    CkeSyncKind kind;
+} Wait;
+
+/* What overflows becomes a time that the writer counts as impossible. */
+static int64_t shifted(const CkeImport *import, int64_t time_ns)
+{
+    int64_t result = 0;
+    if (time_ns == CKE_UNKNOWN || __builtin_add_overflow(time_ns, import->shift_ns, &result))
+        return INT64_MIN;
+    return result;
+}
+
+static int64_t id_of(CkeImport *import, int64_t pid, int64_t correlation)
+{
+    bool is_valid = correlation > 0 && correlation < CORRELATION_LIMIT;
+    return is_valid ? cke_import_id(import, pid, (uint64_t)correlation) : CKE_NO_ID;
+}
+
+static Role role_of(const CkeImport *import, int64_t call)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(import->call_roles, GSIZE_TO_POINTER(call)));
+}
+
+/* "cudaMemcpy_v3020" names the CUDA version that introduced it; "cuMemAlloc_v2" is a real name. */
+static char *without_version(const char *name)
+{
+    const char *suffix = g_strrstr(name, "_v");
+    size_t digits = suffix ? strspn(suffix + 2, "0123456789") : 0;
+    bool has_version = digits >= 4 && suffix[2 + digits] == '\0';
+    return has_version ? g_strndup(name, (size_t)(suffix - name)) : g_strdup(name);
+}
+
+static const CallName *call_name(CkeImport *import, const char *text)
+{
+    CallName *name = g_hash_table_lookup(import->call_names, text);
+    if (name)
+        return name;
+    g_autofree char *plain = without_version(text);
+    name = g_new0(CallName, 1);
+    name->string = cke_writer_add_string(import->writer, plain);
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
+        if (strstr(plain, roles[i].part))
+            *name = (CallName){name->string, roles[i].role, roles[i].kind};
+    }
+    g_hash_table_insert(import->call_names, (void *)cke_import_keep(import, text), name);
+    return name;
+}
+
+void cke_import_call(CkeImport *import, const CkeHostEvent *event, bool failed)
+{
+    int64_t id = id_of(import, event->pid, event->correlation);
+    if (id == CKE_NO_ID)
+        id = cke_import_id(import, event->pid, CORRELATION_LIMIT + import->uncorrelated_calls++);
+    const CallName *name = call_name(import, event->name);
+    CkeCall call = {
+        .start_ns = shifted(import, event->start_ns),
+        .end_ns = shifted(import, event->end_ns),
+        .name = name->string,
+        .thread = cke_import_thread(import, event->pid, event->tid),
+        .flags = failed ? CKE_CALL_FAILED : 0,
+    };
+    cke_writer_add_call(import->writer, id, &call);
+    import->last_ns = MAX(import->last_ns, event->end_ns);
+
+    if (name->role == ROLE_NONE || (failed && name->role == ROLE_WAIT))
+        return;
+    bool is_new =
+        g_hash_table_insert(import->call_roles, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(name->role));
+    if (is_new && name->role == ROLE_WAIT)
+        CKE_ROWS_APPEND(&import->waits, Wait) = (Wait){id, name->kind};
+}
+
+void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
+{
+    /* CUPTI gives zeros for what it could not time. */
+    if (event->start_ns == CKE_UNKNOWN || event->end_ns == CKE_UNKNOWN ||
+        (event->start_ns == 0 && event->end_ns == 0)) {
+        cke_writer_add_loss(import->writer, "operations without timestamps", 1);
+        return;
+    }
+    int64_t call = id_of(import, event->stream.pid, event->correlation);
+    CkeShape shape = event->shape;
+    shape.name = cke_writer_add_string(import->writer,
+                                       event->name ? event->name : cke_kind_name(shape.kind));
+    if (role_of(import, call) == ROLE_GRAPH_LAUNCH)
+        shape.flags |= CKE_SHAPE_IN_GRAPH;
+    CkeOperation operation = {
+        .start_ns = shifted(import, event->start_ns),
+        .end_ns = shifted(import, event->end_ns),
+        .queue = cke_import_queue(import, &event->stream),
+        .shape = cke_writer_add_shape(import->writer, &shape),
+        .channel = CKE_NONE,
+    };
+    cke_writer_add_operation(import->writer, &operation, call);
+    import->last_ns = MAX(import->last_ns, event->end_ns);
+    import->fingerprint += ((uint64_t)operation.start_ns * 31 + (uint64_t)operation.end_ns) *
+                           (2 * (uint64_t)operation.queue + 1);
+}
+
+static void note_blind_wait(CkeImport *import)
+{
+    cke_import_notice(import,
+                      "The file does not say which events its streams waited for, so such "
+                      "waits cannot be explained.%s",
+                      import->capture.event_advice);
+}
+
+void cke_import_sync(CkeImport *import, const CkeSyncEvent *event)
+{
+    int64_t pid = event->stream.pid;
+    int64_t call = id_of(import, pid, event->correlation);
+    if (call == CKE_NO_ID || role_of(import, call) == ROLE_QUERY)
+        return;
+    g_hash_table_remove(import->call_roles, GSIZE_TO_POINTER(call));
+    CkeSyncRow sync = {
+        .kind = event->kind,
+        .call = call,
+        .queue = CKE_NONE,
+        .target = id_of(import, pid, event->target),
+        .event = id_of(import, pid, event->event),
+    };
+    if (event->kind == CKE_SYNC_HOST_DEVICE ||
+        (event->kind != CKE_SYNC_HOST_EVENT && event->stream.stream != CKE_UNKNOWN))
+        sync.queue = cke_import_awaited_queue(import, &event->stream);
+    import->has_markers = import->has_markers || event->kind == CKE_SYNC_MARKER;
+    import->has_queue_waits = import->has_queue_waits || event->kind == CKE_SYNC_QUEUE_WAIT;
+    cke_writer_add_sync(import->writer, &sync);
+}
+
+void cke_import_finish_waits(CkeImport *import)
+{
+    const Wait *waits = import->waits.items;
+    for (uint32_t i = 0; i < import->waits.count; i++) {
+        if (role_of(import, waits[i].call) != ROLE_WAIT)
+            continue;
+        if (waits[i].kind == CKE_SYNC_QUEUE_WAIT)
+            import->has_queue_waits = true;
+        else
+            cke_writer_add_sync(import->writer, &(CkeSyncRow){waits[i].kind, waits[i].call,
+                                                              CKE_NONE, CKE_NO_ID, CKE_NO_ID});
+    }
+    if (import->has_queue_waits && !import->has_markers)
+        note_blind_wait(import);
+    import->waits.count = 0;
+    import->has_queue_waits = import->has_markers = false;
+}
+
+void cke_import_range(CkeImport *import, const CkeHostEvent *event)
+{
+    bool is_open = event->end_ns == CKE_UNKNOWN;
+    CkeRange range = {
+        .start_ns = shifted(import, event->start_ns),
+        .end_ns = shifted(import, is_open ? MAX(import->last_ns, event->start_ns) : event->end_ns),
+        .name = cke_writer_add_string(import->writer, event->name),
+        .thread = cke_import_thread(import, event->pid, event->tid),
+    };
+    cke_writer_add_range(import->writer, &range);
+}
+
+void cke_import_overhead(CkeImport *import, const CkeHostEvent *event, CkeOverheadKind kind)
+{
+    CkeOverhead overhead = {
+        .start_ns = shifted(import, event->start_ns),
+        .end_ns = shifted(import, event->end_ns),
+        .kind = kind,
+        .thread = event->tid > 0 ? cke_import_thread(import, event->pid, event->tid) : CKE_NONE,
+    };
+    cke_writer_add_overhead(import->writer, &overhead,
+                            id_of(import, event->pid, event->correlation));
+}

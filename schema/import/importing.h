@@ -1,0 +1,143 @@
+/* What the readers of other profilers' formats call, in the terms that CUPTI and its kin use:
+ * process ids, device numbers, stream ids and correlation ids.
+ *
+ * A reader begins its file, describes what it knows of processes, devices and streams, and then
+ * adds calls, operations, and the rest, in that order. Only what events use is written. */
+#pragma once
+
+#include "schema/import/import.h"
+#include "schema/rows.h"
+
+#define CKE_UNKNOWN INT64_MIN /* a time, device or stream that the file does not give */
+#define CKE_MIGRATION_STREAM (INT64_MIN + 1) /* unified memory moves outside any stream */
+
+typedef struct {
+    const char *profiler;
+    const char *api;
+    const char *host;         /* or NULL */
+    const char *environment;  /* or NULL */
+    int64_t origin_ns;        /* the UTC of its time 0, or CKE_UNKNOWN */
+    const char *event_advice; /* how to make the profiler record events, or "" */
+} CkeCapture;
+
+typedef struct {
+    int64_t pid;
+    int64_t device; /* of an operation: from 0 to INT32_MAX */
+    int64_t context;
+    int64_t stream;
+} CkeStream;
+
+/* A call, range or overhead. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t pid;
+    int64_t tid;
+    int64_t correlation; /* 0 for none */
+    const char *name;
+} CkeHostEvent;
+
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    CkeStream stream;
+    int64_t correlation;
+    const char *name; /* NULL for a transfer */
+    CkeShape shape;   /* but for its name */
+} CkeDeviceEvent;
+
+typedef struct {
+    CkeSyncKind kind;
+    CkeStream stream; /* its `stream` is CKE_UNKNOWN where a whole context or none is meant */
+    int64_t correlation;
+    int64_t target; /* the correlation of the event record that is waited for, or 0 */
+    int64_t event;  /* or a number that a marker of this process shares, or 0 */
+} CkeSyncEvent;
+
+struct CkeImport {
+    CkeWriter *writer;
+    CkeImportProgress progress;
+    void *progress_data;
+    GStringChunk *text;
+    GError *error; /* the first, of functions that return none */
+
+    /* For all files. */
+    GArray *files;
+    GArray *devices;
+    GHashTable *written; /* processes, threads and queues */
+    GHashTable *call_names;
+    uint32_t source_count;
+    const char *host;
+    int64_t origin_ns;
+
+    /* For the current file. */
+    const char *path;
+    uint32_t file_number;
+    CkeCapture capture;
+    int64_t shift_ns;
+    GHashTable *described;
+    GHashTable *call_roles; /* by id, of the few calls that have one */
+    CkeRows waits;          /* the ids of calls that are named like one */
+    bool has_markers;
+    bool has_queue_waits;
+    uint64_t uncorrelated_calls;
+    int64_t last_ns;
+    uint64_t fingerprint; /* of its operations, in any order */
+};
+
+bool cke_import_nsight(CkeImport *import, CkeSource *source, GError **error);
+bool cke_import_pytorch(CkeImport *import, CkeSource *source, GError **error);
+
+/* import.c */
+
+bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **error);
+bool cke_import_report(CkeImport *import, double fraction);
+void cke_import_notice(CkeImport *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* A copy that lives as long as the import. */
+static inline const char *cke_import_keep(CkeImport *import, const char *text)
+{
+    return text ? g_string_chunk_insert_const(import->text, text) : NULL;
+}
+
+/* places.c */
+
+void cke_import_places_init(CkeImport *import);
+void cke_import_describe_process(CkeImport *import, int64_t pid, const char *name);
+
+/* `device->id` is its number in process `pid`. Either may be CKE_UNKNOWN, which stands for all
+ * that are not described. `identity` tells physical devices apart, and may be NULL. */
+void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device,
+                                const char *identity);
+
+/* `flags` are CkeQueueFlags, and add to those given earlier. */
+void cke_import_describe_stream(CkeImport *import, int64_t pid, int64_t stream, uint32_t flags,
+                                int32_t priority);
+
+uint32_t cke_import_thread(CkeImport *import, int64_t pid, int64_t tid);
+uint32_t cke_import_queue(CkeImport *import, const CkeStream *stream);
+
+/* The queue that a wait names, whose device may be another than the waiter's; or CKE_NONE. */
+uint32_t cke_import_awaited_queue(CkeImport *import, const CkeStream *stream);
+
+/* The id of a call or the key of an event. */
+int64_t cke_import_id(CkeImport *import, int64_t pid, uint64_t number);
+
+/* events.c */
+
+void cke_import_call(CkeImport *import, const CkeHostEvent *event, bool failed);
+void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event);
+void cke_import_sync(CkeImport *import, const CkeSyncEvent *event);
+
+/* One without an end was still open when the capture stopped. */
+void cke_import_range(CkeImport *import, const CkeHostEvent *event);
+void cke_import_overhead(CkeImport *import, const CkeHostEvent *event, CkeOverheadKind kind);
+
+/* Adds the waits that the file shows only as calls. */
+void cke_import_finish_waits(CkeImport *import);
+
+/* 0 for what does not fit. */
+static inline uint32_t cke_import_size(int64_t value)
+{
+    return value > 0 && value <= UINT32_MAX ? (uint32_t)value : 0;
+}

@@ -1,0 +1,89 @@
+#include "schema/import/nsight.h"
+
+#define ROWS_PER_REPORT (1 << 16)
+
+typedef struct {
+    CkeSource *source;
+    CkeNsight nsight;
+    const CkeNsightTable *table;
+    int64_t rows_read;
+    int64_t rows_expected;
+} Reader;
+
+/* NULL when the table is absent. A required column that is absent stays in, and fails the scan. */
+static char *choose_columns(sqlite3 *database, const CkeNsightTable *table)
+{
+    g_auto(GStrv) present = cke_scan_columns(database, table->name);
+    if (!present[0])
+        return NULL;
+    g_auto(GStrv) wanted = g_strsplit(table->columns, ", ", -1);
+    GString *chosen = g_string_new(NULL);
+    for (char **column = wanted; *column; column++) {
+        bool is_present = g_strv_contains((const char *const *)present, *column);
+        const char *optional = is_present ? *column : "NULL";
+        g_string_append_printf(chosen, "%s%s", chosen->len ? ", " : "",
+                               **column == '!' ? *column + 1 : optional);
+    }
+    return g_string_free(chosen, FALSE);
+}
+
+static bool read_row(void *data, CkeRow *row)
+{
+    Reader *reader = data;
+    reader->table->read(&reader->nsight, row);
+    if (reader->rows_read++ % ROWS_PER_REPORT != 0)
+        return true;
+    double fraction = (double)reader->rows_read / (double)MAX(reader->rows_expected, 1);
+    return cke_import_report(reader->nsight.import, MIN(fraction, 1));
+}
+
+static bool read_tables(Reader *reader, const CkeNsightTable *tables, GError **error)
+{
+    sqlite3 *database = reader->source->database;
+    for (const CkeNsightTable *table = tables; table->name; table++) {
+        g_autofree char *columns = choose_columns(database, table);
+        reader->table = table;
+        CkeScan scan = {table->name, columns, read_row, reader};
+        if (columns && !cke_scan_table(database, reader->source->path, &scan, error))
+            return false;
+        if (table->finish)
+            table->finish(&reader->nsight);
+    }
+    return true;
+}
+
+static int64_t count_rows(sqlite3 *database, const CkeNsightTable *tables)
+{
+    int64_t count = 0;
+    for (const CkeNsightTable *table = tables; table->name; table++)
+        count += cke_scan_count(database, table->name);
+    return count;
+}
+
+bool cke_import_nsight(CkeImport *import, CkeSource *source, GError **error)
+{
+    g_autoptr(GHashTable) strings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) gpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GString) command = g_string_new(NULL);
+    g_autoptr(GString) environment = g_string_new(NULL);
+    Reader reader = {.source = source};
+    reader.nsight = (CkeNsight){
+        .import = import,
+        .capture = {.profiler = "Nsight Systems",
+                    .api = "cuda",
+                    .origin_ns = CKE_UNKNOWN,
+                    .event_advice = " Profile with --cuda-event-trace=true."},
+        .strings = strings,
+        .gpus = gpus,
+        .command = command,
+        .environment = environment,
+    };
+    if (import->progress)
+        reader.rows_expected = count_rows(source->database, cke_nsight_context_tables) +
+                               count_rows(source->database, cke_nsight_event_tables);
+    bool read = read_tables(&reader, cke_nsight_context_tables, error) &&
+                cke_import_begin(import, &reader.nsight.capture, error) &&
+                read_tables(&reader, cke_nsight_event_tables, error);
+    g_free(reader.nsight.records.items);
+    return read;
+}

@@ -1,0 +1,277 @@
+/* Where imported events happen: processes, threads, devices and streams. */
+#include "schema/format.h"
+#include "schema/import/importing.h"
+#include "schema/limits.h"
+
+#include <string.h>
+
+/* CUPTI gives this id to the default stream of a process's first context. */
+#define FIRST_DEFAULT_STREAM 7
+
+typedef enum {
+    PLACE_PROCESS,
+    PLACE_THREAD,
+    PLACE_DEVICE,
+    PLACE_STREAM,
+    PLACE_QUEUE,
+    PLACE_CONTEXT,   /* some queue that a process has on a device */
+    PLACE_STREAM_ID, /* the queue of a stream, on whichever device */
+    PLACE_SOURCE,    /* what keeps a process's correlation ids apart from others' */
+} PlaceKind;
+
+typedef struct {
+    int64_t kind; /* PlaceKind */
+    int64_t pid;
+    int64_t device;
+    int64_t number; /* of the thread or stream */
+} Key;
+
+typedef struct {
+    CkeDevice description;
+    const char *identity;
+    int64_t number; /* in the files; its id differs where another device has that number */
+    int64_t first_pid;
+    uint32_t first_file;
+} Device;
+
+typedef struct {
+    Key key;
+    uint32_t id;
+    uint32_t device_id;
+    const char *name;
+    uint32_t flags;
+    int32_t priority;
+    Device *device;
+} Place;
+
+static guint hash_key(const void *data)
+{
+    const Key *key = data;
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = ((uint64_t)key->kind * odd + (uint64_t)key->pid) * odd;
+    return (guint)(((hash + (uint64_t)key->device) * odd + (uint64_t)key->number) * odd >> 32);
+}
+
+static gboolean keys_equal(const void *first, const void *second)
+{
+    return memcmp(first, second, sizeof(Key)) == 0;
+}
+
+static void free_place(void *place)
+{
+    g_free(((Place *)place)->device);
+    g_free(place);
+}
+
+void cke_import_places_init(CkeImport *import)
+{
+    import->devices = g_array_new(FALSE, FALSE, sizeof(Device));
+    import->written = g_hash_table_new_full(hash_key, keys_equal, free_place, NULL);
+    import->described = g_hash_table_new_full(hash_key, keys_equal, free_place, NULL);
+}
+
+static Place *find(GHashTable *places, Key key)
+{
+    return g_hash_table_lookup(places, &key);
+}
+
+/* A new place has the id CKE_NONE. */
+static Place *find_or_add(GHashTable *places, Key key)
+{
+    Place *place = find(places, key);
+    if (!place) {
+        place = g_memdup2(&(Place){.key = key, .id = CKE_NONE}, sizeof *place);
+        g_hash_table_add(places, place);
+    }
+    return place;
+}
+
+void cke_import_describe_process(CkeImport *import, int64_t pid, const char *name)
+{
+    find_or_add(import->described, (Key){PLACE_PROCESS, pid, 0, 0})->name =
+        cke_import_keep(import, name);
+}
+
+void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device,
+                                const char *identity)
+{
+    Device described = {.description = *device, .identity = cke_import_keep(import, identity)};
+    described.description.name = cke_import_keep(import, device->name);
+    Place *place = find_or_add(import->described, (Key){PLACE_DEVICE, pid, device->id, 0});
+    g_free(place->device);
+    place->device = g_memdup2(&described, sizeof described);
+}
+
+void cke_import_describe_stream(CkeImport *import, int64_t pid, int64_t stream, uint32_t flags,
+                                int32_t priority)
+{
+    Place *place = find_or_add(import->described, (Key){PLACE_STREAM, pid, 0, stream});
+    place->flags |= flags;
+    if (flags & CKE_QUEUE_HAS_PRIORITY)
+        place->priority = priority;
+}
+
+static uint32_t process_of(CkeImport *import, int64_t pid)
+{
+    Place *place = find_or_add(import->written, (Key){PLACE_PROCESS, pid, 0, 0});
+    if (place->id == CKE_NONE) {
+        const Place *described = find(import->described, place->key);
+        CkeProcess process = {pid, described ? described->name : NULL, import->capture.environment};
+        place->id = cke_writer_add_process(import->writer, &process);
+    }
+    return place->id;
+}
+
+uint32_t cke_import_thread(CkeImport *import, int64_t pid, int64_t tid)
+{
+    Place *place = find_or_add(import->written, (Key){PLACE_THREAD, pid, 0, tid});
+    if (place->id == CKE_NONE)
+        place->id =
+            cke_writer_add_thread(import->writer, &(CkeThread){process_of(import, pid), tid});
+    return place->id;
+}
+
+int64_t cke_import_id(CkeImport *import, int64_t pid, uint64_t number)
+{
+    Place *place = find_or_add(import->described, (Key){PLACE_SOURCE, pid, 0, 0});
+    if (place->id == CKE_NONE)
+        place->id = import->source_count++;
+    return cke_source_id(place->id, number);
+}
+
+static Device describe_device(CkeImport *import, const CkeStream *stream)
+{
+    const Key keys[] = {
+        {PLACE_DEVICE, stream->pid, stream->device, 0},
+        {PLACE_DEVICE, CKE_UNKNOWN, stream->device, 0},
+        {PLACE_DEVICE, CKE_UNKNOWN, CKE_UNKNOWN, 0},
+    };
+    const Place *described = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) && !described; i++)
+        described = find(import->described, keys[i]);
+    Device device = described ? *described->device : (Device){0};
+    device.number = device.description.id = stream->device;
+    device.first_pid = stream->pid;
+    device.first_file = import->file_number;
+    device.description.api = import->capture.api;
+    device.description.vendor = g_str_equal(import->capture.api, "hip") ? "AMD" : "NVIDIA";
+    device.description.host = import->host;
+    return device;
+}
+
+/* Texts come from cke_import_keep(), so equal ones have one address. */
+static bool is_same_device(const Device *first, const Device *second)
+{
+    if (first->identity && second->identity)
+        return first->identity == second->identity;
+    const char *first_name = first->description.name;
+    const char *second_name = second->description.name;
+    return first->number == second->number &&
+           g_str_equal(first->description.api, second->description.api) &&
+           (!first_name || !second_name || first_name == second_name);
+}
+
+static bool is_id_taken(const CkeImport *import, int64_t id)
+{
+    return find(import->written, (Key){PLACE_DEVICE, 0, id, 0}) != NULL;
+}
+
+static int64_t add_device(CkeImport *import, Device *device)
+{
+    int64_t *id = &device->description.id;
+    if (is_id_taken(import, *id)) {
+        for (*id = 0; is_id_taken(import, *id);)
+            ++*id;
+        cke_import_notice(import,
+                          "Device %" G_GINT64_FORMAT " is the one that process %" G_GINT64_FORMAT
+                          " knew as %" G_GINT64_FORMAT ", a number that another GPU has here.",
+                          *id, device->first_pid, device->number);
+    }
+    find_or_add(import->written, (Key){PLACE_DEVICE, 0, *id, 0});
+    g_array_append_val(import->devices, *device);
+    cke_writer_set_device(import->writer, &device->description);
+    return *id;
+}
+
+static int64_t device_of(CkeImport *import, const CkeStream *stream)
+{
+    Device device = describe_device(import, stream);
+    for (guint i = 0; i < import->devices->len; i++) {
+        const Device *known = &g_array_index(import->devices, Device, i);
+        if (!is_same_device(known, &device))
+            continue;
+        if (!(known->identity && device.identity) && known->first_file != device.first_file &&
+            known->first_pid != device.first_pid)
+            cke_import_notice(import,
+                              "Processes of several files used a device %" G_GINT64_FORMAT
+                              ", which counts as one GPU. If each saw its own under that number, "
+                              "read the files side by side with `ckeprof stats` instead.",
+                              device.number);
+        return known->description.id;
+    }
+    if (import->devices->len < CKE_IMPORTED_DEVICE_LIMIT)
+        return add_device(import, &device);
+    if (!import->error)
+        g_set_error(&import->error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
+                    "%s names more than %d devices, which is beyond ckeprof's limit", import->path,
+                    CKE_IMPORTED_DEVICE_LIMIT);
+    return 0;
+}
+
+static uint32_t add_queue(CkeImport *import, const CkeStream *stream, uint32_t device)
+{
+    g_autofree char *name = g_strdup_printf("stream %" G_GINT64_FORMAT, stream->stream);
+    CkeQueue queue = {.device = device,
+                      .process = process_of(import, stream->pid),
+                      .context = stream->context,
+                      .name = name};
+    const Place *described =
+        find(import->described, (Key){PLACE_STREAM, stream->pid, 0, stream->stream});
+    if (stream->stream == CKE_MIGRATION_STREAM || stream->stream == CKE_UNKNOWN) {
+        queue.name = stream->stream == CKE_UNKNOWN ? "unknown streams" : "unified memory";
+        queue.flags = CKE_QUEUE_OUT_OF_ORDER | CKE_QUEUE_NON_BLOCKING;
+    } else if (described) {
+        queue.flags = described->flags;
+        queue.priority = described->priority;
+    } else if (stream->stream == FIRST_DEFAULT_STREAM && stream->context == 1) {
+        queue.flags = CKE_QUEUE_DEFAULT;
+    }
+    if (queue.flags & CKE_QUEUE_DEFAULT)
+        queue.flags &= ~(uint32_t)(CKE_QUEUE_BLOCKING | CKE_QUEUE_NON_BLOCKING);
+    return cke_writer_add_queue(import->writer, &queue);
+}
+
+/* `described` remembers the file's own numbers. A stream that goes on in a later file, where the
+ * numbers of devices may mean others, is found in `written` by its device's id. */
+uint32_t cke_import_queue(CkeImport *import, const CkeStream *stream)
+{
+    Key key = {PLACE_QUEUE, stream->pid, stream->device, stream->stream};
+    Place *place = find_or_add(import->described, key);
+    if (place->id != CKE_NONE)
+        return place->id;
+
+    Place *device = find_or_add(import->described, (Key){PLACE_CONTEXT, key.pid, key.device, 0});
+    if (device->id == CKE_NONE)
+        device->device_id = (uint32_t)device_of(import, stream);
+    key.device = device->device_id;
+    Place *written = find_or_add(import->written, key);
+    if (written->id == CKE_NONE)
+        written->id = add_queue(import, stream, device->device_id);
+    place->id = device->id = written->id;
+    find_or_add(import->described, (Key){PLACE_STREAM_ID, key.pid, 0, key.number})->id = place->id;
+    return place->id;
+}
+
+uint32_t cke_import_awaited_queue(CkeImport *import, const CkeStream *stream)
+{
+    Key key = {PLACE_STREAM_ID, stream->pid, 0, stream->stream};
+    if (stream->stream == CKE_UNKNOWN)
+        key = (Key){PLACE_CONTEXT, stream->pid, stream->device, 0};
+    const Place *place = find(import->described, key);
+    if (place)
+        return place->id;
+    /* A stream without operations can still pass a wait on. */
+    bool is_known =
+        stream->stream != CKE_UNKNOWN && stream->device >= 0 && stream->device <= INT32_MAX;
+    return is_known ? cke_import_queue(import, stream) : CKE_NONE;
+}

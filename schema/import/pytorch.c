@@ -1,0 +1,288 @@
+#include "schema/import/pytorch.h"
+
+#include "schema/format.h"
+#include "schema/import/chrome.h"
+
+#include <string.h>
+
+static uint32_t size_of(const CkeRecord *record, CkeField field)
+{
+    return cke_import_size(cke_record_number(record, field, 0));
+}
+
+static const char *name_of(CkeProfile *profile, const CkeRecord *record)
+{
+    return cke_import_keep(profile->import, cke_record_text(record, CKE_FIELD_NAME));
+}
+
+static CkeInterval times_of(const CkeRecord *record)
+{
+    CkeInterval times = {cke_record_number(record, CKE_FIELD_START, CKE_UNKNOWN), 0};
+    int64_t duration_ns = cke_record_number(record, CKE_FIELD_DURATION, CKE_UNKNOWN);
+    if (duration_ns == CKE_UNKNOWN ||
+        __builtin_add_overflow(times.start_ns, duration_ns, &times.end_ns))
+        times.end_ns = CKE_UNKNOWN;
+    return times;
+}
+
+static CkeHostEvent host_event_of(CkeProfile *profile, const CkeRecord *record)
+{
+    CkeInterval times = times_of(record);
+    return (CkeHostEvent){
+        .start_ns = times.start_ns,
+        .end_ns = times.end_ns,
+        .pid = cke_record_number(record, CKE_FIELD_PID, 0),
+        .tid = cke_record_number(record, CKE_FIELD_TID, 0),
+        .correlation = cke_record_number(record, CKE_FIELD_CORRELATION, 0),
+        .name = name_of(profile, record),
+    };
+}
+
+static int64_t stream_or_unknown(int64_t stream)
+{
+    return stream < 0 || stream == UINT32_MAX ? CKE_UNKNOWN : stream;
+}
+
+/* A device's events have its number as their pid, and their stream as their tid. */
+static CkeStream stream_of(const CkeRecord *record)
+{
+    int64_t pid = cke_record_number(record, CKE_FIELD_PID, 0);
+    int64_t tid = cke_record_number(record, CKE_FIELD_TID, CKE_UNKNOWN);
+    return (CkeStream){
+        .device = cke_record_number(record, CKE_FIELD_DEVICE, pid),
+        .context = cke_record_number(record, CKE_FIELD_CONTEXT, 0),
+        .stream = stream_or_unknown(cke_record_number(record, CKE_FIELD_STREAM, tid)),
+    };
+}
+
+static CkeDeviceEvent *add_operation(CkeProfile *profile, const CkeRecord *record, CkeKind kind)
+{
+    CkeInterval times = times_of(record);
+    CkeDeviceEvent *event = cke_rows_append(&profile->operations, sizeof *event);
+    *event = (CkeDeviceEvent){
+        .start_ns = times.start_ns,
+        .end_ns = times.end_ns,
+        .stream = stream_of(record),
+        .correlation = cke_record_number(record, CKE_FIELD_CORRELATION, 0),
+        .shape.kind = kind,
+        .shape.bytes = MAX(cke_record_number(record, CKE_FIELD_BYTES, 0), 0),
+        .shape.flags = cke_record_number(record, CKE_FIELD_GRAPH, 0) ? CKE_SHAPE_IN_GRAPH : 0,
+    };
+    bool has_device = event->stream.device >= 0 && event->stream.device <= INT32_MAX;
+    profile->unreadable = has_device ? record->unreadable : "device";
+    return event;
+}
+
+static void read_kernel(CkeProfile *profile, const CkeRecord *record)
+{
+    CkeDeviceEvent *event = add_operation(profile, record, CKE_KIND_KERNEL);
+    event->name = name_of(profile, record);
+    event->shape.registers = size_of(record, CKE_FIELD_REGISTERS);
+    event->shape.shared_bytes = size_of(record, CKE_FIELD_SHARED_BYTES);
+    for (int side = 0; side < 3; side++) {
+        event->shape.grid[side] = size_of(record, CKE_FIELD_GRID + side);
+        event->shape.block[side] = size_of(record, CKE_FIELD_BLOCK + side);
+    }
+}
+
+/* The memory that is named after `mark`. ROCm's "Host" does not say which kind. */
+static uint16_t memory_after(const char *name, const char *mark)
+{
+    static const struct {
+        const char *word;
+        CkeMemory memory;
+    } words[] = {
+        {"Pageable", CKE_MEMORY_PAGEABLE}, {"Pinned", CKE_MEMORY_PINNED},
+        {"Device", CKE_MEMORY_DEVICE},     {"Array", CKE_MEMORY_DEVICE},
+        {"Managed", CKE_MEMORY_MANAGED},
+    };
+    const char *found = strstr(name, mark);
+    for (size_t i = 0; found && i < G_N_ELEMENTS(words); i++) {
+        if (g_str_has_prefix(found + strlen(mark), words[i].word))
+            return words[i].memory;
+    }
+    return CKE_MEMORY_UNKNOWN;
+}
+
+/* "Memcpy HtoD (Pageable -> Device)", or "CopyHostToDevice" in older profiles from ROCm. */
+static void read_copy(CkeProfile *profile, const CkeRecord *record)
+{
+    static const struct {
+        const char *word;
+        CkeKind kind;
+    } words[] = {
+        {"HtoD", CKE_KIND_H2D},         {"HtoA", CKE_KIND_H2D},         {"DtoH", CKE_KIND_D2H},
+        {"AtoH", CKE_KIND_D2H},         {"HtoH", CKE_KIND_H2H},         {"PtoP", CKE_KIND_P2P},
+        {"HostToDevice", CKE_KIND_H2D}, {"DeviceToHost", CKE_KIND_D2H},
+    };
+    const char *name = cke_record_text(record, CKE_FIELD_NAME);
+    CkeDeviceEvent *event = add_operation(profile, record, CKE_KIND_D2D);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strstr(name, words[i].word))
+            event->shape.kind = words[i].kind;
+    }
+    event->shape.source_memory = memory_after(name, "(");
+    event->shape.target_memory = memory_after(name, "-> ");
+}
+
+static void read_fill(CkeProfile *profile, const CkeRecord *record)
+{
+    add_operation(profile, record, CKE_KIND_FILL)->shape.target_memory =
+        memory_after(cke_record_text(record, CKE_FIELD_NAME), "(");
+}
+
+static void read_call(CkeProfile *profile, const CkeRecord *record)
+{
+    CkeHostEvent call = host_event_of(profile, record);
+    CKE_ROWS_APPEND(&profile->calls, CkeHostEvent) = call;
+    if (g_str_has_prefix(call.name, "hip"))
+        profile->capture.api = "hip";
+}
+
+static void read_range(CkeProfile *profile, const CkeRecord *record)
+{
+    CKE_ROWS_APPEND(&profile->ranges, CkeHostEvent) = host_event_of(profile, record);
+}
+
+static void read_wait(CkeProfile *profile, const CkeRecord *record)
+{
+    static const char *const names[CKE_SYNC_COUNT] = {
+        [CKE_SYNC_QUEUE_WAIT] = "Stream Wait Event",
+        [CKE_SYNC_HOST_QUEUE] = "Stream Sync",
+        [CKE_SYNC_HOST_EVENT] = "Event Sync",
+        [CKE_SYNC_HOST_DEVICE] = "Context Sync",
+    };
+    for (CkeSyncKind kind = 0; kind < CKE_SYNC_COUNT; kind++) {
+        if (g_strcmp0(names[kind], cke_record_text(record, CKE_FIELD_NAME)) != 0)
+            continue;
+        CKE_ROWS_APPEND(&profile->waits, CkeProfileWait) = (CkeProfileWait){
+            .sync.kind = kind,
+            .sync.stream = stream_of(record),
+            .sync.correlation = cke_record_number(record, CKE_FIELD_CORRELATION, 0),
+            .sync.target = cke_record_number(record, CKE_FIELD_AWAITED_RECORD, 0),
+            .awaited_stream =
+                stream_or_unknown(cke_record_number(record, CKE_FIELD_AWAITED_STREAM, -1)),
+        };
+    }
+}
+
+static void read_overhead(CkeProfile *profile, const CkeRecord *record)
+{
+    static const struct {
+        const char *word;
+        CkeOverheadKind kind;
+    } words[] = {
+        {"Loading", CKE_OVERHEAD_LAZY_LOAD},      {"Compiler", CKE_OVERHEAD_COMPILE},
+        {"Buffer Flush", CKE_OVERHEAD_TRACER},    {"Buffer Request", CKE_OVERHEAD_TRACER},
+        {"Instrumentation", CKE_OVERHEAD_TRACER},
+    };
+    CkeHostEvent event = host_event_of(profile, record);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strstr(event.name, words[i].word))
+            CKE_ROWS_APPEND(&profile->overheads, CkeProfileOverhead) =
+                (CkeProfileOverhead){event, words[i].kind};
+    }
+}
+
+/* Those with a capital are from PyTorch 1.12 and earlier. */
+static const struct {
+    const char *name;
+    void (*read)(CkeProfile *profile, const CkeRecord *record);
+} categories[] = {
+    {"cpu_op", read_range},     {"cuda_runtime", read_call},     {"kernel", read_kernel},
+    {"cuda_driver", read_call}, {"user_annotation", read_range}, {"gpu_memcpy", read_copy},
+    {"gpu_memset", read_fill},  {"cuda_sync", read_wait},        {"overhead", read_overhead},
+    {"Operator", read_range},   {"Runtime", read_call},          {"Kernel", read_kernel},
+    {"Memcpy", read_copy},      {"Memset", read_fill},
+};
+
+static const char *on_event(void *data, const CkeRecord *record)
+{
+    CkeProfile *profile = data;
+    const char *phase = cke_record_text(record, CKE_FIELD_PHASE);
+    if (*phase == 'M' && g_str_equal(cke_record_text(record, CKE_FIELD_NAME), "process_name"))
+        cke_import_describe_process(profile->import, cke_record_number(record, CKE_FIELD_PID, 0),
+                                    cke_record_text(record, CKE_FIELD_LABEL));
+    const char *category = cke_record_text(record, CKE_FIELD_CATEGORY);
+    for (size_t i = 0; *phase == 'X' && i < G_N_ELEMENTS(categories); i++) {
+        if (g_str_equal(category, categories[i].name)) {
+            profile->is_pytorch = true;
+            categories[i].read(profile, record);
+            return record->unreadable_time ? record->unreadable_time : profile->unreadable;
+        }
+    }
+    return NULL;
+}
+
+static void on_device(void *data, const CkeRecord *record)
+{
+    CkeProfile *profile = data;
+    CkeDevice device = {
+        .id = cke_record_number(record, CKE_FIELD_DEVICE, 0),
+        .name = name_of(profile, record),
+        .sm_count = size_of(record, CKE_FIELD_SMS),
+        .compute_major = size_of(record, CKE_FIELD_MAJOR),
+        .compute_minor = size_of(record, CKE_FIELD_MINOR),
+        .warp_size = size_of(record, CKE_FIELD_WARP_SIZE),
+        .threads_per_sm = size_of(record, CKE_FIELD_THREADS),
+        .registers_per_sm = size_of(record, CKE_FIELD_REGISTERS),
+        .shared_bytes_per_sm = size_of(record, CKE_FIELD_SHARED_BYTES),
+    };
+    cke_import_describe_device(profile->import, CKE_UNKNOWN, &device, NULL);
+    if (!profile->first_device.name)
+        profile->first_device = device;
+    if (device.name != profile->first_device.name ||
+        device.sm_count != profile->first_device.sm_count)
+        profile->devices_differ = true;
+    if (g_str_has_prefix(device.name, "AMD"))
+        profile->capture.api = "hip";
+}
+
+static void on_file(void *data, const CkeRecord *record)
+{
+    CkeProfile *profile = data;
+    const char *host = cke_record_text(record, CKE_FIELD_HOST);
+    profile->capture.host = *host ? cke_import_keep(profile->import, host) : NULL;
+    /* Older profiles count from 1970. */
+    profile->capture.origin_ns =
+        cke_record_number(record, CKE_FIELD_ORIGIN, record->unreadable_time ? CKE_UNKNOWN : 0);
+    profile->is_pytorch = profile->is_pytorch || cke_record_number(record, CKE_FIELD_SCHEMA, 0);
+    profile->is_our_export = cke_record_number(record, CKE_FIELD_OUR_EXPORT, 0) != 0;
+}
+
+static bool check_writer(const CkeProfile *profile, const char *path, GError **error)
+{
+    if (profile->is_pytorch && !profile->is_our_export)
+        return true;
+    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_FOREIGN, "%s is %s", path,
+                profile->is_our_export
+                    ? "an export for Perfetto; name the trace that it was made from"
+                    : "JSON, but no PyTorch profile; write one with export_chrome_trace()");
+    return false;
+}
+
+bool cke_import_pytorch(CkeImport *import, CkeSource *source, GError **error)
+{
+    static const CkeChromeHandlers handlers = {on_event, on_device, on_file};
+    CkeProfile profile = {.import = import, .capture = {.profiler = "PyTorch", .api = "cuda"}};
+    bool read = cke_chrome_parse(import, source, &handlers, &profile, error) &&
+                check_writer(&profile, source->path, error);
+
+    profile.capture.event_advice =
+        g_str_equal(profile.capture.api, "cuda")
+            ? " Profile with _ExperimentalConfig(enable_cuda_sync_events=True)."
+            : "";
+    read = read && cke_import_begin(import, &profile.capture, error);
+    /* ROCm numbers the devices of events in another way than those that it describes. */
+    profile.first_device.id = CKE_UNKNOWN;
+    if (!profile.devices_differ)
+        cke_import_describe_device(import, CKE_UNKNOWN, &profile.first_device, NULL);
+    if (read)
+        cke_profile_write(&profile);
+
+    void *arrays[] = {profile.calls.items, profile.ranges.items, profile.operations.items,
+                      profile.waits.items, profile.overheads.items};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_free(arrays[i]);
+    return read;
+}

@@ -1,0 +1,35 @@
+/* The events of a PyTorch profile, from CUDA or from ROCm.
+ *
+ * The file may give its clock's origin and its devices after the events, and device events do not
+ * name their process. So the events that we use are gathered first, and written at the end. */
+#pragma once
+
+#include "schema/import/importing.h"
+
+typedef struct {
+    CkeSyncEvent sync;
+    int64_t awaited_stream;
+} CkeProfileWait;
+
+typedef struct {
+    CkeHostEvent event;
+    CkeOverheadKind kind;
+} CkeProfileOverhead;
+
+typedef struct {
+    CkeImport *import;
+    CkeCapture capture;
+    CkeRows calls;      /* CkeHostEvent */
+    CkeRows ranges;     /* CkeHostEvent */
+    CkeRows operations; /* CkeDeviceEvent */
+    CkeRows waits;
+    CkeRows overheads;
+
+    bool is_pytorch;
+    bool is_our_export;
+    const char *unreadable; /* the key that spoilt the last event */
+    CkeDevice first_device;
+    bool devices_differ;
+} CkeProfile;
+
+void cke_profile_write(CkeProfile *profile);

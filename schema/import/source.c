@@ -1,0 +1,166 @@
+#include "schema/import/source.h"
+
+#include "schema/database.h"
+#include "schema/format.h"
+#include "schema/limits.h"
+#include "schema/scan.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CHUNK_BYTES (1 << 20)
+#define READABLE                                                                                   \
+    "ckeprof reads its own traces, Nsight Systems SQLite exports and PyTorch profiler JSON"
+
+static bool refuse(const CkeSource *source, CkeTraceError code, const char *why, GError **error)
+{
+    g_set_error(error, CKE_TRACE_ERROR, code, "%s %s", source->path, why);
+    return false;
+}
+
+static bool refuse_with_errno(const CkeSource *source, GError **error)
+{
+    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", source->path,
+                g_strerror(errno));
+    return false;
+}
+
+static bool check_size(const CkeSource *source, GError **error)
+{
+    int64_t bytes = gztell(source->stream);
+    if (MAX(bytes, source->file_bytes) > CKE_JSON_SIZE_LIMIT_BYTES)
+        return refuse(source, CKE_TRACE_ERROR_TOO_BIG,
+                      "is beyond ckeprof's limit of 32 GiB of JSON; profile fewer steps", error);
+    int64_t packed_bytes = gzoffset(source->stream);
+    if (bytes > CKE_GZIP_GRACE_BYTES && packed_bytes > 0 &&
+        bytes / packed_bytes > CKE_GZIP_RATIO_LIMIT)
+        return refuse(source, CKE_TRACE_ERROR_TOO_BIG,
+                      "unpacks to more than 200 times its size, which is beyond ckeprof's limit; "
+                      "if you trust it, gunzip it first",
+                      error);
+    return true;
+}
+
+static bool read_chunk(CkeSource *source, GError **error)
+{
+    int count = gzread(source->stream, source->chunk, CHUNK_BYTES);
+    source->chunk_bytes = (size_t)MAX(count, 0);
+    int status = Z_OK;
+    gzerror(source->stream, &status);
+    if (status == Z_ERRNO)
+        return refuse_with_errno(source, error);
+    return status == Z_OK ||
+           refuse(source, CKE_TRACE_ERROR_DAMAGED,
+                  "is a damaged or cut short gzip file; copy or record it again", error);
+}
+
+bool cke_source_next_chunk(CkeSource *source, GError **error)
+{
+    return read_chunk(source, error) && check_size(source, error);
+}
+
+double cke_source_fraction(const CkeSource *source)
+{
+    if (source->file_bytes == 0)
+        return 0;
+    return MIN((double)gzoffset(source->stream) / (double)source->file_bytes, 1);
+}
+
+static bool open_stream(CkeSource *source, GError **error)
+{
+    struct stat status;
+    if (stat(source->path, &status) != 0)
+        return refuse_with_errno(source, error);
+    if (S_ISDIR(status.st_mode))
+        return refuse(source, CKE_TRACE_ERROR_IO, "is a folder; name a trace file in it", error);
+    source->file_bytes = S_ISREG(status.st_mode) ? status.st_size : 0;
+    source->stream = gzopen(source->path, "rbe");
+    if (!source->stream)
+        return refuse_with_errno(source, error);
+    gzbuffer(source->stream, 1 << 17);
+    return read_chunk(source, error);
+}
+
+static bool starts_with(const CkeSource *source, const char *magic)
+{
+    size_t length = strlen(magic);
+    return source->chunk_bytes >= length && memcmp(source->chunk, magic, length) == 0;
+}
+
+static bool open_database(CkeSource *source, GError **error)
+{
+    if (!gzdirect(source->stream) || source->file_bytes == 0)
+        return refuse(source, CKE_TRACE_ERROR_FOREIGN,
+                      "is an SQLite file inside gzip or a pipe, where it cannot be read; "
+                      "unpack it to a file first",
+                      error);
+    /* Closing any descriptor of a file later would drop the locks that SQLite holds on it. */
+    g_clear_pointer(&source->stream, gzclose);
+    g_clear_pointer(&source->chunk, g_free);
+    source->database = cke_database_open_read_only(source->path, error);
+    if (!source->database)
+        return false;
+    source->format =
+        cke_database_is_trace(source->database) ? CKE_SOURCE_CKEPROF : CKE_SOURCE_NSIGHT;
+    g_auto(GStrv) columns = cke_scan_columns(source->database, "StringIds");
+    return source->format == CKE_SOURCE_CKEPROF || columns[0] ||
+           refuse(source, CKE_TRACE_ERROR_FOREIGN, "is an SQLite file, but no trace; " READABLE,
+                  error);
+}
+
+static bool refuse_nsight_report(const CkeSource *source, GError **error)
+{
+    g_autofree char *stem = g_strdup(source->path);
+    char *extension = strrchr(stem, '.');
+    if (extension && !strchr(extension, '/'))
+        *extension = '\0';
+    g_autofree char *output = g_strconcat(stem, ".sqlite", NULL);
+    g_autofree char *quoted_output = g_shell_quote(output);
+    g_autofree char *quoted_input = g_shell_quote(source->path);
+    g_autofree char *why = g_strdup_printf("is an Nsight Systems report, whose format is private; "
+                                           "convert it with: nsys export --type sqlite -o %s %s",
+                                           quoted_output, quoted_input);
+    return refuse(source, CKE_TRACE_ERROR_FOREIGN, why, error);
+}
+
+static bool recognise(CkeSource *source, GError **error)
+{
+    if (starts_with(source, "SQLite format 3"))
+        return open_database(source, error);
+    if (starts_with(source, "\xef\xbb\xbf")) {
+        source->chunk_bytes -= 3;
+        memmove(source->chunk, source->chunk + 3, source->chunk_bytes);
+    }
+    size_t at = 0;
+    while (at < source->chunk_bytes && g_ascii_isspace(source->chunk[at]))
+        at++;
+    if (at == source->chunk_bytes)
+        return refuse(source, CKE_TRACE_ERROR_FOREIGN, "is empty; record or copy it again", error);
+    if (source->chunk[at] == '{' || source->chunk[at] == '[') {
+        source->format = CKE_SOURCE_JSON;
+        return check_size(source, error);
+    }
+    if (starts_with(source, "NVIDIA Tegra Profiler Report") ||
+        g_str_has_suffix(source->path, ".nsys-rep") || g_str_has_suffix(source->path, ".qdrep"))
+        return refuse_nsight_report(source, error);
+    return refuse(source, CKE_TRACE_ERROR_FOREIGN, "is not a trace; " READABLE " in UTF-8", error);
+}
+
+CkeSource *cke_source_open(const char *path, GError **error)
+{
+    g_autoptr(CkeSource) source = g_new0(CkeSource, 1);
+    source->path = g_strdup(path);
+    source->chunk = g_malloc(CHUNK_BYTES);
+    return open_stream(source, error) && recognise(source, error) ? g_steal_pointer(&source) : NULL;
+}
+
+void cke_source_free(CkeSource *source)
+{
+    if (source->stream)
+        gzclose(source->stream);
+    sqlite3_close(source->database);
+    g_free(source->chunk);
+    g_free(source->path);
+    g_free(source);
+}
