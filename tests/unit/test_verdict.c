@@ -1,0 +1,125 @@
+#include "analysis/verdict.h"
+#include "tests/support/builder.h"
+
+#include <string.h>
+
+enum {
+    MS = 1000000
+};
+
+static const CkeTerminal pipe_output = {0};
+
+static char *verdict_of(CkeBuilder *builder, CkeTerminal terminal)
+{
+    g_autoptr(CkeTrace) trace = cke_builder_load(builder);
+    return cke_verdict_text(trace, terminal);
+}
+
+static void assert_says(const char *verdict, const char *words)
+{
+    if (!strstr(verdict, words))
+        g_error("no \"%s\" in:\n%s", words, verdict);
+}
+
+static void test_timeline(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    CKE_KERNEL(builder, CKE_QUEUE(builder, .name = "first"), "a", 0, 12 * MS);
+    CKE_KERNEL(builder, CKE_QUEUE(builder, .name = "second"), "b", 8 * MS, 16 * MS);
+    uint32_t third = CKE_QUEUE(builder, .name = "third");
+    CKE_TRANSFER(builder, third, CKE_KIND_D2H, 16 * MS, 20 * MS);
+    CKE_KERNEL(builder, third, "nop", 22 * MS, 22 * MS);
+    CKE_KERNEL(builder, third, "nop", 28 * MS - 1, 28 * MS);
+    g_autofree char *verdict = verdict_of(builder, (CkeTerminal){.columns = 40});
+    assert_says(verdict, "4 kernels and 1 transfer on 3");
+    assert_says(verdict, "  first    ############\n"
+                         "  second           ########\n"
+                         "  third                    ====  |    |\n"
+                         "  at once  1111111122221111           1\n");
+    assert_says(verdict, "Kernels overlapped: 25.0% of kernel");
+    assert_says(verdict, "ckeprof view ");
+}
+
+static void test_taking_turns_is_not_solid(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    uint32_t queues[] = {CKE_QUEUE(builder, .name = "even"), CKE_QUEUE(builder, .name = "odd")};
+    for (int64_t i = 0; i < 28 * 20; i++)
+        CKE_KERNEL(builder, queues[i % 2], "k", i * 1000, (i + 1) * 1000);
+    g_autofree char *verdict = verdict_of(builder, (CkeTerminal){.columns = 40});
+    assert_says(verdict, "never overlapped");
+    assert_says(verdict, "  odd      ++++++++++++++++++++++++++++\n");
+    g_assert_null(strchr(verdict, '#'));
+}
+
+static char *crowded_verdict(CkeTerminal terminal)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    for (int64_t i = 0; i < 300; i++)
+        CKE_KERNEL(builder, CKE_QUEUE(builder, .name = "a queue with a \033]0;very long name\a"),
+                   "k", i * MS, (i + 20) * MS);
+    return verdict_of(builder, terminal);
+}
+
+static void test_fits(void)
+{
+    for (size_t columns = 30; columns <= 200; columns += 17) {
+        g_autofree char *verdict = crowded_verdict((CkeTerminal){columns, false, true});
+        g_auto(GStrv) lines = g_strsplit(verdict, "\n", -1);
+        g_assert_cmpuint(g_strv_length(lines), <, 45);
+        for (size_t i = 0; lines[i]; i++) {
+            if (!g_str_has_prefix(lines[i], "  ckeprof view"))
+                g_assert_cmpuint(cke_text_width(lines[i]), <=, columns);
+        }
+        assert_says(verdict, "285 more");
+    }
+}
+
+static void test_plain_and_coloured(void)
+{
+    g_autofree char *plain = crowded_verdict(pipe_output);
+    for (const char *at = plain; *at; at++)
+        g_assert_true(g_ascii_isprint(*at) || *at == '\n');
+    g_autofree char *coloured = crowded_verdict((CkeTerminal){80, true, true});
+    assert_says(coloured, "\033[32m");
+    assert_says(coloured, "█");
+    g_assert_null(strstr(coloured, "\033]"));
+}
+
+static void test_losses_and_notices(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    CKE_KERNEL(builder, CKE_QUEUE(builder, 0), "k", 0, MS);
+    cke_writer_add_loss(builder->writer, "unfinished at exit", 7);
+    cke_writer_add_notice(builder->writer, &(CkeNotice){"cupti", "app", "CUPTI \033refused"});
+    g_autoptr(CkeTrace) trace = cke_builder_load(builder);
+    trace->ended_cleanly = false;
+    g_autofree char *verdict = cke_verdict_text(trace, pipe_output);
+    assert_says(verdict, "did not end cleanly");
+    assert_says(verdict, "7 records lost (unfinished at exit: 7)");
+    assert_says(verdict, "app: CUPTI refused");
+}
+
+static void test_no_work(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    cke_writer_set_meta(builder->writer, "exit_status", "3");
+    cke_writer_set_meta(builder->writer, "api", "cuda");
+    g_autofree char *verdict = verdict_of(builder, pipe_output);
+    assert_says(verdict, "no GPU work");
+    assert_says(verdict, "exit status 3");
+    assert_says(verdict, "--api cuda");
+    g_assert_null(strstr(verdict, "ckeprof view"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/verdict/timeline", test_timeline);
+    g_test_add_func("/verdict/taking-turns-is-not-solid", test_taking_turns_is_not_solid);
+    g_test_add_func("/verdict/fits", test_fits);
+    g_test_add_func("/verdict/plain-and-coloured", test_plain_and_coloured);
+    g_test_add_func("/verdict/losses-and-notices", test_losses_and_notices);
+    g_test_add_func("/verdict/no-work", test_no_work);
+    return g_test_run();
+}
