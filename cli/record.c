@@ -187,9 +187,19 @@ static bool print_losses(const char *path, GError **error)
     return true;
 }
 
+static bool print_verdict(const char *path, GError **error)
+{
+    g_autoptr(CkeTrace) trace = cke_trace_open(path, NULL, error);
+    if (!trace)
+        return false;
+    g_autofree char *verdict = cke_verdict_text(trace, cke_terminal_of(stderr));
+    fputs(verdict, stderr);
+    return true;
+}
+
 /* The verdict loads the whole trace. In a process of its own, neither Ctrl-C nor a lack of memory
  * there can change the exit status. */
-static void conclude(const char *path)
+static void conclude(const char *path, bool quiet)
 {
     sigset_t all;
     sigset_t previous;
@@ -200,7 +210,7 @@ static void conclude(const char *path)
     if (helper == 0) {
         sigprocmask(SIG_SETMASK, &previous, NULL);
         g_autoptr(GError) error = NULL;
-        if (!print_losses(path, &error))
+        if (!(quiet ? print_losses : print_verdict)(path, &error))
             cke_say("%s", error->message);
         _exit(0);
     }
@@ -254,7 +264,7 @@ int cke_command_record(int argc, char **argv)
         cke_say("%s", error->message);
         return error->domain == CKE_RECORD_ERROR ? error->code : CKE_EXIT_NOT_STARTED;
     }
-    conclude(result->path);
+    conclude(result->path, flags.quiet);
     if (result->trace_error)
         cke_say("the trace stops early: %s", result->trace_error->message);
     return exit_like(result->wait_status);
