@@ -16,6 +16,7 @@ cke_embed(ckeprof-collector cke_stamps_cl ../kernels/stamps.cl)
 # Its threads and exit handlers must outlive a dlclose() by the driver or the loader.
 target_link_options(ckeprof-collector PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
 if(CKE_HAVE_CUDA)
+  target_compile_definitions(ckeprof-collector PRIVATE CKE_HAVE_CUDA)
   target_include_directories(ckeprof-collector SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
 endif()

@@ -97,16 +97,11 @@ static void *open_installed(void)
     return library ? library : open_with_prefix("");
 }
 
-void *cke_cupti_symbol(void *library, const char *name)
-{
-    return dlsym(library, name);
-}
-
 /* The name of a required function that `library` lacks, or NULL. */
 static const char *resolve(CkeCupti *cupti, void *library)
 {
     for (size_t i = 0; i < COUNT(functions); i++) {
-        void *address = cke_cupti_symbol(library, functions[i].name);
+        void *address = dlsym(library, functions[i].name);
         if (!address && !functions[i].optional)
             return functions[i].name;
         memcpy((char *)cupti + functions[i].offset, &address, sizeof address);
@@ -142,7 +137,7 @@ bool cke_cupti_load(CkeCupti *cupti, const char *path, char *problem, size_t pro
 void *cke_cupti_find_loaded(const char *function)
 {
     void *library = open_loaded();
-    return library ? cke_cupti_symbol(library, function) : NULL;
+    return library ? dlsym(library, function) : NULL;
 }
 
 const char *cke_cupti_result_name(const CkeCupti *cupti, CUptiResult result)

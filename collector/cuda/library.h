@@ -37,9 +37,6 @@ typedef struct {
  * the toolkit's, then the loader's. On failure `problem` says why, and what to do. */
 bool cke_cupti_load(CkeCupti *cupti, const char *path, char *problem, size_t problem_bytes);
 
-/* dlsym, without the stand-ins that the collector hands to the program. */
-void *cke_cupti_symbol(void *library, const char *name);
-
 /* A function of the copy that is in the process, or NULL. */
 void *cke_cupti_find_loaded(const char *function);
 

@@ -1,6 +1,7 @@
 #include "collector/cuda/rivals.h"
 
 #include "collector/cuda/session.h"
+#include "collector/opencl/library.h"
 #include "collector/ring/guest.h"
 
 #include <dlfcn.h>
@@ -28,15 +29,26 @@ static const struct {
 /* What dlsym would have given the program. */
 static void *_Atomic looked_up[OPENING_COUNT];
 
-void *cke_cuda_rivals_substitute(const char *name, void *address)
+static bool is_in_collector(const void *address)
 {
-    for (Opening opening = 0; opening < OPENING_COUNT && address; opening++) {
-        if (strcmp(name, openings[opening].name) == 0 && address != openings[opening].stand_in) {
-            looked_up[opening] = address;
+    Dl_info object;
+    Dl_info collector;
+    return dladdr(address, &object) && dladdr(openings, &collector) &&
+           object.dli_fbase == collector.dli_fbase;
+}
+
+void *cke_cuda_rivals_dlsym(void *library, const char *name)
+{
+    void *function = cke_opencl_next_dlsym()(library, name);
+    if (!function || is_in_collector(function) || is_in_collector(__builtin_return_address(0)))
+        return function;
+    for (Opening opening = 0; opening < OPENING_COUNT; opening++) {
+        if (strcmp(name, openings[opening].name) == 0) {
+            looked_up[opening] = function;
             return openings[opening].stand_in;
         }
     }
-    return address;
+    return function;
 }
 
 /* A plug-in, such as a Python extension, brings a CUPTI that RTLD_NEXT does not see. */
@@ -47,7 +59,7 @@ static void *find_for_caller(const char *name, const void *caller)
         dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!library)
         return NULL;
-    void *function = cke_cupti_symbol(library, name);
+    void *function = dlsym(library, name);
     dlclose(library);
     return function;
 }
@@ -65,10 +77,10 @@ static void *make_way(Opening opening, const void *caller)
 
     const char *name = openings[opening].name;
     void *function = find_for_caller(name, caller);
-    if (!function || function == openings[opening].stand_in)
+    if (!function || is_in_collector(function))
         function = looked_up[opening];
     if (!function)
-        function = cke_cupti_symbol(RTLD_NEXT, name);
+        function = dlsym(RTLD_NEXT, name);
     return function ? function : cke_cupti_find_loaded(name);
 }
 

@@ -4,5 +4,6 @@
  * collector stands in front of the functions that a client begins with, and makes way first. */
 #pragma once
 
-/* For the collector's dlsym: what to hand out for `name`, which was found at `address`. */
-void *cke_cuda_rivals_substitute(const char *name, void *address);
+/* Where the collector's dlsym jumps to for CUPTI's names, so that it also stands in front of them
+ * for a client that loads CUPTI by itself. `library` comes from dlopen. */
+void *cke_cuda_rivals_dlsym(void *library, const char *name);

@@ -4,6 +4,7 @@
  *
  * dlsym's answer depends on who calls it, which it learns from the return address. Every other
  * lookup is therefore passed on by a jump, which C cannot promise. */
+#include "collector/cuda/rivals.h"
 #include "collector/opencl/entry.h"
 #include "collector/opencl/library.h"
 #include "collector/ring/guest.h"
@@ -99,6 +100,10 @@ static void *find_opencl_function(void *handle, const char *name)
 __attribute__((used)) BEFORE_SANITIZERS CkeDlsym *cke_opencl_choose_dlsym(void *handle,
                                                                           const char *name)
 {
+#ifdef CKE_HAVE_CUDA
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && strncmp(name, "cupti", 5) == 0)
+        return cke_cuda_rivals_dlsym;
+#endif
     bool is_opencl = handle != RTLD_NEXT && name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' &&
                      name[2] <= 'Z' && cke_opencl_entry(name) != NULL;
     return is_opencl ? find_opencl_function : cke_opencl_next_dlsym();

@@ -1,0 +1,222 @@
+"""The CUDA collector without a GPU: real CUPTI structs go in, and the trace is checked."""
+
+import signal
+
+import pytest
+
+CUPTI_12_0 = "18"
+TID = 4242
+
+
+@pytest.fixture
+def fake_cupti(ckeprof):
+    return ckeprof.program("cuda_feed").parent / "fake_cuda" / "libcupti.so.13"
+
+
+@pytest.fixture
+def feed(ckeprof, fake_cupti):
+    def record(steps, flags=(), cupti=fake_cupti, **options):
+        program = ckeprof.program("cuda_feed")
+        return ckeprof.record(program, *steps.split(), flags=["--cupti", cupti, *flags], **options)
+
+    return record
+
+
+def kernel_count(trace):
+    return trace.value("SELECT count(*) FROM kernels")
+
+
+def test_kernel_keeps_its_shape_resources_and_call(feed):
+    trace = feed("init resources kernels")
+    assert trace.rows(
+        "SELECT name, end_ns - start_ns, start_ns - launch_ns, grid_x, grid_y, grid_z,"
+        " threads_per_block, registers, shared_bytes FROM kernels WHERE blocks"
+    ) == [("spin(long)", 200_000, 99_000, 2, 3, 4, 64, 24, 1024)]
+    assert trace.rows("SELECT max(shared_carveout_bytes), max(cluster_blocks) FROM shape") == [
+        (8192, 2)
+    ]
+    assert trace.rows("SELECT channel, in_graph FROM kernels ORDER BY start_ns LIMIT 2") == [
+        (0, 0),
+        (5, 1),
+    ]
+    assert trace.rows(
+        "SELECT o.kind, k.name FROM overhead o LEFT JOIN kernels k ON k.call = o.call"
+    ) == [(0, "spin(long)")]
+    assert trace.stats()["complete"]
+    assert trace.device()["kernel_overlap_ns"] == 100_000
+
+
+def test_device_limits_come_from_the_driver(feed):
+    # The fake driver answers each question with the number of its CUdevice_attribute.
+    assert feed("init kernels").rows(
+        "SELECT name, api, sm_count, compute_major, compute_minor, warp_size, threads_per_sm,"
+        " blocks_per_sm, registers_per_sm, shared_bytes_per_sm, copy_engines FROM devices"
+    ) == [("Fake GPU 0", "cuda", 16, 75, 76, 10, 39, 106, 82, 81, 40)]
+
+
+@pytest.mark.parametrize("steps", ["resources kernels", "kernels resources"])
+def test_streams_are_described_whatever_the_order_and_unused_ones_left_out(feed, steps):
+    assert feed(f"init {steps}").rows(
+        "SELECT name, is_default, blocking, priority FROM queues ORDER BY name"
+    ) == [("default", 1, None, None), ("stream 13", 0, 1, 0), ("stream 14", 0, 0, -2)]
+
+
+def test_transfers_keep_direction_size_memory_and_device(feed):
+    assert feed("init resources transfers").rows(
+        "SELECT kind, bytes, source_memory, target_memory, d.name"
+        " FROM transfers t JOIN devices d ON d.id = t.device ORDER BY start_ns"
+    ) == [
+        ("h2d", 5 << 32, "pinned", "device", "Fake GPU 0"),
+        ("d2h", 2, "managed", "pageable", "Fake GPU 0"),
+        ("p2p", 3, "device", None, "Fake GPU 1"),
+        ("fill", 4, None, "device", "Fake GPU 0"),
+    ]
+
+
+def test_calls_have_plain_names_and_bookkeeping_is_left_out(feed):
+    assert feed("init calls").rows("SELECT name, failed, tid FROM calls ORDER BY start_ns") == [
+        ("cuMemAlloc", 1, TID),
+        ("cudaEventQuery", 0, TID),
+        ("CUDA call 1999", 0, TID),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("steps", "env"), [("waits", {}), ("waits_of_12_0", {"FAKE_CUPTI_VERSION": CUPTI_12_0})]
+)
+def test_a_wait_names_the_recording_that_it_waited_for(feed, steps, env):
+    assert feed(f"init resources {steps}", env=env).rows(
+        "SELECT d.call & 255, kind, q.name, target & 255"
+        " FROM dependencies d LEFT JOIN queues q ON q.id = d.queue ORDER BY 1"
+    ) == [
+        (1, "marker", "stream 13", None),
+        (2, "queue-wait", "stream 14", 1),
+        (3, "marker", "stream 13", None),
+        (4, "host-event", None, 3),
+        (5, "host-queue", "stream 14", None),
+        (6, "host-device", "default", None),
+    ]
+
+
+def test_call_ids_keep_rising_when_correlation_ids_wrap(feed):
+    calls = feed("init wrap_around").rows("SELECT call FROM kernels ORDER BY start_ns")
+    assert len(calls) == 5
+    assert calls == sorted(set(calls))
+
+
+def test_nvtx_ranges_nest_within_their_domain_and_streams_take_names(feed):
+    trace = feed("init annotate resources kernels")
+    by_start, by_end = (
+        [name for (name,) in trace.rows(f"SELECT name FROM ranges ORDER BY {column}")]
+        for column in ("start_ns", "end_ns")
+    )
+    assert by_start == ["whole", "outer", "wide", "registered"]
+    assert by_end == ["wide", "outer", "registered", "whole"]
+    assert trace.value("SELECT name FROM queues WHERE priority = -2") == 'it\'s "urgent"'
+
+
+def test_ranges_and_cupti_records_share_one_clock(feed):
+    trace = feed("init annotate thousand")
+    gap_ns = trace.value("SELECT min(launch_ns) - (SELECT max(end_ns) FROM ranges) FROM kernels")
+    assert -1e6 < gap_ns < 10e9
+
+
+def test_light_keeps_device_work_only(feed):
+    trace = feed("init resources annotate kernels waits", flags=["--light"])
+    assert kernel_count(trace) == 3
+    for view in ("calls", "ranges", "dependencies"):
+        assert trace.value(f"SELECT count(*) FROM {view}") == 0
+    assert trace.stats()["complete"]
+
+
+def test_delay_switches_recording_on_and_keeps_earlier_streams(feed):
+    trace = feed("init resources thousand idle idle idle thousand", flags=["--delay", "2"])
+    assert kernel_count(trace) == 1000
+    assert trace.rows("SELECT name, blocking FROM queues") == [("stream 13", 1)]
+
+
+def test_death_after_the_duration_loses_nothing(feed):
+    trace = feed(
+        "init thousand idle idle thousand die", flags=["--duration", "1"], status=-signal.SIGKILL
+    )
+    assert kernel_count(trace) == 1000
+    assert trace.stats()["complete"]
+
+
+def test_what_cannot_be_timed_is_counted(feed):
+    trace = feed("init thousand unfinished untimed")
+    assert kernel_count(trace) == 1000
+    assert sorted(trace.losses().values()) == [1, 1, 5]
+    assert not trace.stats()["complete"]
+
+
+def test_death_loses_only_the_buffer_of_the_running_kernel(feed):
+    trace = feed("init thousand unfinished thousand idle die", status=-signal.SIGKILL)
+    assert 2000 - 128 <= kernel_count(trace) < 2000
+    assert not trace.stats()["complete"]
+    assert "missing" in trace.result.stderr
+
+
+def test_a_forked_child_neither_flushes_nor_repeats(feed):
+    trace = feed("init thousand fork_and_exit thousand")
+    assert kernel_count(trace) == 2000
+    assert trace.stats()["complete"]
+
+
+def test_exit_does_not_hang_on_a_jammed_cupti(feed):
+    assert not feed("init thousand jam", timeout=60).stats()["complete"]
+
+
+@pytest.mark.parametrize("client", ["linked_client", "loaded_client"])
+def test_makes_way_for_the_programs_own_profiler(feed, client):
+    trace = feed(f"init thousand {client} thousand thousand report_own_kernels")
+    assert (kernel_count(trace), trace.result.stdout) == (1000, "2000\n")
+    assert "ckeprof import" in trace.result.stderr
+    assert not trace.stats()["complete"]
+
+
+def test_stays_out_when_the_programs_profiler_came_first(feed, fake_cupti):
+    trace = feed(
+        "load_cupti linked_client init thousand report_own_kernels", env={"FAKE_CUPTI": fake_cupti}
+    )
+    assert (kernel_count(trace), trace.result.stdout) == (0, "1000\n")
+    assert "profiler of its own" in trace.result.stderr
+
+
+def test_a_copy_in_the_process_beats_the_flag(feed, fake_cupti):
+    other = fake_cupti.with_name("libcuda.so.1")
+    trace = feed("load_cupti init thousand", cupti=other, env={"FAKE_CUPTI": fake_cupti})
+    assert kernel_count(trace) == 1000
+
+
+def test_the_flag_may_name_a_folder(feed, fake_cupti):
+    assert kernel_count(feed("init thousand", cupti=fake_cupti.parent)) == 1000
+
+
+def test_finds_cupti_in_the_toolkit(ckeprof, fake_cupti, tmp_path):
+    folder = tmp_path / "a toolkit" / "extras" / "CUPTI"
+    folder.mkdir(parents=True)
+    (folder / "lib64").symlink_to(fake_cupti.parent)
+    program = ckeprof.program("cuda_feed")
+    trace = ckeprof.record(program, "init", "thousand", env={"CUDA_HOME": tmp_path / "a toolkit"})
+    assert kernel_count(trace) == 1000
+
+
+@pytest.mark.parametrize(
+    ("file", "env", "words"),
+    [
+        ("../cuda_feed", {}, "could not be loaded"),
+        ("libcuda.so.1", {}, "lacks cuptiGetVersion"),
+        ("libcupti.so.13", {"FAKE_CUPTI_VERSION": "17"}, "version 17"),
+        ("libcupti.so.13", {"FAKE_CUPTI_REFUSE": "39"}, "without the other profiler"),
+    ],
+)
+def test_an_unusable_cupti_is_explained_and_the_program_runs(feed, fake_cupti, file, env, words):
+    trace = feed("init", cupti=fake_cupti.parent / file, env=env)
+    assert words in trace.result.stderr
+    assert not trace.stats()["complete"]
+
+
+def test_api_opencl_leaves_cupti_alone(feed):
+    trace = feed("init", flags=["--api", "opencl"], env={"FAKE_CUPTI_VERSION": "17"})
+    assert trace.losses() == {}

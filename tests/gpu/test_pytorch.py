@@ -1,0 +1,40 @@
+"""A PyTorch training loop, with torch.profiler as the judge."""
+
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.shares_gpu
+
+TRAIN = Path(__file__).with_name("train.py")
+STEPS = "6"
+
+
+def record_beside_reference(ckeprof, python, traced_flags, reference_flags):
+    """The trace of one run, and the kernels that torch.profiler counts in a separate one."""
+    with ThreadPoolExecutor() as pool:
+        reference = pool.submit(subprocess.check_output, [python, TRAIN, STEPS, *reference_flags])
+        trace = ckeprof.record(python, TRAIN, STEPS, *traced_flags)
+    return trace, json.loads(reference.result())["kernels"]
+
+
+def test_as_many_kernels_as_torch_profiler_counts(ckeprof, torch_python):
+    trace, expected = record_beside_reference(ckeprof, torch_python, [], ["--profile-from", "0"])
+    in_steps = trace.value(
+        "SELECT count(*) FROM kernels WHERE launch_ns >= (SELECT min(start_ns) FROM ranges)"
+    )
+    assert in_steps == expected > 0
+    assert trace.value("SELECT count(*) FROM ranges WHERE name LIKE 'step %'") == int(STEPS)
+    assert trace.stats()["complete"]
+
+
+def test_both_profiles_survive_when_the_program_runs_torch_profiler(ckeprof, torch_python):
+    flags = ["--profile-from", "4"]
+    trace, last_two_steps = record_beside_reference(ckeprof, torch_python, flags, flags)
+    assert json.loads(trace.result.stdout)["kernels"] == last_two_steps > 0
+    assert 2 * trace.device("--range", "step 3")["kernels"] == last_two_steps
+    assert "ckeprof import" in trace.result.stderr
+    assert not trace.stats()["complete"]

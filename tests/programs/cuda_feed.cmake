@@ -1,0 +1,16 @@
+if(CUDAToolkit_VERSION VERSION_LESS 12.8)
+  set(skip "needs the structs of CUDA 12.8 or later")
+  return()
+endif()
+add_library(fake-cuda SHARED programs/fake_cuda/driver.c)
+add_library(fake-cupti SHARED programs/fake_cuda/cupti.c)
+set_target_properties(fake-cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_target_properties(fake-cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+set_target_properties(fake-cuda fake-cupti PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs/fake_cuda)
+foreach(user fake-cuda fake-cupti ${target})
+  target_include_directories(${user} SYSTEM PRIVATE
+    ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
+endforeach()
+target_link_libraries(${target} PRIVATE fake-cuda)
+add_dependencies(${target} fake-cupti)

@@ -1,0 +1,178 @@
+/* A libcupti.so.13 that needs no GPU: fake_cupti_add() puts records into its client's buffers.
+ *
+ * Like CUPTI it drops the kinds that are off, and holds back a buffer with an unfinished kernel.
+ * FAKE_CUPTI_VERSION sets its version, and FAKE_CUPTI_REFUSE the error with which enabling fails.
+ */
+#include <cupti.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RECORD_BYTES 256
+#define MOST_BUFFERS 1024
+
+typedef struct {
+    uint8_t *bytes;
+    size_t size;
+    size_t used;
+    bool unfinished;
+} Buffer;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+static _Atomic bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
+static Buffer buffers[MOST_BUFFERS];
+static size_t buffer_count;
+static _Atomic size_t dropped_records;
+
+static CUptiResult number_in(const char *variable, uint32_t otherwise)
+{
+    return getenv(variable) ? strtoul(getenv(variable), NULL, 10) : otherwise;
+}
+
+void fake_cupti_add(const void *record, size_t size)
+{
+    CUpti_ActivityKind kind = ((const CUpti_Activity *)record)->kind;
+    if (!enabled[kind])
+        return;
+    pthread_mutex_lock(&lock);
+    Buffer *buffer = buffer_count ? &buffers[buffer_count - 1] : NULL;
+    if (!buffer || buffer->used + RECORD_BYTES > buffer->size) {
+        size_t most_records = 0;
+        buffer = &buffers[buffer_count++];
+        *buffer = (Buffer){0};
+        request(&buffer->bytes, &buffer->size, &most_records);
+    }
+    /* Whoever reads past the end of an old, short record finds nonsense. */
+    memset(buffer->bytes + buffer->used, 0xab, RECORD_BYTES);
+    memcpy(buffer->bytes + buffer->used, record, size);
+    buffer->used += RECORD_BYTES;
+    buffer->unfinished |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&
+                          ((const CUpti_ActivityKernel9 *)record)->end == 0;
+    pthread_mutex_unlock(&lock);
+}
+
+void fake_cupti_drop(size_t count)
+{
+    dropped_records += count;
+}
+
+/* As if a signal handler had interrupted CUPTI. */
+void fake_cupti_jam(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag)
+{
+    pthread_mutex_lock(&lock);
+    size_t held = 0;
+    for (size_t i = 0; i < buffer_count; i++) {
+        if (buffers[i].unfinished && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+            buffers[held++] = buffers[i];
+        else
+            complete(NULL, 0, buffers[i].bytes, buffers[i].size, buffers[i].used);
+    }
+    buffer_count = held;
+    pthread_mutex_unlock(&lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
+                                       CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + RECORD_BYTES : buffer;
+    *record = (CUpti_Activity *)next;
+    return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *dropped)
+{
+    (void)context, (void)streamId;
+    *dropped = dropped_records;
+    dropped_records -= *dropped;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
+                                           CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)
+{
+    request = funcBufferRequested;
+    complete = funcBufferCompleted;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    CUptiResult result = number_in("FAKE_CUPTI_REFUSE", CUPTI_SUCCESS);
+    enabled[kind] = result == CUPTI_SUCCESS;
+    return result;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    enabled[kind] = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+    *version = number_in("FAKE_CUPTI_VERSION", CUPTI_API_VERSION);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
+{
+    (void)result;
+    *str = "CUPTI_ERROR_FAKE";
+    return CUPTI_SUCCESS;
+}
+
+#define RUNTIME(name)                                                                              \
+    {                                                                                              \
+        CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_##name, #name                        \
+    }
+#define DRIVER(name)                                                                               \
+    {                                                                                              \
+        CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##name, #name                          \
+    }
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name)
+{
+    static const struct {
+        CUpti_CallbackDomain domain;
+        uint32_t id;
+        const char *name;
+    } calls[] = {
+        RUNTIME(cudaLaunchKernel_ptsz_v7000),
+        RUNTIME(cudaEventRecord_v3020),
+        RUNTIME(cudaEventQuery_v3020),
+        RUNTIME(cudaGetLastError_v3020),
+        DRIVER(cuMemAlloc_v2),
+        DRIVER(cuKernelGetAttribute),
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (calls[i].domain == domain && calls[i].id == cbid) {
+            *name = calls[i].name;
+            return CUPTI_SUCCESS;
+        }
+    }
+    return CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+/* A stream's handle is its id. */
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
+                               uint32_t *streamId)
+{
+    (void)context, (void)perThreadStream;
+    *streamId = (uint32_t)(uintptr_t)stream;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
+{
+    (void)type;
+    return CUPTI_SUCCESS;
+}

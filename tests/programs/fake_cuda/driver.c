@@ -1,0 +1,30 @@
+/* A libcuda.so.1 that describes two devices and can do nothing else. */
+#include <cuda.h>
+#include <stdio.h>
+#include <string.h>
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return ordinal < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
+{
+    snprintf(name, len, "Fake GPU %d", dev);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev)
+{
+    memset(uuid, 0xf0 + dev, sizeof *uuid);
+    return CUDA_SUCCESS;
+}
+
+/* Each limit is its own number, so that a mix-up shows. */
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
+{
+    (void)dev;
+    *pi = (int)attrib;
+    return CUDA_SUCCESS;
+}
