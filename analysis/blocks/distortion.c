@@ -1,8 +1,8 @@
 #include "analysis/blocks/distortion.h"
 
-/* What one warp's passage through the probe costs its SM. Measured on an H100, as docs/sm.md says.
+/* What one warp's passage through the probe costs its SM. Measured on Hopper, as docs/sm.md says.
  */
-#define SM_NS_PER_WARP 200.0
+#define SM_NS_PER_WARP 180.0
 #define WARP_THREADS 32
 
 int64_t cke_distortion_ns(const CkeTrace *trace, const CkeOperation *operation)

@@ -1,5 +1,6 @@
 #include "analysis/stats/tables.h"
 
+#include "analysis/blocks/report.h"
 #include "analysis/stats/payoff.h"
 #include "schema/loader.h"
 
@@ -35,5 +36,11 @@ const CkeStatsTable cke_stats_tables[] = {
      .when_empty = "Nothing was launched inside an NVTX range. Mark parts of the program with "
                    "nvtxRangePush() or torch.cuda.nvtx.range(), and record it again.",
      .ranked = true},
+    {.name = "sm",
+     .parts = CKE_LOAD_BLOCKS,
+     .build = cke_stats_by_sm,
+     .when_empty = "No blocks were measured; record the program with `ckeprof --sm`.",
+     .append_text = cke_sm_report_append_text,
+     .write_json = cke_sm_report_write_json},
     {0},
 };
