@@ -1,7 +1,7 @@
 #include "collector/cuda/calls.h"
 
+#include "collector/cuda/names.h"
 #include "collector/cuda/table.h"
-#include "collector/ring/guest.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,51 +10,6 @@
 
 /* Beyond the highest id of any release. */
 #define MOST_CALL_IDS 2048
-
-/* Calls that only read or set the host's own state, by how their names begin. Frameworks make
- * several for each launch. Queries that may load code, like cudaFuncGetAttributes, are kept. */
-static const char *const bookkeeping[] = {
-    "cuCtxGet",
-    "cuCtxPopCurrent",
-    "cuCtxPushCurrent",
-    "cuCtxSetCurrent",
-    "cuDeviceGet",
-    "cuDevicePrimaryCtxGetState",
-    "cuDriverGet",
-    "cuFuncGet",
-    "cuGet",
-    "cuKernelGetAttribute",
-    "cuKernelGetName",
-    "cuKernelGetParamInfo",
-    "cuPointerGet",
-    "cuStreamGet",
-    "cuStreamIsCapturing",
-    "cuThreadExchangeStreamCaptureMode",
-    "cudaDeviceGet",
-    "cudaDriverGet",
-    "cudaGetDevice",
-    "cudaGetDriverEntryPoint",
-    "cudaGetError",
-    "cudaGetKernel",
-    "cudaGetLastError",
-    "cudaPeekAtLastError",
-    "cudaPointerGet",
-    "cudaPopCallConfiguration",
-    "cudaPushCallConfiguration",
-    "cudaRegister",
-    "cudaStreamGet",
-    "cudaStreamIsCapturing",
-    "cudaThreadExchangeStreamCaptureMode",
-};
-
-static bool is_bookkeeping(const char *name)
-{
-    for (size_t i = 0; i < sizeof bookkeeping / sizeof *bookkeeping; i++) {
-        if (strncmp(name, bookkeeping[i], strlen(bookkeeping[i])) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* Without its leading underscores, but with its suffixes; NULL when CUPTI knows no such call. */
 static const char *full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
@@ -69,14 +24,10 @@ static const char *full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
 static uint32_t look_up(const CkeCupti *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call)
 {
     const char *full = full_name(cupti, domain, call);
-    if (full && is_bookkeeping(full))
-        return LEFT_OUT;
-    char name[128];
-    if (full)
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(full, "_"), full);
-    else
-        snprintf(name, sizeof name, "CUDA call %u", call);
-    return cke_guest_string(name);
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "CUDA call %u", call);
+    uint32_t name = cke_cuda_call_name_from(full ? full : numbered);
+    return name ? name : LEFT_OUT;
 }
 
 uint32_t cke_cuda_call_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
@@ -95,7 +46,7 @@ static void silence(const CkeCupti *cupti, CUpti_CallbackDomain domain, CkeCupti
 {
     for (CUpti_CallbackId call = 1; enable && call < MOST_CALL_IDS; call++) {
         const char *name = full_name(cupti, domain, call);
-        if (name && is_bookkeeping(name))
+        if (name && cke_cuda_call_is_bookkeeping(name))
             enable(call, 0);
     }
 }

@@ -181,6 +181,12 @@ void cke_guest_send_with_text(const void *record, size_t size, const char *text)
     errno = saved_errno;
 }
 
+bool cke_guest_is_crowded(void)
+{
+    const CkeRing *ring = guest ? guest->sender.ring : NULL;
+    return ring && !guest->sender.gone && ring->head - ring->tail > CKE_RING_BYTES / 2;
+}
+
 uint32_t cke_guest_string(const char *text)
 {
     int saved_errno = errno;

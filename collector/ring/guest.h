@@ -36,6 +36,10 @@ void cke_guest_send(const void *record, size_t size);
 void cke_guest_send_with_tail(const void *record, size_t size, const void *tail, size_t tail_size);
 void cke_guest_send_with_text(const void *record, size_t size, const char *text);
 
+/* More than half of the ring is in use. Who has bulk to send, and can wait, does so while this is
+ * true, so that the program's own threads never find the ring full. */
+bool cke_guest_is_crowded(void);
+
 /* The id of a text, or 0 for NULL and "". Texts are remembered for the life of the process, and
  * each call hashes its text, so keep the id where it is needed for every launch. */
 uint32_t cke_guest_string(const char *text);

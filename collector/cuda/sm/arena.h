@@ -1,0 +1,43 @@
+/* Lends the slots of one context's arena to launches, and reads their stamps. It never calls the
+ * driver. kernels/block_probe.h describes the device's side. Safe from any thread. */
+#pragma once
+
+#include "collector/ring/wire.h"
+#include "kernels/block_probe.h"
+
+#include <stdbool.h>
+
+typedef struct CkeArena CkeArena;
+
+typedef struct {
+    CkeArena *arena;
+    uint32_t unit;
+    uint32_t slots;
+    uint32_t stamped; /* so many of the first slots are known to be complete */
+    bool whole_grid;
+    uint64_t *entry; /* a graph node's, in the directory */
+} CkeLease;
+
+/* Both memories must be zeroed, and stay the caller's. The result is released with free(). */
+CkeArena *cke_arena_new(uint64_t device_address, CkeHostArena *host);
+
+/* Both are false when there is no room. Whole grids find some long after blocks no longer do. */
+bool cke_arena_lease_blocks(CkeArena *arena, uint64_t blocks, CkeLease *lease);
+bool cke_arena_lease_whole_grid(CkeArena *arena, CkeLease *lease);
+
+uint64_t cke_lease_ticket(const CkeLease *lease);
+
+/* What every node of a graph's launch is given. */
+uint64_t cke_arena_graph_ticket(const CkeArena *arena, uint32_t serial);
+
+/* Lets the node `grid` find the lease from that ticket. False when the directory is crowded. */
+bool cke_lease_list_node(CkeLease *lease, uint64_t graph_ticket, uint64_t grid);
+
+bool cke_lease_is_stamped(CkeLease *lease);
+const CkeStamp *cke_lease_stamps(const CkeLease *lease);
+
+/* Only for a lease that is stamped, or that no kernel was given: any other may have counters that
+ * are not 0, and is never lent again. */
+void cke_lease_release(CkeLease *lease);
+
+CkeWireBlock cke_stamp_decode(const CkeStamp *stamp, uint32_t block);

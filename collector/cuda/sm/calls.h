@@ -1,0 +1,27 @@
+/* The host's calls, from the Sanitizer API's callbacks around them.
+ *
+ * The runtime calls the driver, so calls nest. The outermost one that matters is recorded, and
+ * whatever happens on its thread meanwhile belongs to it. */
+#pragma once
+
+#include "collector/cuda/sm/drain.h"
+#include "collector/cuda/sm/library.h"
+
+typedef struct {
+    uint64_t id; /* 0 between calls */
+    uint32_t name;
+    uint32_t depth;
+    int64_t start_ns;
+    uint32_t dynamic_shared_bytes;
+    CkeSmLaunch *first_launch;
+    CkeSmLaunch *last_launch;
+} CkeSmCall;
+
+/* The calling thread's. */
+CkeSmCall *cke_sm_call(void);
+
+void cke_sm_call_cross(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,
+                       const Sanitizer_CallbackData *data);
+
+/* From `start_ns` until now. */
+void cke_sm_call_send_overhead(CkeWireOverheadKind kind, int64_t start_ns);

@@ -1,0 +1,151 @@
+#include "collector/cuda/sm/queues.h"
+
+#include "collector/cuda/sm/calls.h"
+#include "collector/cuda/sm/modules.h"
+#include "collector/cuda/sm/registry.h"
+#include "collector/ring/guest.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    Sanitizer_StreamHandle handle;
+    uint64_t id;
+} Queue;
+
+typedef struct {
+    CUevent handle;
+    _Atomic uint64_t recording_call;
+} Event;
+
+static CkeRegistry queues;
+static CkeRegistry events;
+static _Thread_local Sanitizer_ResourceStreamData created;
+
+static uint64_t add_queue(CUcontext context_handle, Sanitizer_StreamHandle stream,
+                          CkeWireQueue record, const char *name)
+{
+    static _Atomic uint64_t last_id;
+    const CkeSmContext *context = cke_sm_context_find(context_handle);
+    if (!context)
+        return 0;
+    record.header = (CkeWireHeader){.type = CKE_WIRE_QUEUE, .api = CKE_API_CUDA};
+    record.id = ++last_id;
+    record.device = context->device;
+    record.context = context->id;
+    record.name = cke_guest_string(name);
+    cke_guest_send(&record, sizeof record);
+    const Queue *queue = cke_registry_add(&queues, &(Queue){stream, record.id}, sizeof *queue);
+    return queue ? queue->id : record.id;
+}
+
+uint64_t cke_sm_queue_id(CUcontext context, Sanitizer_StreamHandle stream, bool in_graph)
+{
+    static _Atomic uint32_t last_number;
+    const Queue *queue = cke_registry_find(&queues, stream);
+    if (queue)
+        return queue->id;
+
+    /* The program did not create it, so it has no handle that the driver could be asked about. */
+    Sanitizer_StreamHandle default_stream = NULL;
+    cke_sanitizer.get_stream_handle(context, NULL, &default_stream);
+    if (stream == default_stream)
+        return add_queue(context, stream, (CkeWireQueue){.flags = CKE_WIRE_QUEUE_DEFAULT},
+                         "default");
+    char name[48];
+    snprintf(name, sizeof name, "%s stream %u", in_graph ? "graph" : "per-thread", ++last_number);
+    return add_queue(context, stream,
+                     (CkeWireQueue){.flags = in_graph ? 0 : CKE_WIRE_QUEUE_BLOCKING}, name);
+}
+
+void cke_sm_queue_created(const Sanitizer_ResourceStreamData *data)
+{
+    free(cke_registry_take(&queues, data->hStream));
+    if (data->stream)
+        created = *data;
+}
+
+/* Its record stays until the handle is reused, because destroying a stream may still wait for it.
+ */
+void cke_sm_queue_destroyed(const Sanitizer_ResourceStreamData *data)
+{
+    if (created.hStream == data->hStream)
+        created.stream = NULL;
+}
+
+void cke_sm_queue_describe_created(void)
+{
+    if (!created.stream)
+        return;
+    CkeWireQueue record = {0};
+    unsigned flags = 0;
+    if (cke_sanitizer.get_stream_flags(created.stream, &flags) == CUDA_SUCCESS)
+        record.flags =
+            flags & CU_STREAM_NON_BLOCKING ? CKE_WIRE_QUEUE_NON_BLOCKING : CKE_WIRE_QUEUE_BLOCKING;
+    if (cke_sanitizer.get_stream_priority(created.stream, &record.priority) == CUDA_SUCCESS)
+        record.flags |= CKE_WIRE_QUEUE_HAS_PRIORITY;
+    unsigned long long number = 0;
+    cke_sanitizer.get_stream_id(created.stream, &number);
+    char name[48];
+    snprintf(name, sizeof name, "stream %llu", number);
+    add_queue(created.context, created.hStream, record, name);
+    created.stream = NULL;
+}
+
+static void send_sync(CkeWireSyncKind kind, uint64_t queue, uint64_t target)
+{
+    CkeWireSync sync = {.header = {.type = CKE_WIRE_SYNC, .api = CKE_API_CUDA},
+                        .kind = kind,
+                        .call = cke_sm_call()->id,
+                        .queue = queue,
+                        .target = target};
+    if (sync.call)
+        cke_guest_send(&sync, sizeof sync);
+}
+
+void cke_sm_queue_synchronized(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *data)
+{
+    const CkeSmCall *call = cke_sm_call();
+    const CkeSmContext *context = cke_sm_context_find(data->context);
+    if (!call->id || !context)
+        return;
+    CkeSmWait wait = {
+        .context = context->id, .start_ns = call->start_ns, .end_ns = cke_guest_now()};
+    if (id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED) {
+        wait.queue = cke_sm_queue_id(data->context, data->hStream, false);
+        send_sync(CKE_WIRE_SYNC_HOST_QUEUE, wait.queue, 0);
+    } else if (id == SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED) {
+        send_sync(CKE_WIRE_SYNC_HOST_DEVICE, 0, 0);
+    } else {
+        return;
+    }
+    cke_sm_drain_note_wait(wait);
+}
+
+void cke_sm_queue_event(Sanitizer_CallbackId id, const Sanitizer_EventData *data)
+{
+    Event *event = cke_registry_find(&events, data->event);
+    uint64_t target = event ? event->recording_call : 0;
+    switch (id) {
+    case SANITIZER_CBID_EVENTS_CREATED:
+    case SANITIZER_CBID_EVENTS_DESTROYED:
+        free(cke_registry_take(&events, data->event));
+        break;
+    case SANITIZER_CBID_EVENTS_RECORD:
+        if (event || (event = cke_registry_add(&events, &(Event){data->event, 0}, sizeof *event)))
+            event->recording_call = cke_sm_call()->id;
+        send_sync(CKE_WIRE_SYNC_MARKER, cke_sm_queue_id(data->context, data->hStream, false), 0);
+        break;
+    case SANITIZER_CBID_EVENTS_STREAM_WAIT:
+        if (target)
+            send_sync(CKE_WIRE_SYNC_QUEUE_WAIT,
+                      cke_sm_queue_id(data->context, data->hStream, false), target);
+        break;
+    case SANITIZER_CBID_EVENTS_SYNCHRONIZE:
+        if (target)
+            send_sync(CKE_WIRE_SYNC_HOST_EVENT, 0, target);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,94 @@
+#include "collector/cuda/sm/selection.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool selects_all;
+static regex_t pattern;
+static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
+
+bool cke_sm_select(const char *expression)
+{
+    selects_all = !*expression;
+    if (selects_all)
+        return true;
+    void *cxx = dlopen("libstdc++.so.6", RTLD_LAZY);
+    if (cxx)
+        *(void **)&demangle = dlsym(cxx, "__cxa_demangle");
+    return regcomp(&pattern, expression, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+bool cke_sm_is_selected(const char *name)
+{
+    if (selects_all)
+        return true;
+    /* A C name such as "f" would be taken for a type. */
+    char *readable =
+        demangle && strncmp(name, "_Z", 2) == 0 ? demangle(name, NULL, NULL, NULL) : NULL;
+    bool selected = regexec(&pattern, readable ? readable : name, 0, NULL, 0) == 0;
+    free(readable);
+    return selected;
+}
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+} Image;
+
+static bool holds(Image image, uint64_t offset, uint64_t size)
+{
+    return offset <= image.size && size <= image.size - offset;
+}
+
+/* Copies, because an image need not be aligned. */
+static bool read_row(Image image, uint64_t table, uint64_t index, void *row, size_t size)
+{
+    if (!holds(image, table, (index + 1) * size))
+        return false;
+    memcpy(row, image.bytes + table + index * size, size);
+    return true;
+}
+
+static bool find_symbols(Image image, Elf64_Shdr *symbols, Elf64_Shdr *names)
+{
+    Elf64_Ehdr header;
+    if (!read_row(image, 0, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    for (unsigned i = 0; i < header.e_shnum; i++) {
+        if (read_row(image, header.e_shoff, i, symbols, sizeof *symbols) &&
+            symbols->sh_type == SHT_SYMTAB)
+            return read_row(image, header.e_shoff, symbols->sh_link, names, sizeof *names) &&
+                   names->sh_size > 0 && holds(image, names->sh_offset, names->sh_size) &&
+                   image.bytes[names->sh_offset + names->sh_size - 1] == '\0';
+    }
+    return false;
+}
+
+CkeCubinChoice cke_sm_choose_cubin(const char *cubin, size_t size)
+{
+    Image image = {cubin, cubin ? size : 0};
+    Elf64_Shdr symbols;
+    Elf64_Shdr names;
+    if (!find_symbols(image, &symbols, &names))
+        return CKE_CUBIN_SELECTED;
+
+    bool selected = selects_all;
+    bool launches = false;
+    Elf64_Sym symbol;
+    for (uint64_t i = 0; i < symbols.sh_size / sizeof symbol &&
+                         read_row(image, symbols.sh_offset, i, &symbol, sizeof symbol);
+         i++) {
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_name >= names.sh_size)
+            continue;
+        const char *name = cubin + names.sh_offset + symbol.st_name;
+        launches = launches || (strstr(name, "cuda") && strstr(name, "LaunchDevice"));
+        selected = selected || cke_sm_is_selected(name);
+    }
+    if (!selected)
+        return CKE_CUBIN_NOT_SELECTED;
+    return launches ? CKE_CUBIN_LAUNCHES_KERNELS : CKE_CUBIN_SELECTED;
+}

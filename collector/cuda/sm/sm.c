@@ -1,0 +1,151 @@
+#include "collector/cuda/sm/sm.h"
+
+#include "collector/cuda/sm/launches.h"
+#include "collector/cuda/sm/modules.h"
+#include "collector/cuda/sm/queues.h"
+#include "collector/cuda/sm/selection.h"
+#include "collector/ring/guest.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const Sanitizer_CallbackDomain domains[] = {
+    SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
+    SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_LAUNCH,      SANITIZER_CB_DOMAIN_GRAPHS,
+    SANITIZER_CB_DOMAIN_EVENTS,
+};
+
+static bool started;
+static _Atomic bool called_back;
+
+/* Our own calls to the driver come back as callbacks too. */
+static _Thread_local bool in_callback;
+
+static void on_resource(Sanitizer_CallbackId id, const void *data)
+{
+    static _Thread_local int64_t patching_start_ns;
+    const Sanitizer_ResourceContextData *context = data;
+    switch (id) {
+    case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
+        cke_sm_context_add(context->context, context->device);
+        break;
+    case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        cke_sm_context_remove(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_STREAM_CREATED:
+        cke_sm_queue_created(data);
+        break;
+    case SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING:
+        cke_sm_queue_destroyed(data);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
+        patching_start_ns = cke_guest_now();
+        cke_sm_module_add(data);
+        cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_TRACER, patching_start_ns);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+        cke_sm_module_remove(((const Sanitizer_ResourceModuleData *)data)->module);
+        break;
+    case SANITIZER_CBID_RESOURCE_FUNCTIONS_LAZY_LOADED:
+        cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_LAZY_LOAD, cke_sm_call()->start_ns);
+        patching_start_ns = cke_guest_now();
+        break;
+    case SANITIZER_CBID_RESOURCE_FUNCTIONS_LAZY_PATCHED:
+        cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_TRACER, patching_start_ns);
+        break;
+    default:
+        break;
+    }
+}
+
+static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data)
+{
+    if (domain == SANITIZER_CB_DOMAIN_DRIVER_API || domain == SANITIZER_CB_DOMAIN_RUNTIME_API)
+        cke_sm_call_cross(domain, id, data);
+    else if (domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN)
+        cke_sm_launch_kernel(data);
+    else if (domain == SANITIZER_CB_DOMAIN_GRAPHS && id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN)
+        cke_sm_launch_graph();
+    else if (domain == SANITIZER_CB_DOMAIN_GRAPHS && id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN)
+        cke_sm_launch_node(data);
+    else if (domain == SANITIZER_CB_DOMAIN_SYNCHRONIZE)
+        cke_sm_queue_synchronized(id, data);
+    else if (domain == SANITIZER_CB_DOMAIN_EVENTS)
+        cke_sm_queue_event(id, data);
+    else if (domain == SANITIZER_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+}
+
+static void on_callback(void *unused, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,
+                        const void *data)
+{
+    (void)unused;
+    if (in_callback || !started)
+        return;
+    in_callback = true;
+    if (!called_back)
+        called_back = true;
+    int saved_errno = errno;
+    dispatch(domain, id, data);
+    errno = saved_errno;
+    in_callback = false;
+}
+
+static void give_up(const char *reason)
+{
+    cke_guest_notice(CKE_SM_TOPIC, NULL, "no CUDA kernel was recorded under --sm: %s", reason);
+    cke_guest_loss(CKE_API_CUDA, "processes whose CUDA kernels could not be recorded", 1, false);
+}
+
+/* A child has neither the drain's thread nor the pinned memory, and cannot use CUDA. */
+static void stop_in_child(void)
+{
+    started = false;
+}
+
+/* Runs after the program's exit handlers, which may still launch kernels. */
+__attribute__((destructor)) static void finish(void)
+{
+    /* An exit() from a signal handler may have interrupted us, with a lock held. */
+    if (!started || in_callback)
+        return;
+    if (!called_back)
+        give_up("the Sanitizer API never called back, as happens when a profiler, a debugger or "
+                "CUPTI is attached already; run without it");
+    cke_sm_drain_finish();
+}
+
+static SanitizerResult subscribe(void)
+{
+    Sanitizer_SubscriberHandle subscriber = NULL;
+    SanitizerResult result = cke_sanitizer.subscribe(&subscriber, on_callback, NULL);
+    for (size_t i = 0; i < sizeof domains / sizeof *domains && result == SANITIZER_SUCCESS; i++)
+        result = cke_sanitizer.enable_domain(1, subscriber, domains[i]);
+    return result;
+}
+
+void cke_cuda_sm_start(void)
+{
+    if (!cke_sm_select(cke_settings()->sm)) {
+        give_up("its pattern is not a POSIX extended regular expression");
+        return;
+    }
+    if (!cke_sanitizer_load())
+        return;
+    SanitizerResult result = subscribe();
+    if (result != SANITIZER_SUCCESS) {
+        cke_guest_notice(CKE_SM_TOPIC, NULL, "the Sanitizer API answered %s",
+                         cke_sanitizer_result_name(result));
+        give_up("the Sanitizer API must suit the driver, and no other tool may be attached");
+        return;
+    }
+    if (!cke_sm_drain_start()) {
+        give_up("no thread could be started; raise the limit on processes (ulimit -u)");
+        return;
+    }
+    pthread_atfork(NULL, NULL, stop_in_child);
+    started = true;
+    cke_guest_notice(CKE_SM_TOPIC, NULL,
+                     "under --sm, CUDA kernels are timed by their blocks; copies, fills and "
+                     "hardware queues are not recorded");
+}
