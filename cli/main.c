@@ -28,6 +28,8 @@ static const Command commands[] = {
     /* Reasons */
 
     /* Other formats */
+    {"export", cke_command_export, "Write a trace as CSV, or as a timeline for Perfetto"},
+    {"import", cke_command_import, "Convert and merge Nsight Systems and PyTorch profiles"},
 
     /* The device */
 

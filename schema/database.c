@@ -28,8 +28,7 @@ static int open_path(const char *path, const char *query, int flags, sqlite3 **d
     return sqlite3_open_v2(uri, database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
 }
 
-/* A log left by another trace of this name would be replayed into the new one. */
-static void remove_side_files(const char *path)
+void cke_database_remove_side_files(const char *path)
 {
     static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
@@ -52,7 +51,7 @@ static bool claim_path(const char *path, bool replace, GError **error)
         file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file >= 0) {
         close(file);
-        remove_side_files(path);
+        cke_database_remove_side_files(path);
     } else if (errno == EEXIST) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_EXISTS,
                     "%s already exists; add -f to replace it, or name another file with -o", path);
@@ -74,7 +73,7 @@ sqlite3 *cke_database_create(const char *path, bool replace, GError **error)
     g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot write %s: %s", path,
                 sqlite3_errmsg(database));
     unlink(path);
-    remove_side_files(path);
+    cke_database_remove_side_files(path);
     return NULL;
 }
 

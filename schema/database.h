@@ -12,6 +12,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 sqlite3 *cke_database_create(const char *path, bool replace, GError **error);
 sqlite3 *cke_database_create_in_memory(void);
 
+/* Before a trace takes over a name: the log of an earlier one would be replayed into it. */
+void cke_database_remove_side_files(const char *path);
+
 /* Drops what was not committed and folds the log in, so that one file remains. */
 void cke_database_close_written(sqlite3 *database);
 

@@ -53,6 +53,13 @@ const char *cke_kind_name(CkeKind kind)
     return names[kind];
 }
 
+const char *cke_memory_name(CkeMemory memory)
+{
+    static const char *const names[CKE_MEMORY_COUNT] = {"", "pageable", "pinned", "device",
+                                                        "managed"};
+    return names[memory];
+}
+
 static int64_t volume(const uint32_t sides[3])
 {
     guint64 product = 0;

@@ -36,7 +36,7 @@ typedef struct {
     const char *host;
     const char *vendor;
     const char *identity; /* opaque; equal in all recordings of one physical device on a host */
-    uint32_t flags; /* CkeDeviceFlags */
+    uint32_t flags;       /* CkeDeviceFlags */
     uint32_t sm_count;
     uint32_t compute_major;
     uint32_t compute_minor;
@@ -269,6 +269,9 @@ char *cke_process_getenv(const CkeProcess *process, const char *name);
 
 /* "kernel", "h2d", ... */
 const char *cke_kind_name(CkeKind kind);
+
+/* "pageable", "pinned", ...; "" when unknown. */
+const char *cke_memory_name(CkeMemory memory);
 
 /* 0 when unknown. */
 int64_t cke_shape_blocks(const CkeShape *shape);

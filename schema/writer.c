@@ -2,6 +2,7 @@
 
 #include "schema/database.h"
 #include "schema/format.h"
+#include "schema/limits.h"
 
 #include <string.h>
 
@@ -56,6 +57,7 @@ struct CkeWriter {
     char *path;
     sqlite3 *database;
     GError *error;
+    bool cut_text;
     Batch batches[TABLE_COUNT];
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *strings;
@@ -117,8 +119,13 @@ static void insert_with_text(CkeWriter *writer, const char *sql, const int64_t *
         statement = prepare(writer, sql);
         g_hash_table_insert(writer->statements, (void *)sql, statement);
     }
-    for (int i = integer_count; i < sqlite3_bind_parameter_count(statement); i++)
-        sqlite3_bind_text(statement, i + 1, texts[i - integer_count], -1, SQLITE_TRANSIENT);
+    for (int i = integer_count; i < sqlite3_bind_parameter_count(statement); i++) {
+        const char *text = texts[i - integer_count];
+        size_t length = text ? strlen(text) : 0;
+        writer->cut_text = writer->cut_text || length > CKE_TEXT_LIMIT_BYTES;
+        sqlite3_bind_text(statement, i + 1, text, (int)MIN(length, CKE_TEXT_LIMIT_BYTES),
+                          SQLITE_TRANSIENT);
+    }
     step(writer, statement, integers, integer_count);
 }
 
@@ -153,6 +160,9 @@ static void insert(CkeWriter *writer, Table table, const int64_t *values)
 
 static void flush_batches(CkeWriter *writer)
 {
+    if (writer->cut_text)
+        cke_writer_add_notice(
+            writer, &(CkeNotice){"limit", NULL, "Names and other texts were cut to 1 MiB."});
     for (Table table = 0; table < TABLE_COUNT; table++) {
         Batch *batch = &writer->batches[table];
         if (!batch->insert_one && batch->value_count > 0)
@@ -333,9 +343,9 @@ uint32_t cke_writer_add_shape(CkeWriter *writer, const CkeShape *shape)
         has_resources ? (int64_t)shape->shared_bytes : SQL_NULL,
         unless_zero(shape->shared_carveout_bytes),
         unless_zero(shape->cluster_blocks),
-        unless_zero(shape->bytes),
-        shape->source_memory,
-        shape->target_memory,
+        unless_zero(MAX(shape->bytes, 0)),
+        shape->source_memory < CKE_MEMORY_COUNT ? shape->source_memory : CKE_MEMORY_UNKNOWN,
+        shape->target_memory < CKE_MEMORY_COUNT ? shape->target_memory : CKE_MEMORY_UNKNOWN,
         shape->flags,
     };
     insert(writer, TABLE_SHAPE, values);
@@ -347,7 +357,7 @@ void cke_writer_set_device(CkeWriter *writer, const CkeDevice *device)
     int64_t integers[] = {
         device->id,
         device->flags,
-        unless_zero(device->sm_count),
+        unless_zero(device->sm_count <= CKE_SM_LIMIT ? device->sm_count : 0),
         unless_zero(device->compute_major),
         device->compute_major ? (int64_t)device->compute_minor : SQL_NULL,
         unless_zero(device->warp_size),
@@ -424,7 +434,10 @@ uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operati
 
 void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block)
 {
-    if (check_times(writer, block->start_ns, block->end_ns, "blocks with impossible timestamps"))
+    if (block->operation >= writer->operation_count || block->sm >= CKE_SM_LIMIT)
+        cke_writer_add_loss(writer, "blocks of an unknown kernel or SM", 1);
+    else if (check_times(writer, block->start_ns, block->end_ns,
+                         "blocks with impossible timestamps"))
         insert(writer, TABLE_BLOCK,
                (int64_t[]){block->operation, block->block, block->sm, block->start_ns,
                            block->end_ns - block->start_ns});

@@ -106,9 +106,8 @@ void cke_import_places_init(CkeImport *import);
 void cke_import_describe_process(CkeImport *import, int64_t pid, const char *name);
 
 /* `device->id` is its number in process `pid`. Either may be CKE_UNKNOWN, which stands for all
- * that are not described. `identity` tells physical devices apart, and may be NULL. */
-void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device,
-                                const char *identity);
+ * that are not described. Its name and identity may be NULL. */
+void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device);
 
 /* `flags` are CkeQueueFlags, and add to those given earlier. */
 void cke_import_describe_stream(CkeImport *import, int64_t pid, int64_t stream, uint32_t flags,

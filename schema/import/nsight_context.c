@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-typedef struct {
-    CkeDevice device;
-    const char *identity;
-} Gpu;
-
 /* Only these are taken over, because people share traces. */
 static const char *const scheduling_variables[] = {
     "CUDA_DEVICE_MAX_CONNECTIONS=",
@@ -103,8 +98,8 @@ static uint32_t sm_count(CkeRow *row, int column)
 static void read_gpu(CkeNsight *nsight, CkeRow *row)
 {
     int64_t id = cke_row_any(row, 0, cke_row_any(row, 1, 0));
-    Gpu gpu = {.identity = text_or_null(nsight, row, 4)};
-    gpu.device = (CkeDevice){
+    CkeDevice gpu = {
+        .identity = text_or_null(nsight, row, 4),
         .id = cke_row_any(row, 2, id),
         .name = text_or_null(nsight, row, 3),
         .sm_count = sm_count(row, 5),
@@ -117,25 +112,27 @@ static void read_gpu(CkeNsight *nsight, CkeRow *row)
         .shared_bytes_per_sm = cke_nsight_size(row, 12),
         .copy_engines = cke_nsight_size(row, 13),
     };
-    cke_import_describe_device(nsight->import, CKE_UNKNOWN, &gpu.device, gpu.identity);
+    cke_import_describe_device(nsight->import, CKE_UNKNOWN, &gpu);
     g_hash_table_insert(nsight->gpus, GSIZE_TO_POINTER(id), g_memdup2(&gpu, sizeof gpu));
 }
 
 /* With CUDA_VISIBLE_DEVICES, each process has its own numbers for the GPUs. */
 static void read_cuda_device(CkeNsight *nsight, CkeRow *row)
 {
-    const Gpu *gpu = g_hash_table_lookup(nsight->gpus, GSIZE_TO_POINTER(cke_row_any(row, 0, -1)));
+    const CkeDevice *gpu =
+        g_hash_table_lookup(nsight->gpus, GSIZE_TO_POINTER(cke_row_any(row, 0, -1)));
     if (!gpu)
         return;
-    CkeDevice device = gpu->device;
+    CkeDevice device = *gpu;
     device.id = cke_row_any(row, 1, device.id);
     /* A MIG instance has part of its GPU's SMs, and an identity of its own. */
     bool is_part = sm_count(row, 3) != 0 && sm_count(row, 3) != device.sm_count;
     const char *identity = is_part ? text_or_null(nsight, row, 4) : NULL;
+    if (identity)
+        device.identity = identity;
     if (is_part)
         device.sm_count = sm_count(row, 3);
-    cke_import_describe_device(nsight->import, cke_row_any(row, 2, CKE_UNKNOWN), &device,
-                               identity ? identity : gpu->identity);
+    cke_import_describe_device(nsight->import, cke_row_any(row, 2, CKE_UNKNOWN), &device);
 }
 
 static void read_stream(CkeNsight *nsight, CkeRow *row)

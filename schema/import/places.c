@@ -28,7 +28,6 @@ typedef struct {
 
 typedef struct {
     CkeDevice description;
-    const char *identity;
     int64_t number; /* in the files; its id differs where another device has that number */
     int64_t first_pid;
     uint32_t first_file;
@@ -92,10 +91,10 @@ void cke_import_describe_process(CkeImport *import, int64_t pid, const char *nam
         cke_import_keep(import, name);
 }
 
-void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device,
-                                const char *identity)
+void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device)
 {
-    Device described = {.description = *device, .identity = cke_import_keep(import, identity)};
+    Device described = {.description = *device};
+    described.description.identity = cke_import_keep(import, device->identity);
     described.description.name = cke_import_keep(import, device->name);
     Place *place = find_or_add(import->described, (Key){PLACE_DEVICE, pid, device->id, 0});
     g_free(place->device);
@@ -162,8 +161,8 @@ static Device describe_device(CkeImport *import, const CkeStream *stream)
 /* Texts come from cke_import_keep(), so equal ones have one address. */
 static bool is_same_device(const Device *first, const Device *second)
 {
-    if (first->identity && second->identity)
-        return first->identity == second->identity;
+    if (first->description.identity && second->description.identity)
+        return first->description.identity == second->description.identity;
     const char *first_name = first->description.name;
     const char *second_name = second->description.name;
     return first->number == second->number &&
@@ -200,8 +199,8 @@ static int64_t device_of(CkeImport *import, const CkeStream *stream)
         const Device *known = &g_array_index(import->devices, Device, i);
         if (!is_same_device(known, &device))
             continue;
-        if (!(known->identity && device.identity) && known->first_file != device.first_file &&
-            known->first_pid != device.first_pid)
+        if (!(known->description.identity && device.description.identity) &&
+            known->first_file != device.first_file && known->first_pid != device.first_pid)
             cke_import_notice(import,
                               "Processes of several files used a device %" G_GINT64_FORMAT
                               ", which counts as one GPU. If each saw its own under that number, "

@@ -228,7 +228,7 @@ static void on_device(void *data, const CkeRecord *record)
         .registers_per_sm = size_of(record, CKE_FIELD_REGISTERS),
         .shared_bytes_per_sm = size_of(record, CKE_FIELD_SHARED_BYTES),
     };
-    cke_import_describe_device(profile->import, CKE_UNKNOWN, &device, NULL);
+    cke_import_describe_device(profile->import, CKE_UNKNOWN, &device);
     if (!profile->first_device.name)
         profile->first_device = device;
     if (device.name != profile->first_device.name ||
@@ -276,7 +276,7 @@ bool cke_import_pytorch(CkeImport *import, CkeSource *source, GError **error)
     /* ROCm numbers the devices of events in another way than those that it describes. */
     profile.first_device.id = CKE_UNKNOWN;
     if (!profile.devices_differ)
-        cke_import_describe_device(import, CKE_UNKNOWN, &profile.first_device, NULL);
+        cke_import_describe_device(import, CKE_UNKNOWN, &profile.first_device);
     if (read)
         cke_profile_write(&profile);
 

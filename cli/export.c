@@ -1,0 +1,108 @@
+#include "analysis/export/export.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#define FORMAT_NAMES "perfetto|csv"
+
+/* In the order of their names. */
+static const struct {
+    const char *suffix;
+    unsigned parts;
+    void (*write)(const CkeSelection *selection, FILE *stream);
+} formats[] = {
+    {".json", CKE_LOAD_ALL, cke_export_perfetto},
+    {".csv", CKE_LOAD_HOST, cke_export_csv},
+};
+
+static int choose_format(const char *name, const char *path)
+{
+    if (name)
+        return cke_options_choose("--format", name, FORMAT_NAMES);
+    for (size_t i = 0; path && i < G_N_ELEMENTS(formats); i++) {
+        if (g_str_has_suffix(path, formats[i].suffix))
+            return (int)i;
+    }
+    cke_say("choose --format perfetto or --format csv");
+    return -1;
+}
+
+/* A pipe or a device cannot be replaced, only written to. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+/* An earlier export can be made again, but a recording that -o names by mistake cannot. */
+static bool is_named_like_a_trace(const char *path)
+{
+    return g_str_has_suffix(path, ".ckeprof") || g_str_has_suffix(path, ".sqlite");
+}
+
+static bool write_file(int format, const CkeSelection *selection, const char *target,
+                       const char *path)
+{
+    FILE *stream = fopen(target, "we");
+    if (stream) {
+        formats[format].write(selection, stream);
+        bool failed = ferror(stream);
+        if (fclose(stream) == 0 && !failed)
+            return true;
+    }
+    cke_say("cannot write %s: %s", path, g_strerror(errno));
+    return false;
+}
+
+static bool export(char **inputs, const CkeFilter *filter, int format, const char *path, bool force)
+{
+    bool to_stdout = !path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+    g_auto(CkeOutput) output = {0};
+    if (!to_stdout && !is_stream(path) &&
+        !cke_output_begin(&output, path, inputs, force || !is_named_like_a_trace(path)))
+        return false;
+    g_auto(CkeInput) input = {0};
+    if (!cke_input_open(&input, inputs[0], formats[format].parts, filter))
+        return false;
+    cke_input_warn(&input);
+    if (to_stdout) {
+        formats[format].write(&input.selection, stdout);
+        return true;
+    }
+    return write_file(format, &input.selection, output.draft ? output.draft : path, path) &&
+           (!output.draft || cke_output_commit(&output));
+}
+
+int cke_command_export(int argc, char **argv)
+{
+    g_autofree char *format_name = NULL;
+    g_autofree char *path = NULL;
+    gboolean force = false;
+    g_auto(CkeFilter) filter = {0};
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
+         "perfetto or csv (default: by the output's ending, .json or .csv)", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+         "The file to write (default: standard output)", "FILE"},
+        {"force", 'f', 0, G_OPTION_ARG_NONE, &force,
+         "Replace it even if it is named like a trace (.ckeprof, .sqlite)", NULL},
+        {0}};
+    const CkeUsage usage = {
+        .synopsis = "TRACE --format " FORMAT_NAMES " -o FILE [OPTION...]",
+        .description = "Writes a timeline for ui.perfetto.dev, or a table with one row for each "
+                       "kernel, copy and fill.",
+        .entries = entries,
+        .filter = &filter,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    int status = CKE_EXIT_OK;
+    g_auto(GStrv) inputs = cke_options_parse(&usage, argc, argv, &status);
+    if (!inputs)
+        return status;
+    int format = choose_format(format_name, path);
+    return format >= 0 && export(inputs, &filter, format, path, force) ? CKE_EXIT_OK
+                                                                       : CKE_EXIT_BAD_INPUT;
+}

@@ -1,0 +1,69 @@
+#include "schema/import/import.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "schema/database.h"
+
+static bool import_files(char **paths, const char *draft, GError **error)
+{
+    g_autoptr(CkeWriter) writer = cke_writer_create(draft, true, error);
+    if (!writer)
+        return false;
+    g_autoptr(CkeImport) import = cke_import_new(writer, NULL, NULL);
+    for (char **path = paths; *path; path++) {
+        g_autoptr(CkeSource) source = cke_source_open(*path, error);
+        if (!source || !cke_import_add(import, source, error))
+            return false;
+    }
+    return cke_writer_finish(writer, error);
+}
+
+static void report(CkeTrace *trace, const char *path)
+{
+    g_free(trace->path);
+    trace->path = g_strdup(path);
+    cke_say("wrote %s with %s on %s", path,
+            cke_text_count(trace->operation_count, "operation").text,
+            cke_text_count(trace->device_count, "device").text);
+    cke_input_warn(&(CkeInput){.trace = trace});
+}
+
+int cke_command_import(int argc, char **argv)
+{
+    g_autofree char *path = NULL;
+    gboolean force = false;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The trace to write", "TRACE"},
+        {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Replace it if it exists", NULL},
+        {0}};
+    const CkeUsage usage = {
+        .synopsis = "FILE... -o TRACE [OPTION...]",
+        .description = "Converts Nsight Systems SQLite exports and PyTorch profiler JSON, plain or "
+                       "gzipped,\ninto a trace. Several files of one host merge. The other "
+                       "commands read such files\ndirectly too, but a trace opens faster and has "
+                       "the SQL views.",
+        .entries = entries,
+        .min_operands = 1,
+        .max_operands = CKE_ANY_NUMBER,
+    };
+    int status = CKE_EXIT_OK;
+    g_auto(GStrv) inputs = cke_options_parse(&usage, argc, argv, &status);
+    if (!inputs)
+        return status;
+    if (!path || !*path || g_str_equal(path, "-"))
+        return cke_fail("name the trace to write with -o, such as -o imported.ckeprof");
+
+    g_auto(CkeOutput) output = {0};
+    if (!cke_output_begin(&output, path, inputs, force))
+        return CKE_EXIT_BAD_INPUT;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkeTrace) trace = NULL;
+    if (import_files(inputs, output.draft, &error))
+        trace = cke_trace_open(output.draft, &(CkeLoadOptions){0}, &error);
+    if (!trace)
+        return cke_fail("%s", error->message);
+    cke_database_remove_side_files(output.path);
+    if (!cke_output_commit(&output))
+        return CKE_EXIT_BAD_INPUT;
+    report(trace, path);
+    return CKE_EXIT_OK;
+}

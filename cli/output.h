@@ -1,0 +1,20 @@
+/* An output file that appears whole or not at all, even after Ctrl-C. One at a time. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    char *path;
+    char *draft; /* an empty file beside it, to be written in its place */
+} CkeOutput;
+
+/* These print why they failed. */
+
+/* Refuses a path that is one of `inputs`, and an existing file unless `replace`. */
+bool cke_output_begin(CkeOutput *output, const char *path, char *const *inputs, bool replace);
+bool cke_output_commit(CkeOutput *output);
+
+/* Removes a draft that was not committed. */
+void cke_output_clear(CkeOutput *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeOutput, cke_output_clear)
