@@ -26,6 +26,8 @@ include(cmake/Sanitizer.cmake)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE CKE_VERSION="${PROJECT_VERSION}" CL_TARGET_OPENCL_VERSION=300)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>")
+# Members left out of an initializer are zero, and the code relies on that.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers>)
 if(CKE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
 endif()

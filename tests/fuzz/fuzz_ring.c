@@ -68,5 +68,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(CkeTrace) trace =
         cke_trace_load_database(cke_writer_database(writer), "ring", NULL, &error);
     g_assert_no_error(error);
+    g_assert_true(trace->ended_cleanly);
     return 0;
 }

@@ -1,0 +1,126 @@
+/* Calls, dependencies, ranges and overheads. */
+#include "collector/recorder/translation.h"
+
+/* The half of a range that came first. */
+typedef struct {
+    uint64_t id;
+    bool is_start;
+    CkeRange range;
+} HalfRange;
+
+/* Turns the times of a host record into the trace's, and says whether to store it. */
+static bool place(CkeTranslator *translator, const CkeWireHeader *header, int64_t *start_ns,
+                  int64_t *end_ns)
+{
+    if (!is_interval(*start_ns, *end_ns)) {
+        translator->losses[LOSS_UNTIMED_HOST]++;
+        return false;
+    }
+    *start_ns = trace_time(translator, header->clock, NULL, *start_ns);
+    *end_ns = trace_time(translator, header->clock, NULL, *end_ns);
+    translator->last_host_ns = MAX(translator->last_host_ns, *end_ns);
+    return is_in_window(translator, *start_ns);
+}
+
+void cke_take_call(CkeTranslator *translator, const void *record)
+{
+    const CkeWireCall *wire = record;
+    if (wire->header.flags & CKE_WIRE_AWAITED)
+        translator->unsettled++;
+    CkeCall call = {.start_ns = wire->start_ns, .end_ns = wire->end_ns, .flags = wire->flags};
+    if (wire->id == 0 || wire->name == 0 ||
+        !place(translator, &wire->header, &call.start_ns, &call.end_ns))
+        return;
+    call.name = cke_catalog_string(translator->catalog, wire->name);
+    call.thread = cke_catalog_thread(translator->catalog, wire->tid);
+    cke_writer_add_call(translator->writer,
+                        cke_catalog_id(translator->catalog, wire->header.api, wire->id), &call);
+}
+
+void cke_take_sync(CkeTranslator *translator, const void *record)
+{
+    const CkeWireSync *wire = record;
+    if (wire->kind >= CKE_SYNC_COUNT) {
+        translator->losses[LOSS_DAMAGED]++;
+        return;
+    }
+    if (wire->call == 0)
+        return;
+    CkeCatalog *catalog = translator->catalog;
+    CkeApi api = wire->header.api;
+    CkeSyncRow sync = {(CkeSyncKind)wire->kind, cke_catalog_id(catalog, api, wire->call),
+                       wire->queue ? cke_catalog_queue(catalog, api, wire->queue) : CKE_NONE,
+                       cke_catalog_id(catalog, api, wire->target),
+                       cke_catalog_id(catalog, api, wire->event)};
+    cke_writer_add_sync(translator->writer, &sync);
+}
+
+static void write_range(CkeTranslator *translator, const CkeRange *range)
+{
+    CkeInterval window = translator->recording->window;
+    if (range->end_ns >= window.start_ns && range->start_ns < window.end_ns)
+        cke_writer_add_range(translator->writer, range);
+}
+
+void cke_take_range(CkeTranslator *translator, const void *record)
+{
+    const CkeWireRange *wire = record;
+    bool has_start = is_time(wire->start_ns);
+    bool has_end = is_time(wire->end_ns);
+    if (!has_start && !has_end) {
+        translator->losses[LOSS_UNTIMED_HOST]++;
+        return;
+    }
+    GHashTable *halves = translator->half_ranges[wire->header.api];
+    HalfRange *other = has_start && has_end ? NULL : g_hash_table_lookup(halves, &wire->id);
+    bool completes = other && other->is_start != has_start;
+    CkeRange range = completes ? other->range : (CkeRange){0};
+    if (has_start) {
+        range.start_ns = trace_time(translator, wire->header.clock, NULL, wire->start_ns);
+        range.name = cke_writer_add_string(translator->writer, (const char *)(wire + 1));
+        range.thread = cke_catalog_thread(translator->catalog, (uint32_t)wire->tid);
+    }
+    if (has_end)
+        range.end_ns = trace_time(translator, wire->header.clock, NULL, wire->end_ns);
+
+    if (completes)
+        g_hash_table_remove(halves, &wire->id);
+    if (completes || (has_start && has_end)) {
+        write_range(translator, &range);
+        return;
+    }
+    HalfRange *half = g_new(HalfRange, 1);
+    *half = (HalfRange){wire->id, has_start, range};
+    g_hash_table_replace(halves, &half->id, half);
+}
+
+void cke_take_overhead(CkeTranslator *translator, const void *record)
+{
+    const CkeWireOverhead *wire = record;
+    if (wire->kind >= CKE_OVERHEAD_COUNT) {
+        translator->losses[LOSS_DAMAGED]++;
+        return;
+    }
+    CkeOverhead overhead = {.start_ns = wire->start_ns, .end_ns = wire->end_ns, .kind = wire->kind};
+    if (!place(translator, &wire->header, &overhead.start_ns, &overhead.end_ns))
+        return;
+    overhead.thread = wire->tid ? cke_catalog_thread(translator->catalog, wire->tid) : CKE_NONE;
+    cke_writer_add_overhead(translator->writer, &overhead,
+                            cke_catalog_id(translator->catalog, wire->header.api, wire->call));
+}
+
+/* A range that the program never closed lasted as long as the process was seen. */
+static void finish_range(G_GNUC_UNUSED void *key, void *value, void *data)
+{
+    HalfRange *half = value;
+    CkeTranslator *translator = data;
+    half->range.end_ns = MAX(half->range.start_ns, translator->last_host_ns);
+    if (half->is_start)
+        write_range(translator, &half->range);
+}
+
+void cke_finish_host_records(CkeTranslator *translator)
+{
+    for (int api = 0; api < CKE_API_COUNT; api++)
+        g_hash_table_foreach(translator->half_ranges[api], finish_range, translator);
+}

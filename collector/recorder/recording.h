@@ -1,0 +1,29 @@
+/* What all processes of a recording share. */
+#pragma once
+
+#include "collector/recorder/clock.h"
+#include "schema/writer.h"
+
+typedef struct {
+    CkeWriter *writer;
+    const char *host;           /* or NULL */
+    int64_t origin_ns;          /* the trace's zero on the host clock, */
+    int64_t origin_realtime_ns; /* and on CLOCK_REALTIME */
+    CkeInterval window;         /* in trace time; what starts outside it is left out */
+    GHashTable *devices;        /* CkeSharedDevice by API and identity */
+    uint32_t source_count;
+    int64_t held_since_ns; /* when records began to wait for a clock, or 0 */
+    bool missed_records;   /* some are missing, and nobody can say how many */
+} CkeRecording;
+
+typedef struct {
+    uint32_t id;
+    CkeClock *clock;
+} CkeSharedDevice;
+
+/* Starts now, and takes everything. The writer and the host stay the caller's. */
+CkeRecording *cke_recording_new(CkeWriter *writer, const char *host);
+void cke_recording_free(CkeRecording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeRecording, cke_recording_free)
+
+void cke_recording_fit_clocks(CkeRecording *recording);
