@@ -87,6 +87,20 @@ def test_the_estimate_of_distortion_is_near_the_truth(ckeprof, scenario):
     assert long["distorted_count"] == 0
 
 
+def test_many_short_launches(ckeprof, scenario):
+    plain_ns = times_in(untraced(ckeprof.program("cuda_blocks"), "launches"))["10000"]
+    trace = scenario("launches")
+    traced_ns = times_in(trace.result.stdout)["10000"]
+    print(f"a launch: {plain_ns // 10000} ns untraced, {traced_ns // 10000} ns under --sm")
+    assert_whole(trace)
+    assert (trace.device()["kernels"], trace.device()["max_concurrent_kernels"]) == (70000, 1)
+
+
+def test_a_cooperative_launch_still_fills_the_device(ckeprof, scenario):
+    blocks = int(untraced(ckeprof.program("cuda_blocks"), "cooperative"))
+    assert scenario("cooperative").rows(BLOCKS_BY_KERNEL) == [(blocks, blocks)]
+
+
 def test_graph_launches_stay_apart(scenario):
     trace = scenario("graph")
     assert_whole(trace)

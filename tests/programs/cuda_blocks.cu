@@ -2,6 +2,7 @@
  *
  * Every block of `report` notes its own SM and times, which are printed as
  * "block LAUNCH NUMBER SM START END" for the tests to compare with the trace. */
+#include <cooperative_groups.h>
 #include <cuda.h>
 #include <cuda_runtime.h>
 
@@ -59,6 +60,11 @@ __global__ void report(Report *reports, uint32_t duration_ns)
 __global__ void spin(uint32_t duration_ns)
 {
     wait_until(now_ns() + duration_ns);
+}
+
+__global__ void meet()
+{
+    cooperative_groups::this_grid().sync();
 }
 
 __global__ void increment(float *values)
@@ -151,6 +157,27 @@ static void run_clusters()
     print_reports(0, reports, 256);
 }
 
+/* As many blocks as fit at once: with one fewer resident, they would wait for ever. */
+static void run_cooperative()
+{
+    int sms;
+    int blocks_per_sm;
+    CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+    CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, meet, 256, 0));
+    CHECK(cudaLaunchCooperativeKernel(meet, sms * blocks_per_sm, 256, nullptr));
+    CHECK(cudaDeviceSynchronize());
+    printf("%d\n", sms * blocks_per_sm);
+}
+
+static void run_launches()
+{
+    cudaStream_t stream = create_stream();
+    print_time("10000", [&] {
+        for (int i = 0; i < 10000; i++)
+            spin<<<1, 32, 0, stream>>>(0);
+    });
+}
+
 static void run_streams()
 {
     cudaStream_t streams[] = {create_stream(), create_stream(), create_stream(), create_stream()};
@@ -208,10 +235,12 @@ static void run_graph()
     CHECK(cudaDeviceSynchronize());
 }
 
+/* The first module loads, and so the arena is set up, while a blocking stream is captured. */
 static void run_nodes()
 {
     Report *reports = allocate<Report>(3 * 300);
-    cudaStream_t stream = create_stream();
+    cudaStream_t stream;
+    CHECK(cudaStreamCreate(&stream));
     cudaGraph_t graph;
     cudaGraphExec_t instance;
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -330,8 +359,11 @@ static void run_flood()
     increment<<<5 << 20, 1>>>(values);
     CHECK(cudaDeviceSynchronize());
     spin<<<1, 32, 0, create_stream()>>>(2000000000);
-    for (int i = 0; i < 50; i++)
+    for (int i = 0; i < 50; i++) {
         increment<<<100000, 32>>>(values);
+        CHECK(cudaStreamSynchronize(nullptr));
+        usleep(10000);
+    }
     CHECK(cudaDeviceSynchronize());
 }
 
@@ -363,11 +395,12 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)();
     } scenarios[] = {
-        {"shapes", run_shapes},         {"clusters", run_clusters},   {"streams", run_streams},
-        {"events", run_events},         {"graph", run_graph},         {"loop", run_loop},
-        {"contexts", run_contexts},     {"tiny", run_tiny},           {"flood", run_flood},
-        {"unfinished", run_unfinished}, {"fault", run_fault},         {"killed", run_killed},
-        {"nodes", run_nodes},           {"dependent", run_dependent},
+        {"shapes", run_shapes},           {"clusters", run_clusters}, {"streams", run_streams},
+        {"events", run_events},           {"graph", run_graph},       {"loop", run_loop},
+        {"contexts", run_contexts},       {"tiny", run_tiny},         {"flood", run_flood},
+        {"unfinished", run_unfinished},   {"fault", run_fault},       {"killed", run_killed},
+        {"cooperative", run_cooperative}, {"launches", run_launches}, {"nodes", run_nodes},
+        {"dependent", run_dependent},
     };
     for (const auto &scenario : scenarios) {
         if (argc == 2 && strcmp(argv[1], scenario.name) == 0) {

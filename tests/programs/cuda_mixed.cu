@@ -1,5 +1,5 @@
 /* Kernels of different widths on four streams, which compete for SMs through their shared memory.
- * tests/data/h100-sm.ckeprof is a recording of it, made with CUDA_MODULE_LOADING=EAGER. */
+ * tests/data/h200-sm.ckeprof is a recording of it, made with CUDA_MODULE_LOADING=EAGER. */
 #include <cstdint>
 
 /* Between `least_us` and `most_us`, differently for each block. */

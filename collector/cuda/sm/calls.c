@@ -103,14 +103,16 @@ void cke_sm_call_cross(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,
         finish(data);
 }
 
-void cke_sm_call_send_overhead(CkeWireOverheadKind kind, int64_t start_ns)
+int64_t cke_sm_call_send_overhead(CkeWireOverheadKind kind, int64_t start_ns)
 {
     CkeWireOverhead overhead = {.header = {.type = CKE_WIRE_OVERHEAD, .api = CKE_API_CUDA},
                                 .call = current.id,
-                                .start_ns = start_ns,
+                                .start_ns =
+                                    start_ns > current.start_ns ? start_ns : current.start_ns,
                                 .end_ns = cke_guest_now(),
                                 .kind = kind,
                                 .tid = cke_guest_tid()};
-    if (overhead.call && start_ns)
+    if (overhead.call)
         cke_guest_send(&overhead, sizeof overhead);
+    return overhead.end_ns;
 }

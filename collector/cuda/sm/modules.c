@@ -38,6 +38,9 @@ CkeSmContext *cke_sm_context_add(CUcontext handle, CUdevice device)
     CkeSmContext *known = cke_sm_context_find(handle);
     if (known)
         return known;
+    cke_guest_notice(CKE_SM_TOPIC, NULL,
+                     "Under --sm, CUDA kernels are timed by their blocks; copies, fills and "
+                     "hardware queues are not recorded.");
     CkeSmContext context = {.handle = handle, .id = ++last_id};
     context.device =
         cke_cuda_device_send(device, CKE_WIRE_DEVICE_NO_TRANSFERS | CKE_WIRE_DEVICE_BLOCK_TIMED);

@@ -6,8 +6,8 @@
 #include "collector/cuda/sm/selection.h"
 #include "collector/ring/guest.h"
 
+#include <dlfcn.h>
 #include <errno.h>
-#include <unistd.h>
 
 static const Sanitizer_CallbackDomain domains[] = {
     SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
@@ -23,7 +23,8 @@ static _Thread_local bool in_callback;
 
 static void on_resource(Sanitizer_CallbackId id, const void *data)
 {
-    static _Thread_local int64_t patching_start_ns;
+    /* Loading and patching alternate within a call, and only the loading is the program's. */
+    static _Thread_local int64_t step_start_ns;
     const Sanitizer_ResourceContextData *context = data;
     switch (id) {
     case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
@@ -39,19 +40,18 @@ static void on_resource(Sanitizer_CallbackId id, const void *data)
         cke_sm_queue_destroyed(data);
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
-        patching_start_ns = cke_guest_now();
+        step_start_ns = cke_guest_now();
         cke_sm_module_add(data);
-        cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_TRACER, patching_start_ns);
+        step_start_ns = cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_TRACER, step_start_ns);
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
         cke_sm_module_remove(((const Sanitizer_ResourceModuleData *)data)->module);
         break;
     case SANITIZER_CBID_RESOURCE_FUNCTIONS_LAZY_LOADED:
-        cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_LAZY_LOAD, cke_sm_call()->start_ns);
-        patching_start_ns = cke_guest_now();
+        step_start_ns = cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_LAZY_LOAD, step_start_ns);
         break;
     case SANITIZER_CBID_RESOURCE_FUNCTIONS_LAZY_PATCHED:
-        cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_TRACER, patching_start_ns);
+        step_start_ns = cke_sm_call_send_overhead(CKE_WIRE_OVERHEAD_TRACER, step_start_ns);
         break;
     default:
         break;
@@ -109,7 +109,8 @@ __attribute__((destructor)) static void finish(void)
     /* An exit() from a signal handler may have interrupted us, with a lock held. */
     if (!started || in_callback)
         return;
-    if (!called_back)
+    /* NVIDIA's OpenCL starts us too, and never calls back. */
+    if (!called_back && !dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_NOLOAD))
         give_up("the Sanitizer API never called back, as happens when a profiler, a debugger or "
                 "CUPTI is attached already; run without it");
     cke_sm_drain_finish();
@@ -145,7 +146,4 @@ void cke_cuda_sm_start(void)
     }
     pthread_atfork(NULL, NULL, stop_in_child);
     started = true;
-    cke_guest_notice(CKE_SM_TOPIC, NULL,
-                     "under --sm, CUDA kernels are timed by their blocks; copies, fills and "
-                     "hardware queues are not recorded");
 }
