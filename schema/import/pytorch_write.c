@@ -23,17 +23,19 @@ static void find_processes(Joiner *joiner)
     for (uint32_t i = 0; several && i < profile->calls.count; i++) {
         void *correlation = GSIZE_TO_POINTER(calls[i].correlation);
         void *pid = GSIZE_TO_POINTER(calls[i].pid);
-        void *earlier = pid;
-        g_hash_table_lookup_extended(joiner->pids, correlation, NULL, &earlier);
-        g_hash_table_insert(joiner->pids, correlation, earlier == pid ? pid : AMBIGUOUS);
+        void *earlier = NULL;
+        bool is_known = g_hash_table_lookup_extended(joiner->pids, correlation, NULL, &earlier);
+        g_hash_table_insert(joiner->pids, correlation,
+                            is_known && earlier != pid ? AMBIGUOUS : pid);
     }
 }
 
 /* Forgets a correlation id that calls of several processes have. */
 static int64_t pid_of(const Joiner *joiner, int64_t *correlation)
 {
-    void *pid = GSIZE_TO_POINTER(joiner->pid);
-    g_hash_table_lookup_extended(joiner->pids, GSIZE_TO_POINTER(*correlation), NULL, &pid);
+    void *pid = NULL;
+    if (!g_hash_table_lookup_extended(joiner->pids, GSIZE_TO_POINTER(*correlation), NULL, &pid))
+        return joiner->pid;
     if (pid != AMBIGUOUS)
         return (int64_t)GPOINTER_TO_SIZE(pid);
     *correlation = 0;
