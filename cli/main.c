@@ -17,6 +17,8 @@ static const Command commands[] = {
     {"record", cke_command_record, "Run a program and record its kernels (the default)"},
 
     /* Looking */
+    {"view", cke_command_view, "Open traces in a window"},
+    {"plot", cke_command_plot, "Draw the timeline as PNG, SVG or PDF, without a display"},
 
     /* Figures */
     {"stats", cke_command_stats,

@@ -1,0 +1,156 @@
+"""Drives the real window on a private X server, with real key and mouse events.
+
+What the window shows comes back through the state that it logs after every frame."""
+
+import io
+import json
+import os
+import subprocess
+import threading
+import time
+
+from PIL import Image
+
+PATIENCE_SECONDS = 90
+
+
+class Display:
+    def __init__(self, width=1280, height=720):
+        self.server = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
+            + ["-screen", "0", f"{width}x{height}x24"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        self.name = ":" + self.server.stdout.readline().strip()
+        assert self.name != ":", "Xvfb did not start"
+
+    def close(self):
+        self.server.terminate()
+        self.server.communicate()
+
+
+class Window:
+    """`ckeprof view`, with a home folder of its own. GTK's criticals end it."""
+
+    def __init__(self, program, display, folder, *arguments, **environment):
+        self.environment = {
+            **{key: value for key, value in os.environ.items() if not key.startswith("XDG_")},
+            "DISPLAY": display.name,
+            "HOME": str(folder),
+            "GDK_BACKEND": "x11",
+            "G_DEBUG": "fatal-criticals",
+            "G_MESSAGES_DEBUG": "ckeprof",
+            "GSETTINGS_BACKEND": "memory",
+            "GIO_USE_VFS": "local",
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            "NO_AT_BRIDGE": "1",
+            "LC_ALL": "C.UTF-8",
+            **environment,
+        }
+        self.scale = int(environment.get("GDK_SCALE", 1))
+        self.state = {"texts": [], "rows": [], "explaining": False}
+        self.output = []
+        self.process = subprocess.Popen(
+            [program, "view", *map(str, arguments)],
+            cwd=folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+        self.reader = threading.Thread(target=self.read)
+        self.reader.start()
+
+    def read(self):
+        for line in self.process.stdout:
+            _, found, state = line.partition(": state {")
+            if found:
+                self.state = json.loads("{" + state)
+            elif line.strip():
+                self.output.append(line)
+
+    def wait(self, condition):
+        """Returns the condition's first true value."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (value := condition()):
+            assert self.process.poll() is None, "".join(self.output)
+            assert time.monotonic() < deadline, f"{self.texts} {self.view} {self.rows}"
+            time.sleep(0.01)
+        return value
+
+    def wait_for_timeline(self):
+        self.wait(lambda: self.view and not self.state["explaining"])
+        self.wait(lambda: self.rows or not self.find("Kernels", whole=True))
+
+    @property
+    def texts(self):
+        return [label["text"] for label in self.state["texts"]]
+
+    @property
+    def rows(self):
+        return self.state["rows"]
+
+    @property
+    def view(self):
+        """The time in view, in milliseconds."""
+        return [time_ns / 1e6 for time_ns in self.state.get("view_ns", [])]
+
+    @property
+    def lanes(self):
+        return {lane["label"]: lane["y"] for lane in self.state.get("lanes", [])}
+
+    def find(self, text, whole=False):
+        for label in self.state["texts"]:
+            if label["text"] == text or (text in label["text"] and not whole):
+                return label["x"], label["y"]
+        return None
+
+    def shows(self, text, whole=False):
+        """Waits for a text, and returns its place."""
+        return self.wait(lambda: self.find(text, whole))
+
+    def place(self, lane, time_ms, depth=0.5):
+        left, right = self.state["plot_x"]
+        start, end = self.view
+        top, bottom = self.lanes[lane]
+        x = left + (time_ms - start) / (end - start) * (right - left)
+        return x, top + depth * (bottom - top)
+
+    def xdotool(self, *arguments):
+        subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, check=True)
+
+    def move(self, place):
+        self.xdotool("mousemove", *(int(value * self.scale) for value in place))
+
+    def click(self, place, times=1):
+        self.move(place)
+        self.xdotool("click", "--repeat", times, "--delay", 20, 1)
+
+    def drag(self, start, end):
+        self.move(start)
+        self.xdotool("mousedown", 1)
+        self.move(end)
+        self.xdotool("mouseup", 1)
+
+    def key(self, *keys):
+        self.xdotool("key", *keys)
+
+    def type(self, text):
+        self.xdotool("type", "--", text)
+
+    def screenshot(self):
+        command = ["import", "-silent", "-window", "root", "-depth", "8", "ppm:-"]
+        image = subprocess.run(command, env=self.environment, capture_output=True, check=True)
+        return Image.open(io.BytesIO(image.stdout))
+
+    def close(self):
+        """Returns whether it was still running."""
+        running = self.process.poll() is None
+        self.process.terminate()
+        self.process.wait()
+        self.reader.join()
+        self.process.stdout.close()
+        return running

@@ -1,0 +1,195 @@
+#include "viewer/timeline/details.h"
+
+#include "analysis/blocks/distortion.h"
+#include "analysis/summary.h"
+
+enum {
+    NAME_COLUMNS = 2000,
+    SUBJECT_COLUMNS = 60,
+};
+
+G_GNUC_PRINTF(3, 4)
+static void add_field(CkeDetails *details, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    CkeField field = {label, g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    g_array_append_val(details->fields, field);
+}
+
+static CkeLabel length_of(int64_t start_ns, int64_t end_ns)
+{
+    return cke_text_duration_typeset(end_ns - start_ns);
+}
+
+/* To the microsecond, as the ruler counts. */
+static void add_moment(CkeDetails *details, const char *label, const CkeDocument *document,
+                       int64_t time_ns)
+{
+    add_field(details, label, "%s ms",
+              cke_text_decimal((double)(time_ns - document->origin_ns) / 1e6, 3).text);
+}
+
+static void add_extent(CkeDetails *details, const char *label, const uint32_t extent[3])
+{
+    if (extent[0] == 0)
+        return;
+    if (extent[2] > 1)
+        add_field(details, label, "%u × %u × %u", extent[0], extent[1], extent[2]);
+    else if (extent[1] > 1)
+        add_field(details, label, "%u × %u", extent[0], extent[1]);
+    else
+        add_field(details, label, "%u", extent[0]);
+}
+
+static void add_shape(CkeDetails *details, const CkeShape *shape, int64_t duration_ns)
+{
+    add_extent(details, "Blocks", shape->grid);
+    add_extent(details, "Threads a block", shape->block);
+    if (shape->registers > 0)
+        add_field(details, "Registers", "%u a thread", shape->registers);
+    if (shape->shared_bytes > 0)
+        add_field(details, "Shared memory", "%s a block", cke_text_bytes(shape->shared_bytes).text);
+    if (shape->cluster_blocks > 1)
+        add_field(details, "Cluster", "%u blocks", shape->cluster_blocks);
+    if (shape->bytes > 0)
+        add_field(details, "Size", "%s", cke_text_bytes(shape->bytes).text);
+    if (shape->bytes > 0 && duration_ns > 0)
+        add_field(details, "Rate", "%s GB/s",
+                  cke_text_decimal((double)shape->bytes / (double)duration_ns, 1).text);
+    if (shape->source_memory != CKE_MEMORY_UNKNOWN && shape->target_memory != CKE_MEMORY_UNKNOWN)
+        add_field(details, "Memory", "%s to %s", cke_memory_name(shape->source_memory),
+                  cke_memory_name(shape->target_memory));
+    if (shape->flags & CKE_SHAPE_IN_GRAPH)
+        add_field(details, "Part of", "a CUDA graph");
+}
+
+static char *word_wait(CkeDocument *document, const CkeWait *wait, CkeItem blocker)
+{
+    if (wait->cause == CKE_CAUSE_NONE)
+        return g_strdup("Started as soon as it was launched.");
+    CkeLabel waited = cke_text_duration_typeset(wait->waited_ns);
+    g_autofree char *cause =
+        g_strdup_printf("%s%s", cke_cause_title(wait->cause),
+                        wait->proven || wait->cause == CKE_CAUSE_UNEXPLAINED ? "" : ", likely");
+    if (blocker.kind == CKE_ITEM_NONE)
+        return g_strdup_printf("Waited %s (%s).", waited.text, cause);
+    const char *name = cke_document_label(document, blocker.kind, blocker.index);
+    if (blocker.kind == CKE_ITEM_CALL)
+        return g_strdup_printf("Its launch came after %s in %s (%s).", waited.text, name, cause);
+    return g_strdup_printf("Waited %s for %s (%s).", waited.text, name, cause);
+}
+
+static void add_wait(CkeDetails *details, const CkeScene *scene, CkeItem operation)
+{
+    CkeDocument *document = cke_scene_document(scene, operation.document);
+    if (!document->explanation)
+        return;
+    const CkeWait *wait = &document->explanation->waits[operation.index];
+    details->blocker = cke_scene_blocker(scene, operation);
+    details->wait = word_wait(document, wait, details->blocker);
+    if (wait->critical)
+        add_field(details, "Critical path", "yes");
+
+    const CkeTrace *trace = document->trace;
+    const CkeDeviceExplanation *device =
+        &document->explanation
+             ->devices[trace->queues[trace->operations[operation.index].queue].device];
+    for (uint32_t i = 0; i < device->finding_count; i++)
+        if (device->findings[i].cause == wait->cause)
+            details->fix = device->findings[i].fix;
+}
+
+static void describe_operation(CkeDetails *details, const CkeScene *scene, CkeItem item)
+{
+    const CkeDocument *document = cke_scene_document(scene, item.document);
+    const CkeTrace *trace = document->trace;
+    const CkeOperation *operation = &trace->operations[item.index];
+    g_autofree char *queue = cke_summary_queue_name(trace, operation->queue);
+    CkeLabel length = length_of(operation->start_ns, operation->end_ns);
+    if (details->summary)
+        add_field(details, "Whole kernel", "%s on %s", length.text, queue);
+    else
+        details->summary = g_strdup_printf("%s on %s", length.text, queue);
+
+    if (operation->call != CKE_NONE) {
+        details->launch = (CkeItem){CKE_ITEM_CALL, item.document, operation->call};
+        add_moment(details, "Launched at", document, trace->calls[operation->call].start_ns);
+    }
+    add_moment(details, "Started at", document, operation->start_ns);
+    add_shape(details, &trace->shapes[operation->shape], operation->end_ns - operation->start_ns);
+    if (trace->queues[operation->queue].flags & CKE_QUEUE_HAS_PRIORITY &&
+        trace->queues[operation->queue].priority != 0)
+        add_field(details, "Priority", "%d", trace->queues[operation->queue].priority);
+    if (operation->channel != CKE_NONE)
+        add_field(details, "Hardware queue", "%u", operation->channel);
+    add_wait(details, scene, item);
+    if (cke_distortion_is_flagged(trace, operation))
+        details->distortion =
+            g_strdup_printf("Stretched by the block probe: about %.0f%% of this time (estimate).",
+                            100 * cke_distortion_share(trace, operation));
+}
+
+static void describe_block(CkeDetails *details, const CkeScene *scene, CkeItem item)
+{
+    const CkeDocument *document = cke_scene_document(scene, item.document);
+    const CkeBlock *block = &document->trace->blocks[item.index];
+    const CkeLane *lane = cke_document_lane_of(document, item.kind, item.index, NULL);
+    details->summary = g_strdup_printf("Block %u: %s on %s", block->block,
+                                       length_of(block->start_ns, block->end_ns).text, lane->label);
+    describe_operation(details, scene,
+                       (CkeItem){CKE_ITEM_OPERATION, item.document, block->operation});
+}
+
+static void describe_host(CkeDetails *details, const CkeScene *scene, CkeItem item)
+{
+    const CkeDocument *document = cke_scene_document(scene, item.document);
+    const CkeTrace *trace = document->trace;
+    bool is_call = item.kind == CKE_ITEM_CALL;
+    CkeInterval time = *cke_strip_source_interval(cke_item_source(trace, item.kind), item.index);
+    uint32_t thread = is_call ? trace->calls[item.index].thread : trace->ranges[item.index].thread;
+    details->summary =
+        g_strdup_printf("%s of %s on thread %" G_GINT64_FORMAT, is_call ? "Call" : "Range",
+                        length_of(time.start_ns, time.end_ns).text, trace->threads[thread].tid);
+    add_moment(details, "Started at", document, time.start_ns);
+
+    const CkeProcess *process = &trace->processes[trace->threads[thread].process];
+    g_autofree char *name = cke_text_fit(process->name, SUBJECT_COLUMNS);
+    add_field(details, "Process", "%" G_GINT64_FORMAT " %s", process->pid, name);
+    if (is_call && trace->calls[item.index].flags & CKE_CALL_FAILED)
+        add_field(details, "Result", "failed");
+}
+
+CkeDetails cke_details_of(const CkeScene *scene, CkeItem item)
+{
+    CkeDocument *document = cke_scene_document(scene, item.document);
+    const char *name =
+        document->trace->strings[cke_document_item_name(document, item.kind, item.index)];
+    CkeDetails details = {
+        .title = g_strdup(cke_document_label(document, item.kind, item.index)),
+        .full_name = cke_text_fit(name, NAME_COLUMNS),
+        .fields = g_array_new(false, false, sizeof(CkeField)),
+    };
+    if (!*name || g_str_equal(details.title, details.full_name))
+        g_clear_pointer(&details.full_name, g_free);
+    if (item.kind == CKE_ITEM_OPERATION)
+        describe_operation(&details, scene, item);
+    else if (item.kind == CKE_ITEM_BLOCK)
+        describe_block(&details, scene, item);
+    else
+        describe_host(&details, scene, item);
+    return details;
+}
+
+void cke_details_clear(CkeDetails *details)
+{
+    for (unsigned i = 0; i < details->fields->len; i++)
+        g_free(g_array_index(details->fields, CkeField, i).value);
+    g_array_unref(details->fields);
+    g_free(details->title);
+    g_free(details->full_name);
+    g_free(details->summary);
+    g_free(details->wait);
+    g_free(details->distortion);
+}

@@ -1,0 +1,27 @@
+/* An item in words, for its tooltip and for the side panel. All of it is printable plain text. */
+#pragma once
+
+#include "viewer/timeline/scene.h"
+
+typedef struct {
+    const char *label;
+    char *value;
+} CkeField;
+
+typedef struct {
+    char *title;
+    char *full_name; /* NULL when the title is all of it */
+    char *summary;   /* "2.00 ms on stream 14" */
+    GArray *fields;  /* of CkeField */
+
+    /* For an operation or a block; otherwise NULL, or no item. */
+    char *wait;       /* what it waited for */
+    const char *fix;  /* from the finding that it counts towards */
+    char *distortion; /* how much the block probe stretched it */
+    CkeItem blocker;
+    CkeItem launch;
+} CkeDetails;
+
+CkeDetails cke_details_of(const CkeScene *scene, CkeItem item);
+void cke_details_clear(CkeDetails *details);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeDetails, cke_details_clear)

@@ -1,0 +1,250 @@
+#include "viewer/timeline/document.h"
+
+#include "analysis/summary.h"
+#include "schema/format.h"
+#include "schema/loader.h"
+
+enum {
+    LABEL_COLUMNS = 160,
+};
+
+/* The share of opening that reading the file takes. */
+static const double reading_share = 0.8;
+
+static bool report(CkeProgress progress, double fraction)
+{
+    return !progress.report || progress.report(fraction, progress.data);
+}
+
+static bool report_reading(double fraction, void *progress)
+{
+    return report(*(CkeProgress *)progress, fraction * reading_share);
+}
+
+static bool report_sorting(double fraction, void *progress)
+{
+    return report(*(CkeProgress *)progress, reading_share + fraction * (1 - reading_share));
+}
+
+static void widen(CkeInterval *interval, int64_t start_ns, int64_t end_ns)
+{
+    interval->start_ns = MIN(interval->start_ns, start_ns);
+    interval->end_ns = MAX(interval->end_ns, end_ns);
+}
+
+static void measure_time(CkeDocument *document)
+{
+    const CkeTrace *trace = document->trace;
+    const CkeInterval nothing = {INT64_MAX, INT64_MIN};
+    CkeInterval span = cke_trace_span(trace);
+    document->extent = trace->operation_count > 0 ? span : nothing;
+    for (uint32_t i = 0; i < trace->call_count; i++)
+        widen(&document->extent, trace->calls[i].start_ns, trace->calls[i].end_ns);
+    for (uint32_t i = 0; i < trace->range_count; i++)
+        widen(&document->extent, trace->ranges[i].start_ns, trace->ranges[i].end_ns);
+    if (document->extent.start_ns > document->extent.end_ns)
+        document->extent = span;
+    document->origin_ns = trace->operation_count > 0 ? span.start_ns : document->extent.start_ns;
+
+    document->work = trace->operation_count > 0 ? nothing : document->extent;
+    document->shape_ns = g_new0(int64_t, trace->shape_count);
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        if (!cke_selection_has(&document->selection, i))
+            continue;
+        CkeInterval time = cke_selection_clip(&document->selection, i);
+        int64_t *sum_ns = &document->shape_ns[trace->operations[i].shape];
+        *sum_ns = cke_saturating_add(*sum_ns, time.end_ns - time.start_ns);
+        widen(&document->work, time.start_ns, time.end_ns);
+    }
+}
+
+/* Fills `overlaps` unless it is NULL, and returns the sums that a verdict needs. */
+static CkeOverlap measure_devices(const CkeSelection *selection, CkeOverlap *overlaps)
+{
+    CkeOverlap total = {0};
+    for (uint32_t i = 0; i < selection->trace->device_count; i++) {
+        CkeOverlap overlap = cke_overlap_measure(selection, i);
+        total.kernels += overlap.kernels;
+        total.transfers += overlap.transfers;
+        total.kernel_busy_ns = cke_saturating_add(total.kernel_busy_ns, overlap.kernel_busy_ns);
+        total.kernel_overlap_ns =
+            cke_saturating_add(total.kernel_overlap_ns, overlap.kernel_overlap_ns);
+        total.max_concurrent_kernels =
+            MAX(total.max_concurrent_kernels, overlap.max_concurrent_kernels);
+        if (overlaps)
+            overlaps[i] = overlap;
+        else
+            cke_overlap_clear(&overlap);
+    }
+    return total;
+}
+
+static char *word_verdict(const CkeTrace *trace, const CkeOverlap *total)
+{
+    if (total->kernels + total->transfers == 0)
+        return g_strdup("No GPU work.");
+    unsigned devices = 0;
+    for (uint32_t i = 0; i < trace->device_count; i++)
+        devices += trace->devices[i].operation_count > 0;
+    g_autofree char *sentence = cke_summary_overlap(total);
+    return g_strconcat(sentence, devices > 1 ? " Each device counts on its own." : NULL, NULL);
+}
+
+char *cke_selection_verdict(const CkeSelection *selection)
+{
+    CkeOverlap total = measure_devices(selection, NULL);
+    return word_verdict(selection->trace, &total);
+}
+
+static void document_clear(void *data)
+{
+    CkeDocument *document = data;
+    for (uint32_t i = 0; document->overlaps && i < document->trace->device_count; i++)
+        cke_overlap_clear(&document->overlaps[i]);
+    for (size_t i = 0; document->labels && i < 2 * (size_t)document->trace->string_count; i++)
+        g_free(document->labels[i]);
+    g_clear_pointer(&document->explanation, cke_explanation_free);
+    g_clear_pointer(&document->sections, g_ptr_array_unref);
+    g_strfreev(document->warnings);
+    cke_selection_clear(&document->selection);
+    g_free(document->labels);
+    g_free(document->overlaps);
+    g_free(document->shape_ns);
+    g_free(document->verdict);
+    g_free(document->name);
+    cke_trace_free(document->trace);
+}
+
+CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
+                              GError **error)
+{
+    g_autoptr(CkeDocument) document = g_atomic_rc_box_new0(CkeDocument);
+    document->trace = trace;
+    g_autofree char *name = g_path_get_basename(trace->path);
+    document->name = cke_text_printable(name);
+    if (!cke_filter_select(filter, trace, &document->selection, error))
+        return NULL;
+    document->sections = cke_sections_new(&document->selection, report_sorting, &progress);
+    if (!document->sections) {
+        g_set_error_literal(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED, "cancelled");
+        return NULL;
+    }
+    for (unsigned i = 0; i < document->sections->len; i++)
+        document->has_blocks |= ((CkeSection *)document->sections->pdata[i])->most_blocks > 0;
+
+    document->labels = g_new0(char *, 2 * (size_t)trace->string_count);
+    document->overlaps = g_new(CkeOverlap, trace->device_count);
+    document->total = measure_devices(&document->selection, document->overlaps);
+    measure_time(document);
+    document->verdict = word_verdict(trace, &document->total);
+    document->warnings = cke_summary_warnings(trace);
+    return g_steal_pointer(&document);
+}
+
+CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkeProgress progress,
+                               GError **error)
+{
+    CkeLoadOptions options = {CKE_LOAD_ALL, report_reading, &progress};
+    CkeTrace *trace = cke_trace_open(path, &options, error);
+    return trace ? cke_document_new(trace, filter, progress, error) : NULL;
+}
+
+CkeDocument *cke_document_ref(CkeDocument *document)
+{
+    return g_atomic_rc_box_acquire(document);
+}
+
+void cke_document_unref(CkeDocument *document)
+{
+    g_atomic_rc_box_release_full(document, document_clear);
+}
+
+static bool is_selected(const CkeOperation *operation, void *data)
+{
+    const CkeSelection *selection = data;
+    return cke_selection_has(selection, operation - selection->trace->operations);
+}
+
+CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress)
+{
+    CkeSelection selection = document->selection;
+    CkeExplainOptions options = {.selects = is_selected,
+                                 .selects_data = &selection,
+                                 .progress = progress.report,
+                                 .progress_data = progress.data};
+    return cke_explain(document->trace, &options);
+}
+
+/* Only a kernel's name is a C++ signature, and the same string can name a range too. */
+static const char *find_label(CkeDocument *document, uint32_t string, bool signature)
+{
+    char **label = &document->labels[2 * (size_t)string + signature];
+    if (!*label) {
+        const char *name = document->trace->strings[string];
+        g_autofree char *shortened = signature ? cke_text_short_name(name) : NULL;
+        *label = cke_text_fit(signature ? shortened : name, LABEL_COLUMNS);
+    }
+    return *label;
+}
+
+const char *cke_document_shape_label(CkeDocument *document, const CkeShape *shape)
+{
+    const char *label = find_label(document, shape->name, shape->kind == CKE_KIND_KERNEL);
+    return *label ? label : cke_kind_name(shape->kind);
+}
+
+static const CkeShape *shape_of(const CkeTrace *trace, CkeItemKind kind, uint32_t index)
+{
+    uint32_t operation = kind == CKE_ITEM_BLOCK ? trace->blocks[index].operation : index;
+    return &trace->shapes[trace->operations[operation].shape];
+}
+
+const char *cke_document_label(CkeDocument *document, CkeItemKind kind, uint32_t index)
+{
+    if (kind == CKE_ITEM_CALL || kind == CKE_ITEM_RANGE)
+        return find_label(document, cke_document_item_name(document, kind, index), false);
+    return cke_document_shape_label(document, shape_of(document->trace, kind, index));
+}
+
+uint32_t cke_document_item_name(const CkeDocument *document, CkeItemKind kind, uint32_t index)
+{
+    if (kind == CKE_ITEM_CALL)
+        return document->trace->calls[index].name;
+    if (kind == CKE_ITEM_RANGE)
+        return document->trace->ranges[index].name;
+    return shape_of(document->trace, kind, index)->name;
+}
+
+static uint32_t subject_of(const CkeTrace *trace, CkeItemKind kind, uint32_t index)
+{
+    switch (kind) {
+    case CKE_ITEM_BLOCK:
+        return trace->blocks[index].sm;
+    case CKE_ITEM_RANGE:
+        return trace->ranges[index].thread;
+    case CKE_ITEM_CALL:
+        return trace->calls[index].thread;
+    default:
+        return trace->operations[index].queue;
+    }
+}
+
+const CkeLane *cke_document_lane_of(const CkeDocument *document, CkeItemKind kind, uint32_t index,
+                                    const CkeSection **section)
+{
+    uint32_t subject = subject_of(document->trace, kind, index);
+    CkeMode mode = kind == CKE_ITEM_BLOCK ? CKE_MODE_SMS : CKE_MODE_QUEUES;
+    for (unsigned i = 0; i < document->sections->len; i++) {
+        const CkeSection *candidate = document->sections->pdata[i];
+        for (unsigned j = 0; j < candidate->lanes[mode]->len; j++) {
+            const CkeLane *lane = candidate->lanes[mode]->pdata[j];
+            if (lane->items != kind || lane->subject != subject ||
+                cke_lane_row_of(lane, index) == CKE_NONE)
+                continue;
+            if (section)
+                *section = candidate;
+            return lane;
+        }
+    }
+    return NULL;
+}

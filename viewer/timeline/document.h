@@ -1,0 +1,66 @@
+/* An open trace with everything that is derived from it once.
+ *
+ * Opening and explaining take long, and may run on any thread. Documents are reference counted, so
+ * that such a thread can outlive the window that started it. */
+#pragma once
+
+#include "analysis/explain/explain.h"
+#include "analysis/filter.h"
+#include "analysis/overlap.h"
+#include "viewer/timeline/lanes.h"
+
+typedef struct {
+    CkeTrace *trace;
+    char *name;             /* the file's, printable */
+    CkeSelection selection; /* what the filters leave */
+    GPtrArray *sections;    /* of CkeSection */
+    CkeOverlap *overlaps;   /* by device */
+    CkeOverlap total;       /* their counts and kernel times, summed */
+    int64_t *shape_ns;      /* the time in the chosen operations of each shape */
+    bool has_blocks;
+
+    int64_t origin_ns;  /* the first operation's start, which the ruler calls 0 */
+    CkeInterval work;   /* the selected operations */
+    CkeInterval extent; /* everything, the host's calls too */
+
+    char *verdict;   /* one sentence on whether kernels overlapped */
+    char **warnings; /* sentences on what is missing or distorted */
+
+    /* These two belong to the thread that paints. */
+    CkeExplanation *explanation; /* NULL until it is set */
+    char **labels;
+} CkeDocument;
+
+/* Called on the working thread; returning false cancels. */
+typedef struct {
+    bool (*report)(double fraction, void *data); /* may be NULL */
+    void *data;
+} CkeProgress;
+
+CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkeProgress progress,
+                               GError **error);
+
+/* Takes the trace, also when it fails. */
+CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
+                              GError **error);
+
+CkeDocument *cke_document_ref(CkeDocument *document);
+void cke_document_unref(CkeDocument *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeDocument, cke_document_unref)
+
+/* For the caller to store in the document. NULL when cancelled. */
+CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress);
+
+/* A new sentence like a document's verdict, about a part of it. */
+char *cke_selection_verdict(const CkeSelection *selection);
+
+/* The short printable name of an item or a shape. The document owns it. */
+const char *cke_document_label(CkeDocument *document, CkeItemKind kind, uint32_t index);
+const char *cke_document_shape_label(CkeDocument *document, const CkeShape *shape);
+
+/* The string that names an item. */
+uint32_t cke_document_item_name(const CkeDocument *document, CkeItemKind kind, uint32_t index);
+
+/* The queue, thread or SM lane that an item belongs to, or NULL when it was filtered out. */
+const CkeLane *cke_document_lane_of(const CkeDocument *document, CkeItemKind kind, uint32_t index,
+                                    const CkeSection **section);

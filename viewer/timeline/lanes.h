@@ -1,0 +1,69 @@
+/* A trace sorted into lanes, under one section for the host and one for each device.
+ *
+ * Lanes borrow the trace, never change once built, and know nothing of pixels. */
+#pragma once
+
+#include "viewer/timeline/levels.h"
+#include "viewer/timeline/residency.h"
+#include "viewer/timeline/strip.h"
+
+/* A device with more queues starts with them packed into shared rows. */
+#define CKE_LANES_MANY_QUEUES 32
+
+typedef enum {
+    CKE_MODE_QUEUES,
+    CKE_MODE_SMS,
+    CKE_MODE_COUNT,
+} CkeMode;
+
+typedef enum {
+    CKE_ITEM_NONE,
+    CKE_ITEM_OPERATION,
+    CKE_ITEM_BLOCK,
+    CKE_ITEM_RANGE,
+    CKE_ITEM_CALL,
+} CkeItemKind;
+
+typedef enum {
+    CKE_LANE_RANGES,
+    CKE_LANE_CALLS,
+    CKE_LANE_RUNNING,   /* has no rows: it plots the section's levels */
+    CKE_LANE_STRETCHED, /* kernels that the block probe distorted */
+    CKE_LANE_QUEUE,
+    CKE_LANE_PACKED, /* all queues of a device */
+    CKE_LANE_SM,
+    CKE_LANE_KIND_COUNT,
+} CkeLaneKind;
+
+typedef struct {
+    CkeLaneKind kind;
+    CkeItemKind items;
+    uint32_t subject; /* its thread, queue or SM */
+    char *label;
+    GPtrArray *rows; /* of CkeStrip */
+    /* How many rows show while its section is open and while it is folded; 0 hides the lane. */
+    unsigned open_rows;
+    unsigned folded_rows;
+
+    GArray *residencies; /* of CkeResidency, for an SM */
+    CkeStrip *residency_strip;
+} CkeLane;
+
+typedef struct {
+    uint32_t device; /* CKE_NONE for the host */
+    CkeLevels *levels;
+    GPtrArray *lanes[CKE_MODE_COUNT]; /* of CkeLane */
+    bool starts_folded[CKE_MODE_COUNT];
+    unsigned subjects[CKE_MODE_COUNT]; /* how many threads, queues or SMs */
+    unsigned most_blocks;              /* on one SM at once */
+} CkeSection;
+
+/* An array of CkeSection for the chosen operations, whatever the selection's window. `proceed` is
+ * asked between the steps; when it says no, the result is NULL. */
+GPtrArray *cke_sections_new(const CkeSelection *selection,
+                            bool (*proceed)(double fraction, void *data), void *data);
+
+CkeStripSource cke_item_source(const CkeTrace *trace, CkeItemKind kind);
+
+/* CKE_NONE when the lane does not hold the item. */
+uint32_t cke_lane_row_of(const CkeLane *lane, uint32_t item);

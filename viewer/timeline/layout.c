@@ -1,0 +1,232 @@
+#include "viewer/timeline/layout.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    OVERVIEW_HEIGHT = 32,
+    HEADING_HEIGHT = 24,
+    MARGIN = 12,
+    LABEL_INDENT = 24,
+    NARROWEST_GUTTER = 112,
+    WIDEST_GUTTER = 220,
+    NARROWEST_PLOT = 16,
+    /* A queue with more rows than this gets rows as thin as packed ones. */
+    ROOMY_ROWS = 4,
+    /* An SM lane shows single blocks once each has this many pixels. */
+    THINNEST_BLOCK = 3,
+    THINNEST_STACK = 10,
+    /* The height that stretchy rows share in a picture. */
+    NATURAL_ROOM = 660,
+};
+
+/* A row's height. Rows whose limits differ stretch to fill the plot, and follow the lane zoom. */
+static const struct {
+    double least;
+    double natural;
+    double most;
+} row_heights[CKE_LANE_KIND_COUNT] = {
+    [CKE_LANE_RANGES] = {20, 20, 20},  [CKE_LANE_CALLS] = {22, 22, 22},
+    [CKE_LANE_RUNNING] = {34, 34, 34}, [CKE_LANE_STRETCHED] = {20, 20, 20},
+    [CKE_LANE_QUEUE] = {18, 28, 44},   [CKE_LANE_PACKED] = {1, 22, 30},
+    [CKE_LANE_SM] = {1, 48, 96},
+};
+
+static CkeLaneKind sizing_of(const CkeBand *band)
+{
+    bool crowded = band->lane->kind == CKE_LANE_QUEUE && band->rows > ROOMY_ROWS;
+    return crowded ? CKE_LANE_PACKED : band->lane->kind;
+}
+
+static bool stretches(const CkeBand *band)
+{
+    return band->lane && row_heights[sizing_of(band)].least < row_heights[sizing_of(band)].most;
+}
+
+static void list_section(CkeScene *scene, unsigned document, const CkeSection *section)
+{
+    const GPtrArray *lanes = section->lanes[scene->mode];
+    if (lanes->len == 0)
+        return;
+    CkeBand heading = {.document = document, .section = section, .height = HEADING_HEIGHT};
+    g_array_append_val(scene->bands, heading);
+    bool folded = cke_scene_is_folded(scene, section);
+    for (unsigned i = 0; i < lanes->len; i++) {
+        const CkeLane *lane = lanes->pdata[i];
+        CkeBand band = {document, section, lane,
+                        .rows = folded ? lane->folded_rows : lane->open_rows};
+        /* An SM lane is one row as far as sharing out the height goes. */
+        band.rows = lane->kind == CKE_LANE_SM ? MIN(band.rows, 1) : band.rows;
+        band.height = band.rows * row_heights[lane->kind].natural;
+        if (band.rows > 0)
+            g_array_append_val(scene->bands, band);
+    }
+}
+
+static void list_bands(CkeScene *scene)
+{
+    g_array_set_size(scene->bands, 0);
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        const GPtrArray *sections = cke_scene_document(scene, i)->sections;
+        for (unsigned j = 0; j < sections->len; j++)
+            list_section(scene, i, sections->pdata[j]);
+    }
+}
+
+static double row_height(const CkeScene *scene, const CkeBand *band, double share, bool natural)
+{
+    CkeLaneKind sizing = sizing_of(band);
+    double most = natural ? row_heights[sizing].natural : row_heights[sizing].most;
+    double height = CLAMP(share, row_heights[sizing].least, most) * scene->lane_zoom;
+    /* Whole pixels look even, but on very thin rows they would waste much of the height. */
+    return height >= 4 ? floor(height) : height;
+}
+
+static void place_bands(CkeScene *scene, bool natural)
+{
+    list_bands(scene);
+    double room = scene->plot.bottom - scene->plot.top;
+    double stretchy_rows = 0;
+    for (unsigned i = 0; i < scene->bands->len; i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        stretchy_rows += stretches(band) ? band->rows : 0;
+        room -= stretches(band) ? 0 : band->height;
+    }
+    double share = room / MAX(stretchy_rows, 1);
+    if (natural)
+        share = MAX(NATURAL_ROOM / MAX(stretchy_rows, 1), 4);
+
+    scene->bands_height = 0;
+    for (unsigned i = 0; i < scene->bands->len; i++) {
+        CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        if (stretches(band))
+            band->height = band->rows * row_height(scene, band, share, natural);
+        if (band->lane && band->lane->kind == CKE_LANE_SM) {
+            unsigned stack = band->section->most_blocks;
+            band->rows = band->height >= MAX(stack * THINNEST_BLOCK, THINNEST_STACK) ? stack : 0;
+        }
+        band->top = scene->bands_height;
+        scene->bands_height += band->height;
+    }
+}
+
+static double gutter_width(CkeScene *scene)
+{
+    const char *longest = "";
+    for (unsigned i = 0; i < scene->bands->len; i++) {
+        const CkeLane *lane = g_array_index(scene->bands, CkeBand, i).lane;
+        if (lane && strlen(lane->label) > strlen(longest))
+            longest = lane->label;
+    }
+    double width =
+        LABEL_INDENT + cke_canvas_text_width(scene->canvas, longest, CKE_FONT_NORMAL) + MARGIN + 4;
+    return CLAMP(width, NARROWEST_GUTTER, WIDEST_GUTTER);
+}
+
+static double head_height(const CkeScene *scene)
+{
+    if (!scene->is_picture)
+        return OVERVIEW_HEIGHT + CKE_RULER_HEIGHT;
+    unsigned lines = 0;
+    for (unsigned i = 0; i < scene->documents->len; i++)
+        lines += 1 + MIN(g_strv_length(cke_scene_document(scene, i)->warnings), CKE_TITLE_WARNINGS);
+    return lines * CKE_TITLE_LINE + MARGIN + CKE_RULER_HEIGHT;
+}
+
+static double foot_height(const CkeScene *scene)
+{
+    return scene->legend_lines * CKE_LEGEND_LINE + 8;
+}
+
+void cke_layout_update(CkeScene *scene)
+{
+    scene->plot.top = head_height(scene);
+    scene->plot.bottom = MAX(scene->height - foot_height(scene), scene->plot.top);
+    place_bands(scene, false);
+    scene->plot.left = gutter_width(scene);
+    scene->plot.right = MAX(scene->width, scene->plot.left + NARROWEST_PLOT);
+    cke_scene_scroll_to(scene, scene->scroll);
+}
+
+void cke_layout_resize(CkeScene *scene, double width, double height)
+{
+    scene->width = width;
+    scene->height = height;
+    cke_layout_update(scene);
+}
+
+double cke_layout_natural_height(CkeScene *scene)
+{
+    place_bands(scene, true);
+    double height = head_height(scene) + MAX(scene->bands_height, 64) + foot_height(scene);
+    cke_layout_update(scene);
+    return ceil(height);
+}
+
+unsigned cke_layout_band_below(const CkeScene *scene, double y)
+{
+    unsigned low = 0;
+    unsigned high = scene->bands->len;
+    while (low < high) {
+        unsigned middle = low + (high - low) / 2;
+        if (cke_layout_band_box(scene, &g_array_index(scene->bands, CkeBand, middle)).bottom <= y)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+CkeBox cke_layout_band_box(const CkeScene *scene, const CkeBand *band)
+{
+    double top = scene->plot.top + band->top - scene->scroll;
+    return (CkeBox){scene->plot.left, top, scene->plot.right, top + band->height};
+}
+
+CkeBox cke_layout_row_box(const CkeScene *scene, const CkeBand *band, unsigned row)
+{
+    CkeBox box = cke_layout_band_box(scene, band);
+    bool stacked = band->lane->kind == CKE_LANE_SM;
+    if (stacked && band->height >= 16) {
+        box.top += 2;
+        box.bottom -= 2;
+    }
+    double height = (box.bottom - box.top) / MAX(band->rows, 1);
+    double padding = 0;
+    if (!stacked && height >= 14)
+        padding = height >= 26 ? 3 : 1;
+    box.top += row * height;
+    box.bottom = box.top + height - padding - (height >= 4 ? 1 : 0);
+    box.top += padding;
+    return box;
+}
+
+static uint32_t row_in_band(const CkeBand *band, const CkeLane *home, CkeItem item)
+{
+    bool packed =
+        band->lane && band->lane->kind == CKE_LANE_PACKED && item.kind == CKE_ITEM_OPERATION;
+    if (band->document != item.document || (band->lane != home && !packed))
+        return CKE_NONE;
+    uint32_t row = cke_lane_row_of(band->lane, item.index);
+    if (band->rows == 0)
+        return 0;
+    return row < band->rows ? row : CKE_NONE;
+}
+
+bool cke_layout_item_box(const CkeScene *scene, CkeItem item, CkeBox *box)
+{
+    const CkeLane *home =
+        cke_document_lane_of(cke_scene_document(scene, item.document), item.kind, item.index, NULL);
+    for (unsigned i = 0; home && i < scene->bands->len; i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        uint32_t row = row_in_band(band, home, item);
+        if (row == CKE_NONE)
+            continue;
+        CkeStretch time = cke_scene_item_time(scene, item);
+        *box = cke_layout_row_box(scene, band, row);
+        box->left = cke_scene_x(scene, time.start_ns);
+        box->right = MAX(cke_scene_x(scene, time.end_ns), box->left + 1);
+        return true;
+    }
+    return false;
+}

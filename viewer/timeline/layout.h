@@ -1,0 +1,32 @@
+/* Where everything in a scene goes. Lanes grow or shrink to fill the height, and scroll once they
+ * would be too thin. */
+#pragma once
+
+#include "viewer/timeline/scene.h"
+
+enum {
+    CKE_RULER_HEIGHT = 24,
+    CKE_LEGEND_LINE = 18,
+    CKE_TITLE_LINE = 20,
+    CKE_TITLE_WARNINGS = 4, /* for each document */
+    /* Runs narrower than this many logical pixels are folded into one box. */
+    CKE_FOLD_WIDTH = 4,
+};
+
+void cke_layout_resize(CkeScene *scene, double width, double height);
+void cke_layout_update(CkeScene *scene);
+
+/* The height at which all lanes show at a comfortable size. */
+double cke_layout_natural_height(CkeScene *scene);
+
+/* The index of the first band that ends below `y`; the number of bands if there is none. */
+unsigned cke_layout_band_below(const CkeScene *scene, double y);
+
+/* As wide as the plot, after scrolling. */
+CkeBox cke_layout_band_box(const CkeScene *scene, const CkeBand *band);
+
+/* Where a row's boxes go, inside its padding. */
+CkeBox cke_layout_row_box(const CkeScene *scene, const CkeBand *band, unsigned row);
+
+/* The box of an item, which may lie outside the plot. False when no lane on show holds it. */
+bool cke_layout_item_box(const CkeScene *scene, CkeItem item, CkeBox *box);

@@ -1,0 +1,90 @@
+/* What the colours in view stand for. */
+#include "viewer/timeline/painter.h"
+
+enum {
+    MARGIN = 10,
+    SWATCH = 10,
+    SWATCH_GAP = 5,
+    ENTRY_GAP = 16,
+    WIDEST_LABEL = 210,
+    MORE_WIDTH = 64,
+};
+
+typedef struct {
+    CkeScene *scene;
+    bool paints; /* otherwise it only measures */
+    unsigned max_lines;
+    unsigned line;
+    double x;
+    unsigned left_out;
+} Flow;
+
+static CkeBox line_box(const Flow *flow, double left, double width)
+{
+    double top = flow->scene->plot.bottom + 4 + flow->line * CKE_LEGEND_LINE;
+    return (CkeBox){left, top, left + width, top + CKE_LEGEND_LINE};
+}
+
+static void add_entry(Flow *flow, const char *label, CkeColour colour, CkeColour outline)
+{
+    CkeScene *scene = flow->scene;
+    if (flow->left_out > 0) {
+        flow->left_out++;
+        return;
+    }
+    double text_width =
+        MIN(cke_canvas_text_width(scene->canvas, label, CKE_FONT_SMALL), WIDEST_LABEL);
+    double width = SWATCH + SWATCH_GAP + text_width;
+    if (flow->x + width > scene->width - MARGIN - MORE_WIDTH) {
+        if (flow->line + 1 == flow->max_lines) {
+            flow->left_out++;
+            return;
+        }
+        flow->line++;
+        flow->x = MARGIN;
+    }
+    if (flow->paints) {
+        CkeBox box = line_box(flow, flow->x, SWATCH);
+        box.top += (CKE_LEGEND_LINE - SWATCH) / 2.0;
+        box.bottom = box.top + SWATCH;
+        cke_canvas_fill(scene->canvas, box, outline);
+        cke_canvas_fill(scene->canvas,
+                        (CkeBox){box.left + 1, box.top + 1, box.right - 1, box.bottom - 1}, colour);
+        cke_canvas_text(scene->canvas, line_box(flow, box.right + SWATCH_GAP, text_width), label,
+                        (CkeTextStyle){CKE_FONT_SMALL, scene->theme.text, 0});
+    }
+    flow->x += width + ENTRY_GAP;
+}
+
+static void add_entries(Flow *flow)
+{
+    const CkeScene *scene = flow->scene;
+    add_entry(flow, "2 or more kernels running", scene->theme.tint, scene->theme.overlap);
+    for (unsigned i = 0; i < scene->palette->swatches->len; i++) {
+        const CkeSwatch *swatch = scene->palette->swatches->pdata[i];
+        if (swatch->painted)
+            add_entry(flow, swatch->label, swatch->colour, swatch->colour);
+    }
+}
+
+unsigned cke_legend_count_lines(CkeScene *scene)
+{
+    Flow flow = {.scene = scene, .max_lines = G_MAXUINT, .x = MARGIN};
+    add_entries(&flow);
+    return flow.line + 1;
+}
+
+void cke_paint_legend(CkePainter *painter)
+{
+    CkeScene *scene = painter->scene;
+    cke_canvas_fill(scene->canvas,
+                    (CkeBox){0, scene->plot.bottom, scene->width, scene->plot.bottom + 1},
+                    scene->theme.border);
+    Flow flow = {.scene = scene, .paints = true, .max_lines = scene->legend_lines, .x = MARGIN};
+    add_entries(&flow);
+    if (flow.left_out > 0) {
+        g_autofree char *more = g_strdup_printf("%u more", flow.left_out);
+        cke_canvas_text(scene->canvas, line_box(&flow, flow.x, MORE_WIDTH), more,
+                        (CkeTextStyle){CKE_FONT_SMALL, scene->theme.muted, 0});
+    }
+}

@@ -1,0 +1,150 @@
+#include "viewer/timeline/levels.h"
+
+#include "analysis/sweep.h"
+
+enum {
+    FANOUT_BITS = 3,
+    FANOUT = 1 << FANOUT_BITS,
+    MAX_HEIGHT = 12,
+};
+
+/* A run of steps. It ends where the next one starts. */
+typedef struct {
+    int64_t start_ns;
+    float kernel_ns;
+    float overlap_ns;
+    uint32_t peak;
+} Node;
+
+struct CkeLevels {
+    int64_t *times_ns; /* where each step starts, and then where the last one ends */
+    uint16_t *running;
+    unsigned height;
+    size_t counts[MAX_HEIGHT + 1]; /* of each tier; tier 0 is the steps themselves */
+    Node *tiers[MAX_HEIGHT + 1];
+};
+
+static inline Node node_at(const CkeLevels *levels, unsigned tier, size_t position)
+{
+    if (tier > 0)
+        return levels->tiers[tier][position];
+    uint32_t running = levels->running[position];
+    float length_ns = (float)(levels->times_ns[position + 1] - levels->times_ns[position]);
+    return (Node){levels->times_ns[position], length_ns * (float)running,
+                  running > 1 ? length_ns : 0, running};
+}
+
+static void find_steps(CkeLevels *levels, const CkeSelection *selection, uint32_t device)
+{
+    size_t most = 2 * (size_t)selection->trace->devices[device].operation_count;
+    levels->times_ns = g_new(int64_t, most);
+    levels->running = g_new(uint16_t, most);
+    size_t changes = 0;
+    uint32_t running = 0;
+    g_auto(CkeSweep) sweep = cke_sweep_begin(selection, device);
+    for (CkeEdge edge; cke_sweep_next(&sweep, &edge);) {
+        if (selection->trace->operations[edge.operation].kind != CKE_KIND_KERNEL)
+            continue;
+        running = edge.starts ? running + 1 : running - 1;
+        if (changes == 0 || levels->times_ns[changes - 1] != edge.time_ns)
+            levels->times_ns[changes++] = edge.time_ns;
+        levels->running[changes - 1] = (uint16_t)MIN(running, UINT16_MAX);
+    }
+    levels->counts[0] = changes > 0 ? changes - 1 : 0;
+}
+
+CkeLevels *cke_levels_new(const CkeSelection *selection, uint32_t device)
+{
+    CkeLevels *levels = g_new0(CkeLevels, 1);
+    find_steps(levels, selection, device);
+    while (levels->counts[levels->height] > 1) {
+        unsigned below = levels->height++;
+        levels->counts[below + 1] = (levels->counts[below] - 1) / FANOUT + 1;
+        Node *sums = levels->tiers[below + 1] = g_new0(Node, levels->counts[below + 1]);
+        for (size_t i = 0; i < levels->counts[below]; i++) {
+            Node child = node_at(levels, below, i);
+            Node *sum = &sums[i / FANOUT];
+            if (i % FANOUT == 0)
+                sum->start_ns = child.start_ns;
+            sum->kernel_ns += child.kernel_ns;
+            sum->overlap_ns += child.overlap_ns;
+            sum->peak = MAX(sum->peak, child.peak);
+        }
+    }
+    return levels;
+}
+
+void cke_levels_free(CkeLevels *levels)
+{
+    for (unsigned tier = 1; tier <= levels->height; tier++)
+        g_free(levels->tiers[tier]);
+    g_free(levels->times_ns);
+    g_free(levels->running);
+    g_free(levels);
+}
+
+uint32_t cke_levels_peak(const CkeLevels *levels)
+{
+    return levels->counts[0] > 0 ? node_at(levels, levels->height, 0).peak : 0;
+}
+
+typedef struct {
+    const CkeLevels *levels;
+    CkeLevelGrid grid;
+    double columns_per_ns;
+    CkeLevel *columns;
+} Sampling;
+
+static double column_at(const Sampling *sampling, int64_t time_ns)
+{
+    return ((double)(time_ns - sampling->grid.origin_ns) - sampling->grid.offset_ns) *
+           sampling->columns_per_ns;
+}
+
+static void add_to_column(CkeLevel *column, double mean, double overlap, uint32_t peak)
+{
+    column->mean += (float)mean;
+    column->overlap = MIN(column->overlap + (float)overlap, 1);
+    column->peak = MAX(column->peak, peak);
+}
+
+static void spread_step(const Sampling *sampling, uint32_t running, double left, double right)
+{
+    left = MAX(left, 0);
+    right = MIN(right, sampling->grid.count);
+    for (unsigned column = (unsigned)left; column < right; column++) {
+        double share = MIN(right, column + 1) - MAX(left, column);
+        add_to_column(&sampling->columns[column], share * running, running > 1 ? share : 0,
+                      running);
+    }
+}
+
+static void sample_siblings(const Sampling *sampling, unsigned tier, size_t first, double right)
+{
+    const CkeLevels *levels = sampling->levels;
+    /* From right to left, because each node ends where the one after it starts. */
+    for (size_t i = MIN(first + FANOUT, levels->counts[tier]); i-- > first && right > 0;) {
+        Node node = node_at(levels, tier, i);
+        double left = column_at(sampling, node.start_ns);
+        if (left < sampling->grid.count && node.peak > 0) {
+            if (left >= 0 && right <= (unsigned)left + 1)
+                add_to_column(&sampling->columns[(unsigned)left],
+                              node.kernel_ns * sampling->columns_per_ns,
+                              node.overlap_ns * sampling->columns_per_ns, node.peak);
+            else if (tier > 0)
+                sample_siblings(sampling, tier - 1, i * FANOUT, right);
+            else
+                spread_step(sampling, node.peak, left, right);
+        }
+        right = left;
+    }
+}
+
+void cke_levels_sample(const CkeLevels *levels, CkeLevelGrid grid, CkeLevel *columns)
+{
+    if (levels->counts[0] == 0)
+        return;
+    Sampling sampling = {levels, grid, 1 / grid.column_ns, columns};
+    sample_siblings(&sampling, levels->height, 0,
+                    column_at(&sampling, levels->times_ns[levels->counts[0]]));
+}

@@ -1,0 +1,31 @@
+/* How many kernels ran at each moment, summed up for columns of pixels at a cost that follows the
+ * columns and not the kernels. Overlap in the picture comes from here alone, never from how boxes
+ * happen to share a pixel. */
+#pragma once
+
+#include "analysis/selection.h"
+
+typedef struct CkeLevels CkeLevels;
+
+typedef struct {
+    float mean;    /* kernels running, on average */
+    float overlap; /* the share of the column with two or more; exactly 0 when there is none */
+    uint32_t peak;
+} CkeLevel;
+
+/* Maps columns to time. Offsets from `origin_ns` stay exact in a double where times do not. */
+typedef struct {
+    int64_t origin_ns;
+    double offset_ns; /* where the first column begins */
+    double column_ns;
+    unsigned count;
+} CkeLevelGrid;
+
+CkeLevels *cke_levels_new(const CkeSelection *selection, uint32_t device);
+void cke_levels_free(CkeLevels *levels);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeLevels, cke_levels_free)
+
+uint32_t cke_levels_peak(const CkeLevels *levels);
+
+/* Adds the means to `columns`, and raises their overlap and peak, so that devices can be summed. */
+void cke_levels_sample(const CkeLevels *levels, CkeLevelGrid grid, CkeLevel *columns);

@@ -1,0 +1,124 @@
+/* What is painted over the lanes: the selected time, and the selected item with its arrows. */
+#include "viewer/timeline/painter.h"
+
+#include <math.h>
+
+enum {
+    HEAD_LENGTH = 8,
+    HEAD_WIDTH = 4,
+    BEND = 26,
+    /* Cairo's fixed-point coordinates overflow far beyond the surface. */
+    OVERHANG = 4096,
+};
+
+static bool find_box(const CkeScene *scene, CkeItemKind kind, uint32_t index, CkeBox *box)
+{
+    if (index == CKE_NONE ||
+        !cke_layout_item_box(scene, (CkeItem){kind, scene->selected.document, index}, box))
+        return false;
+    double right = scene->width + OVERHANG;
+    double bottom = scene->height + OVERHANG;
+    *box = (CkeBox){
+        round(CLAMP(box->left, -OVERHANG, right)), round(CLAMP(box->top, -OVERHANG, bottom)),
+        round(CLAMP(box->right, -OVERHANG, right)), round(CLAMP(box->bottom, -OVERHANG, bottom))};
+    return true;
+}
+
+static void paint_outline(CkePainter *painter, CkeBox box, CkeColour colour)
+{
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, colour, 1);
+    cairo_set_line_width(cairo, 2);
+    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
+    cairo_rectangle(cairo, box.left - 1, box.top - 1, box.right - box.left + 1,
+                    box.bottom - box.top + 2);
+    cairo_stroke(cairo);
+}
+
+/* Leaves `from` vertically at `x`, and enters the start of `to` from the left. */
+static void paint_arrow(CkePainter *painter, CkeBox from, double x, CkeBox to, CkeColour colour)
+{
+    double tip_x = to.left - 2;
+    double tip_y = (to.top + to.bottom) / 2;
+    double y = tip_y > from.bottom ? from.bottom : tip_y < from.top ? from.top : tip_y;
+    x = MIN(x, MAX(tip_x - BEND, from.left));
+    if (y == tip_y && from.right > tip_x - HEAD_LENGTH)
+        return;
+
+    /* A halo first, so that the arrow stands out from whatever it crosses. */
+    const struct {
+        CkeColour colour;
+        double opacity;
+        double width;
+    } passes[] = {{painter->theme->background, 0.8, 4}, {colour, 1, 1.75}};
+    for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) {
+        cairo_t *cairo = cke_canvas_pen(painter->canvas, passes[i].colour, passes[i].opacity);
+        double neck_x = tip_x - HEAD_LENGTH;
+        double corner = MIN(fabs(tip_y - y), 10);
+        double corner_x = MIN(x, neck_x - corner);
+        cairo_set_line_width(cairo, passes[i].width);
+        cairo_move_to(cairo, y == tip_y ? from.right : x, y);
+        if (y != tip_y) {
+            cairo_line_to(cairo, corner_x, tip_y - copysign(corner, tip_y - y));
+            cairo_curve_to(cairo, corner_x, tip_y, corner_x, tip_y, corner_x + corner, tip_y);
+        }
+        cairo_line_to(cairo, neck_x, tip_y);
+        cairo_stroke(cairo);
+        cairo_move_to(cairo, tip_x, tip_y);
+        cairo_line_to(cairo, neck_x, tip_y - HEAD_WIDTH);
+        cairo_line_to(cairo, neck_x, tip_y + HEAD_WIDTH);
+        cairo_close_path(cairo);
+        cairo_set_line_width(cairo, passes[i].width / 2);
+        cairo_fill_preserve(cairo);
+        cairo_stroke(cairo);
+    }
+}
+
+static void paint_arrows(CkePainter *painter)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeDocument *document = cke_scene_document(scene, scene->selected.document);
+    CkeBox operation;
+    CkeBox other;
+    if (!find_box(scene, CKE_ITEM_OPERATION, scene->lit_operation, &operation))
+        return;
+    if (find_box(scene, CKE_ITEM_CALL, document->trace->operations[scene->lit_operation].call,
+                 &other)) {
+        paint_outline(painter, other, scene->theme.accent);
+        paint_arrow(painter, other, other.left, operation, scene->theme.accent);
+    }
+    CkeItem blocker = cke_scene_blocker(
+        scene, (CkeItem){CKE_ITEM_OPERATION, scene->selected.document, scene->lit_operation});
+    if (blocker.kind != CKE_ITEM_NONE && find_box(scene, blocker.kind, blocker.index, &other)) {
+        paint_outline(painter, other, scene->theme.blocker);
+        paint_arrow(painter, other, other.right, operation, scene->theme.blocker);
+    }
+}
+
+static void paint_range(CkePainter *painter)
+{
+    const CkeScene *scene = painter->scene;
+    CkeBox box = scene->plot;
+    box.left = round(CLAMP(cke_scene_x(scene, scene->range.start_ns), -1, scene->width));
+    box.right = round(CLAMP(cke_scene_x(scene, scene->range.end_ns), -1, scene->width + 1));
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, scene->theme.accent, 0.13);
+    cairo_rectangle(cairo, box.left, box.top, box.right - box.left, box.bottom - box.top);
+    cairo_fill(cairo);
+    cke_canvas_fill(painter->canvas, (CkeBox){box.left, box.top, box.left + 1, box.bottom},
+                    scene->theme.accent);
+    cke_canvas_fill(painter->canvas, (CkeBox){box.right - 1, box.top, box.right, box.bottom},
+                    scene->theme.accent);
+}
+
+void cke_paint_selection(CkePainter *painter)
+{
+    const CkeScene *scene = painter->scene;
+    if (cke_scene_has_range(scene))
+        paint_range(painter);
+    if (scene->selected.kind == CKE_ITEM_NONE)
+        return;
+    paint_arrows(painter);
+    CkeBox box;
+    if (find_box(scene, scene->selected.kind, scene->selected.index, &box) ||
+        find_box(scene, CKE_ITEM_OPERATION, scene->lit_operation, &box))
+        paint_outline(painter, box, scene->theme.text);
+}

@@ -1,0 +1,203 @@
+#include "viewer/timeline/navigate.h"
+
+#include "viewer/timeline/layout.h"
+
+#include <string.h>
+
+enum {
+    NARROWEST_REVEALED = 6,
+    REVEALED_WIDTH = 90,
+    SCROLL_MARGIN = 28,
+};
+
+static void scroll_to_item(CkeScene *scene, CkeItem item)
+{
+    const CkeSection *section = NULL;
+    CkeBox box;
+    bool has_lanes_here = (item.kind == CKE_ITEM_BLOCK) == (scene->mode == CKE_MODE_SMS);
+    if (!has_lanes_here || !cke_document_lane_of(cke_scene_document(scene, item.document),
+                                                 item.kind, item.index, &section))
+        return;
+    if (!cke_layout_item_box(scene, item, &box) && cke_scene_is_folded(scene, section))
+        cke_scene_toggle(scene, section);
+    if (!cke_layout_item_box(scene, item, &box))
+        return;
+    if (box.top < scene->plot.top)
+        cke_scene_scroll_to(scene, scene->scroll + box.top - scene->plot.top - SCROLL_MARGIN);
+    else if (box.bottom > scene->plot.bottom)
+        cke_scene_scroll_to(scene, scene->scroll + box.bottom - scene->plot.bottom + SCROLL_MARGIN);
+}
+
+void cke_scene_reveal(CkeScene *scene, CkeItem item)
+{
+    if (scene->mode == CKE_MODE_SMS && (item.kind == CKE_ITEM_CALL || item.kind == CKE_ITEM_RANGE))
+        cke_scene_set_mode(scene, CKE_MODE_QUEUES);
+    cke_scene_select(scene, item);
+    scroll_to_item(scene, item);
+
+    CkeStretch time = cke_scene_item_time(scene, item);
+    double length_ns = time.end_ns - time.start_ns;
+    double view_ns = scene->view.end_ns - scene->view.start_ns;
+    if (length_ns > 0 && length_ns < NARROWEST_REVEALED * cke_scene_ns_per_pixel(scene))
+        view_ns = length_ns * (scene->plot.right - scene->plot.left) / REVEALED_WIDTH;
+    else if (time.start_ns >= scene->view.start_ns && time.end_ns <= scene->view.end_ns)
+        return;
+    view_ns = MAX(view_ns, 1.2 * length_ns);
+    double middle_ns = (time.start_ns + time.end_ns) / 2;
+    cke_scene_show(scene, (CkeStretch){middle_ns - view_ns / 2, middle_ns + view_ns / 2});
+}
+
+void cke_scene_show_finding(CkeScene *scene, unsigned document, const CkeFinding *finding)
+{
+    if (finding->worst_operation == CKE_NONE)
+        return;
+    if (scene->mode != CKE_MODE_QUEUES)
+        cke_scene_set_mode(scene, CKE_MODE_QUEUES);
+    CkeItem worst = {CKE_ITEM_OPERATION, document, finding->worst_operation};
+    CkeItem blocker = cke_scene_blocker(scene, worst);
+    if (blocker.kind != CKE_ITEM_NONE)
+        scroll_to_item(scene, blocker);
+    scroll_to_item(scene, worst);
+    cke_scene_select(scene, worst);
+    cke_scene_fit(scene, cke_scene_from_trace(scene, document, finding->worst_interval));
+}
+
+/* The nearest item of any of the lane's rows. */
+static uint32_t neighbour_in_lane(const CkeTrace *trace, const CkeLane *lane, int64_t start_ns,
+                                  uint32_t item, int direction)
+{
+    CkeStripSource source = cke_item_source(trace, lane->items);
+    uint32_t best = CKE_NONE;
+    for (unsigned row = 0; row < lane->rows->len; row++) {
+        uint32_t next = cke_strip_neighbour(lane->rows->pdata[row], start_ns, item, direction);
+        if (next == CKE_NONE)
+            continue;
+        int64_t next_ns = cke_strip_source_interval(source, next)->start_ns;
+        int64_t best_ns = best == CKE_NONE ? 0 : cke_strip_source_interval(source, best)->start_ns;
+        bool earlier = next_ns < best_ns || (next_ns == best_ns && next < best);
+        if (best == CKE_NONE || earlier == (direction > 0))
+            best = next;
+    }
+    return best;
+}
+
+static void reveal_first_in_view(CkeScene *scene)
+{
+    for (unsigned i = cke_layout_band_below(scene, scene->plot.top); i < scene->bands->len; i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        if (!band->lane || band->section->device == CKE_NONE)
+            continue;
+        CkeInterval view = cke_scene_to_trace(scene, band->document, scene->view);
+        const CkeTrace *trace = cke_scene_document(scene, band->document)->trace;
+        uint32_t first = neighbour_in_lane(trace, band->lane, view.start_ns - 1, CKE_NONE, 1);
+        if (first != CKE_NONE) {
+            cke_scene_reveal(scene, (CkeItem){band->lane->items, band->document, first});
+            return;
+        }
+    }
+}
+
+void cke_scene_step(CkeScene *scene, int direction)
+{
+    CkeItem item = scene->selected;
+    if (item.kind == CKE_ITEM_NONE) {
+        reveal_first_in_view(scene);
+        return;
+    }
+    const CkeDocument *document = cke_scene_document(scene, item.document);
+    const CkeLane *lane = cke_document_lane_of(document, item.kind, item.index, NULL);
+    if (!lane)
+        return;
+    CkeStripSource source = cke_item_source(document->trace, item.kind);
+    item.index = neighbour_in_lane(document->trace, lane,
+                                   cke_strip_source_interval(source, item.index)->start_ns,
+                                   item.index, direction);
+    if (item.index != CKE_NONE)
+        cke_scene_reveal(scene, item);
+}
+
+/* Matches are numbered by document, then by kind and then by index. */
+static int compare_items(CkeItem one, CkeItem other)
+{
+    if (one.document != other.document)
+        return one.document < other.document ? -1 : 1;
+    if (one.kind != other.kind)
+        return one.kind < other.kind ? -1 : 1;
+    return (one.index > other.index) - (one.index < other.index);
+}
+
+typedef struct {
+    CkeItem from;
+    uint64_t count;
+    uint64_t before;  /* how many come before `from` */
+    uint64_t through; /* the same, and `from` if it matches */
+    CkeItem first, last, previous, next;
+} Census;
+
+static void count_match(Census *census, CkeItem item)
+{
+    int order = census->from.kind == CKE_ITEM_NONE ? 1 : compare_items(item, census->from);
+    if (census->count++ == 0)
+        census->first = item;
+    census->last = item;
+    census->before += order < 0;
+    census->through += order <= 0;
+    if (order < 0)
+        census->previous = item;
+    if (order > 0 && census->next.kind == CKE_ITEM_NONE)
+        census->next = item;
+}
+
+static Census take_census(const CkeScene *scene, CkeItem from)
+{
+    Census census = {.from = from};
+    for (unsigned i = 0; scene->matches && i < scene->documents->len; i++) {
+        const CkeDocument *document = cke_scene_document(scene, i);
+        const CkeTrace *trace = document->trace;
+        const bool *matches = scene->matches->pdata[i];
+        const bool *chosen = document->selection.chosen;
+        for (uint32_t j = 0; j < trace->operation_count; j++)
+            if (matches[trace->shapes[trace->operations[j].shape].name] && (!chosen || chosen[j]))
+                count_match(&census, (CkeItem){CKE_ITEM_OPERATION, i, j});
+        for (uint32_t j = 0; j < trace->range_count; j++)
+            if (matches[trace->ranges[j].name])
+                count_match(&census, (CkeItem){CKE_ITEM_RANGE, i, j});
+        for (uint32_t j = 0; j < trace->call_count; j++)
+            if (matches[trace->calls[j].name])
+                count_match(&census, (CkeItem){CKE_ITEM_CALL, i, j});
+    }
+    return census;
+}
+
+uint64_t cke_scene_search(CkeScene *scene, const char *text)
+{
+    g_clear_pointer(&scene->matches, g_ptr_array_unref);
+    if (!*text)
+        return 0;
+    scene->matches = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        const CkeTrace *trace = cke_scene_document(scene, i)->trace;
+        bool *matches = g_new(bool, trace->string_count);
+        for (uint32_t j = 0; j < trace->string_count; j++)
+            matches[j] = strcasestr(trace->strings[j], text) != NULL;
+        g_ptr_array_add(scene->matches, matches);
+    }
+    return take_census(scene, scene->selected).count;
+}
+
+uint64_t cke_scene_next_match(CkeScene *scene, int direction)
+{
+    CkeItem from = scene->selected;
+    if (from.kind == CKE_ITEM_BLOCK)
+        from = (CkeItem){CKE_ITEM_OPERATION, from.document, scene->lit_operation};
+    Census census = take_census(scene, from);
+    if (census.count == 0)
+        return 0;
+    if (direction > 0) {
+        bool wraps = census.through == census.count;
+        cke_scene_reveal(scene, wraps ? census.first : census.next);
+        return wraps ? 1 : census.through + 1;
+    }
+    cke_scene_reveal(scene, census.before == 0 ? census.last : census.previous);
+    return census.before == 0 ? census.count : census.before;
+}

@@ -1,0 +1,247 @@
+#include "viewer/timeline/painter.h"
+
+#include "analysis/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    INDENT = 24,
+    GAP = 10,
+    LABEL_HEIGHT = 15,
+};
+
+/* Even a sliver of overlap in a column tints it this much. */
+static const double faintest_tint = 0.35;
+
+static void prepare_backdrop(CkePainter *painter, const CkeBand *band)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeTheme *theme = painter->theme;
+    memset(painter->columns, 0, painter->column_count * sizeof(CkeLevel));
+    if (band->section->levels) {
+        CkeLevelGrid grid = {cke_scene_document(scene, band->document)->origin_ns,
+                             scene->view.start_ns, cke_scene_ns_per_pixel(scene) * painter->pixel,
+                             painter->column_count};
+        cke_levels_sample(band->section->levels, grid, painter->columns);
+    }
+    for (unsigned i = 0; i < painter->column_count; i++) {
+        double overlap = painter->columns[i].overlap;
+        double strength = overlap > 0 ? faintest_tint + (1 - faintest_tint) * overlap : 0;
+        painter->backdrop[i] =
+            cke_colour_mix(theme->background, theme->tint, round(strength * 16) / 16);
+    }
+    for (unsigned i = 0; i < painter->ticks.count; i++) {
+        double x = cke_scene_x(scene, painter->ticks.first_ns + i * painter->ticks.step_ns);
+        double column = (round(x) - scene->plot.left) / painter->pixel;
+        if (column >= 0 && column < painter->column_count) {
+            CkeColour *colour = &painter->backdrop[(unsigned)column];
+            *colour = cke_colour_mix(*colour, theme->text, 0.07);
+        }
+    }
+}
+
+static char *section_title(const CkeScene *scene, const CkeBand *band)
+{
+    const CkeDocument *document = cke_scene_document(scene, band->document);
+    GString *title = g_string_new(NULL);
+    if (scene->documents->len > 1)
+        g_string_append_printf(title, "%s · ", document->name);
+    if (band->section->device == CKE_NONE)
+        return g_string_free(g_string_append(title, "Host"), false);
+
+    const CkeDevice *device = &document->trace->devices[band->section->device];
+    g_autofree char *name = cke_text_fit(device->name, 64);
+    if (document->trace->device_count > 1 || !*name)
+        g_string_append_printf(title, "Device %" G_GINT64_FORMAT "%s", device->id,
+                               *name ? ": " : "");
+    return g_string_free(g_string_append(title, name), false);
+}
+
+static char *section_note(const CkeScene *scene, const CkeBand *band)
+{
+    const CkeDocument *document = cke_scene_document(scene, band->document);
+    const CkeSection *section = band->section;
+    unsigned subjects = section->subjects[scene->mode];
+    bool abridged = section->starts_folded[scene->mode] && cke_scene_is_folded(scene, section);
+    if (section->device == CKE_NONE)
+        return g_strdup_printf("%s%s", cke_text_count(subjects, "thread").text,
+                               abridged ? " · some rows folded away" : "");
+    if (subjects == 0)
+        return g_strdup("no blocks were recorded");
+
+    const CkeOverlap *overlap = &document->overlaps[section->device];
+    bool cpu = document->trace->devices[section->device].flags & CKE_DEVICE_CPU;
+    const char *unit = scene->mode == CKE_MODE_QUEUES ? "queue" : cpu ? "core" : "SM";
+    return g_strdup_printf(
+        "%s · %s%s · %s · %s overlap", cke_text_count(overlap->kernels, "kernel").text,
+        cke_text_count(subjects, unit).text, abridged ? ", packed" : "",
+        cke_text_duration_typeset(overlap->span_ns).text,
+        cke_text_percent(overlap->kernel_overlap_ns, overlap->kernel_busy_ns).text);
+}
+
+static void paint_expander(CkePainter *painter, double x, double y, bool folded)
+{
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, painter->theme->muted, 1);
+    cairo_save(cairo);
+    cairo_translate(cairo, x, y);
+    cairo_rotate(cairo, folded ? 0 : G_PI / 2);
+    cairo_move_to(cairo, -2, -4);
+    cairo_line_to(cairo, 3, 0);
+    cairo_line_to(cairo, -2, 4);
+    cairo_fill(cairo);
+    cairo_restore(cairo);
+}
+
+static void paint_heading(CkePainter *painter, const CkeBand *band, double top)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeTheme *theme = painter->theme;
+    CkeBox box = {0, top, scene->width, top + band->height};
+    cke_canvas_fill(painter->canvas, box, theme->heading);
+    if (!scene->is_picture)
+        paint_expander(painter, INDENT / 2.0, (box.top + box.bottom) / 2,
+                       cke_scene_is_folded(scene, band->section));
+
+    g_autofree char *title = section_title(scene, band);
+    g_autofree char *note = section_note(scene, band);
+    box.left = scene->is_picture ? GAP : INDENT;
+    box.right -= GAP;
+    box.left += GAP + cke_canvas_text(painter->canvas, box, title,
+                                      (CkeTextStyle){CKE_FONT_BOLD, theme->text, 0});
+    cke_canvas_text(painter->canvas, box, note, (CkeTextStyle){CKE_FONT_SMALL, theme->muted, 0});
+}
+
+/* Thin lanes are labelled at round numbers, with a tick at the lane that is meant. */
+static void paint_thin_label(CkePainter *painter, const CkeBand *band, CkeBox box)
+{
+    unsigned every = 2;
+    while (every * band->height < LABEL_HEIGHT + 4)
+        every *= 2;
+    bool last = band->lane->subject + every / 2 > band->section->subjects[CKE_MODE_SMS];
+    if (band->lane->subject % every != 0 || last)
+        return;
+    cke_canvas_fill(painter->canvas, (CkeBox){box.right, box.top, box.right + GAP, box.top + 1},
+                    painter->theme->border);
+    box.bottom = box.top + LABEL_HEIGHT - 2;
+    cke_canvas_text(painter->canvas, box, band->lane->label,
+                    (CkeTextStyle){CKE_FONT_SMALL, painter->theme->muted, 0});
+}
+
+static void paint_label(CkePainter *painter, const CkeBand *band)
+{
+    const CkeScene *scene = painter->scene;
+    CkeBox box = cke_layout_band_box(scene, band);
+    box = (CkeBox){INDENT, box.top, scene->plot.left - GAP, box.bottom};
+    if (band->lane->kind == CKE_LANE_SM && band->height < LABEL_HEIGHT) {
+        paint_thin_label(painter, band, box);
+        return;
+    }
+    /* A lane taller than the plot keeps its label in sight. */
+    if (band->height > 4 * LABEL_HEIGHT) {
+        box.top = MAX(box.top, MIN(scene->plot.top, box.bottom - LABEL_HEIGHT));
+        box.bottom = MIN(box.bottom, MAX(scene->plot.bottom, box.top + LABEL_HEIGHT));
+    }
+    CkeLaneKind kind = band->lane->kind;
+    bool minor = kind == CKE_LANE_RUNNING || kind == CKE_LANE_RANGES || kind == CKE_LANE_STRETCHED;
+    cke_canvas_text(
+        painter->canvas, box, band->lane->label,
+        (CkeTextStyle){CKE_FONT_NORMAL, minor ? painter->theme->muted : painter->theme->text, 0});
+}
+
+static void paint_lane(CkePainter *painter, const CkeBand *band)
+{
+    const CkeScene *scene = painter->scene;
+    CkeBox box = cke_layout_band_box(scene, band);
+    cke_canvas_clip(painter->canvas,
+                    (CkeBox){0, scene->plot.top, scene->width, scene->plot.bottom});
+    if (band->height >= LABEL_HEIGHT)
+        cke_canvas_fill(painter->canvas, (CkeBox){0, box.bottom - 1, box.right, box.bottom},
+                        painter->theme->rule);
+    paint_label(painter, band);
+    cke_canvas_clip(painter->canvas, scene->plot);
+    if (band->lane->kind == CKE_LANE_RUNNING)
+        cke_paint_running(painter, band);
+    else
+        cke_paint_rows(painter, band);
+}
+
+/* Paints the visible bands of the section that `first` is in, and returns the index after them. */
+static unsigned paint_section(CkePainter *painter, unsigned first, unsigned visible_end)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeBand *bands = &g_array_index(scene->bands, CkeBand, 0);
+    unsigned end = first;
+    while (end < visible_end && bands[end].section == bands[first].section)
+        end++;
+    CkeBox box = cke_layout_band_box(scene, &bands[first]);
+    box.bottom = cke_layout_band_box(scene, &bands[end - 1]).bottom;
+
+    prepare_backdrop(painter, &bands[first]);
+    cke_canvas_clip(painter->canvas, scene->plot);
+    cke_canvas_fill_columns(painter->canvas, box, painter->backdrop, painter->column_count);
+    for (unsigned i = first; i < end; i++)
+        if (bands[i].lane)
+            paint_lane(painter, &bands[i]);
+
+    cke_canvas_clip(painter->canvas,
+                    (CkeBox){0, scene->plot.top, scene->width, scene->plot.bottom});
+    cke_canvas_fill(painter->canvas, (CkeBox){box.left - 1, box.top, box.left, box.bottom},
+                    painter->theme->border);
+    if (!bands[first].lane)
+        paint_heading(painter, &bands[first], box.top);
+    return end;
+}
+
+static void paint_title(CkePainter *painter)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeTheme *theme = painter->theme;
+    CkeBox line = {GAP, 6, scene->width - GAP, 6 + CKE_TITLE_LINE};
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        const CkeDocument *document = cke_scene_document(scene, i);
+        for (unsigned j = 0; j <= MIN(g_strv_length(document->warnings), CKE_TITLE_WARNINGS); j++) {
+            CkeBox rest = line;
+            if (j == 0)
+                rest.left += GAP + cke_canvas_text(painter->canvas, line, document->name,
+                                                   (CkeTextStyle){CKE_FONT_BOLD, theme->text, 0});
+            cke_canvas_text(painter->canvas, rest,
+                            j == 0 ? document->verdict : document->warnings[j - 1],
+                            (CkeTextStyle){j == 0 ? CKE_FONT_NORMAL : CKE_FONT_SMALL,
+                                           j == 0 ? theme->text : theme->blocker, 0});
+            line.top += CKE_TITLE_LINE;
+            line.bottom += CKE_TITLE_LINE;
+        }
+    }
+}
+
+void cke_scene_paint(CkeScene *scene, cairo_surface_t *surface)
+{
+    CkeBox whole = {0, 0, scene->width, scene->height};
+    cke_canvas_begin(scene->canvas, surface, whole);
+    double pixel = cke_canvas_pixel(scene->canvas);
+    unsigned column_count = (unsigned)ceil((scene->plot.right - scene->plot.left) / pixel);
+    g_autofree CkeLevel *columns = g_new(CkeLevel, column_count);
+    g_autofree CkeColour *backdrop = g_new(CkeColour, column_count);
+    g_autoptr(GArray) folds = g_array_new(false, false, sizeof(CkeFold));
+    CkePainter painter = {scene, scene->canvas, &scene->theme, pixel,   cke_ticks_choose(scene),
+                          folds, column_count,  columns,       backdrop};
+    for (unsigned i = 0; i < scene->palette->swatches->len; i++)
+        ((CkeSwatch *)scene->palette->swatches->pdata[i])->painted = false;
+
+    cke_canvas_fill(scene->canvas, whole, scene->theme.background);
+    unsigned end = MIN(cke_layout_band_below(scene, scene->plot.bottom) + 1, scene->bands->len);
+    for (unsigned band = cke_layout_band_below(scene, scene->plot.top); band < end;)
+        band = paint_section(&painter, band, end);
+    cke_canvas_clip(scene->canvas, scene->plot);
+    cke_paint_selection(&painter);
+
+    cke_canvas_clip(scene->canvas, whole);
+    if (scene->is_picture)
+        paint_title(&painter);
+    else
+        cke_paint_overview(&painter);
+    cke_paint_legend(&painter);
+    cke_paint_ruler(&painter);
+    cke_canvas_end(scene->canvas);
+}

@@ -1,0 +1,43 @@
+/* What the parts of the painter share during one frame. */
+#pragma once
+
+#include "viewer/timeline/layout.h"
+#include "viewer/timeline/paint.h"
+
+/* The ruler's ticks: `count` of them, at first_ns + i * step_ns. */
+typedef struct {
+    double first_ns;
+    double step_ns;
+    unsigned count;
+} CkeTicks;
+
+typedef struct {
+    CkeScene *scene;
+    CkeCanvas *canvas;
+    const CkeTheme *theme;
+    double pixel; /* the surface's, in logical pixels */
+    CkeTicks ticks;
+    GArray *folds;
+
+    /* One for each of the surface's columns across the plot. */
+    unsigned column_count;
+    CkeLevel *columns; /* of the section being painted */
+    CkeColour *backdrop;
+} CkePainter;
+
+/* ruler.c */
+CkeTicks cke_ticks_choose(const CkeScene *scene);
+void cke_paint_ruler(CkePainter *painter);
+
+/* tracks.c */
+void cke_paint_overview(CkePainter *painter);
+void cke_paint_running(CkePainter *painter, const CkeBand *band);
+
+/* rows.c */
+void cke_paint_rows(CkePainter *painter, const CkeBand *band);
+
+/* marks.c */
+void cke_paint_selection(CkePainter *painter);
+
+/* legend.c */
+void cke_paint_legend(CkePainter *painter);

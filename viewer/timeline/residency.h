@@ -1,0 +1,27 @@
+/* Which kernels had blocks on an SM at each moment: what its lane shows while it is too thin for
+ * single blocks. One kernel fills the lane, and kernels that share the SM divide it. */
+#pragma once
+
+#include "schema/trace.h"
+
+#define CKE_RESIDENCY_KERNELS 4
+
+/* A stretch in which the same kernels were on the SM. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    /* In order of arrival, padded with CKE_NONE. Of a larger crowd, the last to arrive. */
+    uint32_t operations[CKE_RESIDENCY_KERNELS];
+} CkeResidency;
+
+/* `blocks` are the indices of one SM's blocks, sorted by start. Returns an array of CkeResidency,
+ * sorted by start. */
+GArray *cke_residencies_find(const CkeTrace *trace, const uint32_t *blocks, uint32_t count);
+
+static inline unsigned cke_residency_count(const CkeResidency *residency)
+{
+    unsigned count = 1;
+    while (count < CKE_RESIDENCY_KERNELS && residency->operations[count] != CKE_NONE)
+        count++;
+    return count;
+}

@@ -1,0 +1,209 @@
+#include "viewer/timeline/scene.h"
+
+#include "viewer/timeline/layout.h"
+
+#include <math.h>
+
+static const double narrowest_view_ns = 50;
+static const double fit_margin = 0.025;
+static const double most_lane_zoom = 256;
+
+static void include(CkeStretch *stretch, CkeStretch other)
+{
+    stretch->start_ns = MIN(stretch->start_ns, other.start_ns);
+    stretch->end_ns = MAX(stretch->end_ns, other.end_ns);
+}
+
+static CkeStretch with_margin(CkeStretch stretch, double share)
+{
+    double length_ns = stretch.end_ns - stretch.start_ns;
+    double margin_ns = MAX(length_ns * share, (narrowest_view_ns - length_ns) / 2);
+    return (CkeStretch){stretch.start_ns - margin_ns, stretch.end_ns + margin_ns};
+}
+
+CkeScene *cke_scene_new(GPtrArray *documents, const char *font_family)
+{
+    CkeScene *scene = g_new(CkeScene, 1);
+    *scene = (CkeScene){
+        .theme = cke_theme_default(false),
+        .legend_lines = 1,
+        .documents = g_ptr_array_ref(documents),
+        .canvas = cke_canvas_new(font_family),
+        .palette = cke_palette_new(documents, CKE_COLOUR_BY_KERNEL),
+        .lit_operation = CKE_NONE,
+        .work = {INFINITY, -INFINITY},
+        .extent = {INFINITY, -INFINITY},
+        .lane_zoom = 1,
+        .bands = g_array_new(false, false, sizeof(CkeBand)),
+        .overview = g_array_new(false, true, sizeof(CkeLevel)),
+    };
+    for (unsigned mode = 0; mode < CKE_MODE_COUNT; mode++)
+        scene->toggled[mode] = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < documents->len; i++) {
+        include(&scene->work, cke_scene_from_trace(scene, i, cke_scene_document(scene, i)->work));
+        include(&scene->extent,
+                cke_scene_from_trace(scene, i, cke_scene_document(scene, i)->extent));
+    }
+    cke_scene_fit(scene, scene->work);
+    cke_layout_resize(scene, 0, 0);
+    return scene;
+}
+
+void cke_scene_free(CkeScene *scene)
+{
+    for (unsigned mode = 0; mode < CKE_MODE_COUNT; mode++)
+        g_hash_table_unref(scene->toggled[mode]);
+    g_clear_pointer(&scene->matches, g_ptr_array_unref);
+    g_array_unref(scene->bands);
+    g_array_unref(scene->overview);
+    cke_palette_free(scene->palette);
+    cke_canvas_free(scene->canvas);
+    g_ptr_array_unref(scene->documents);
+    g_free(scene);
+}
+
+void cke_scene_set_mode(CkeScene *scene, CkeMode mode)
+{
+    scene->mode = mode;
+    scene->scroll = 0;
+    scene->lane_zoom = 1;
+    cke_layout_update(scene);
+}
+
+void cke_scene_set_colouring(CkeScene *scene, CkeColouring colouring)
+{
+    cke_palette_free(scene->palette);
+    scene->palette = cke_palette_new(scene->documents, colouring);
+}
+
+bool cke_scene_is_folded(const CkeScene *scene, const CkeSection *section)
+{
+    return section->starts_folded[scene->mode] !=
+           g_hash_table_contains(scene->toggled[scene->mode], section);
+}
+
+void cke_scene_toggle(CkeScene *scene, const CkeSection *section)
+{
+    if (!g_hash_table_remove(scene->toggled[scene->mode], section))
+        g_hash_table_add(scene->toggled[scene->mode], (void *)section);
+    cke_layout_update(scene);
+}
+
+static uint32_t launched_by(const CkeTrace *trace, uint32_t call)
+{
+    for (uint32_t i = 0; i < trace->operation_count; i++)
+        if (trace->operations[i].call == call)
+            return i;
+    return CKE_NONE;
+}
+
+void cke_scene_select(CkeScene *scene, CkeItem item)
+{
+    const CkeTrace *trace = cke_scene_document(scene, item.document)->trace;
+    scene->selected = item;
+    scene->lit_operation = CKE_NONE;
+    if (item.kind == CKE_ITEM_OPERATION)
+        scene->lit_operation = item.index;
+    else if (item.kind == CKE_ITEM_BLOCK)
+        scene->lit_operation = trace->blocks[item.index].operation;
+    else if (item.kind == CKE_ITEM_CALL)
+        scene->lit_operation = launched_by(trace, item.index);
+}
+
+void cke_scene_show(CkeScene *scene, CkeStretch stretch)
+{
+    CkeStretch bounds = with_margin(scene->extent, 10 * fit_margin);
+    /* Far from the origin a double cannot tell nanoseconds apart, and the view must not vanish. */
+    double narrowest_ns = MAX(narrowest_view_ns, fabs(stretch.start_ns) * 0x1p-42);
+    double length_ns =
+        MAX(MIN(stretch.end_ns - stretch.start_ns, bounds.end_ns - bounds.start_ns), narrowest_ns);
+    double start_ns = (stretch.start_ns + stretch.end_ns - length_ns) / 2;
+    start_ns = MAX(MIN(start_ns, bounds.end_ns - length_ns), bounds.start_ns);
+    scene->view = (CkeStretch){start_ns, start_ns + length_ns};
+}
+
+void cke_scene_fit(CkeScene *scene, CkeStretch stretch)
+{
+    cke_scene_show(scene, with_margin(stretch, fit_margin));
+}
+
+void cke_scene_zoom(CkeScene *scene, double factor, double x)
+{
+    CkeStretch view = scene->view;
+    double anchor_ns = cke_scene_time(scene, CLAMP(x, scene->plot.left, scene->plot.right));
+    factor = MIN(factor, (view.end_ns - view.start_ns) / narrowest_view_ns);
+    cke_scene_show(scene, (CkeStretch){anchor_ns - (anchor_ns - view.start_ns) / factor,
+                                       anchor_ns + (view.end_ns - anchor_ns) / factor});
+}
+
+void cke_scene_pan(CkeScene *scene, double pixels)
+{
+    double shift_ns = pixels * cke_scene_ns_per_pixel(scene);
+    cke_scene_show(scene,
+                   (CkeStretch){scene->view.start_ns + shift_ns, scene->view.end_ns + shift_ns});
+}
+
+void cke_scene_scroll_to(CkeScene *scene, double scroll)
+{
+    double hidden = scene->bands_height - (scene->plot.bottom - scene->plot.top);
+    scene->scroll = round(MAX(MIN(scroll, hidden), 0));
+}
+
+void cke_scene_zoom_lanes(CkeScene *scene, double factor, double y)
+{
+    double depth = CLAMP(y, scene->plot.top, scene->plot.bottom) - scene->plot.top;
+    unsigned anchor = cke_layout_band_below(scene, scene->plot.top + depth);
+    scene->lane_zoom = CLAMP(scene->lane_zoom * factor, 1, most_lane_zoom);
+    if (anchor == scene->bands->len) {
+        cke_layout_update(scene);
+        return;
+    }
+    CkeBand before = g_array_index(scene->bands, CkeBand, anchor);
+    double share = (scene->scroll + depth - before.top) / before.height;
+    cke_layout_update(scene);
+    CkeBand after = g_array_index(scene->bands, CkeBand, anchor);
+    cke_scene_scroll_to(scene, after.top + share * after.height - depth);
+}
+
+CkeStretch cke_scene_from_trace(const CkeScene *scene, unsigned document, CkeInterval interval)
+{
+    int64_t origin_ns = cke_scene_document(scene, document)->origin_ns;
+    return (CkeStretch){(double)(interval.start_ns - origin_ns),
+                        (double)(interval.end_ns - origin_ns)};
+}
+
+static int64_t to_trace_time(int64_t origin_ns, double time_ns)
+{
+    long double sum_ns = (long double)origin_ns + time_ns;
+    return (int64_t)CLAMP(sum_ns, -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+}
+
+CkeInterval cke_scene_to_trace(const CkeScene *scene, unsigned document, CkeStretch stretch)
+{
+    int64_t origin_ns = cke_scene_document(scene, document)->origin_ns;
+    return (CkeInterval){to_trace_time(origin_ns, floor(stretch.start_ns)),
+                         to_trace_time(origin_ns, ceil(stretch.end_ns))};
+}
+
+CkeItem cke_scene_blocker(const CkeScene *scene, CkeItem operation)
+{
+    const CkeExplanation *explanation = cke_scene_document(scene, operation.document)->explanation;
+    const CkeWait *wait = explanation ? &explanation->waits[operation.index] : NULL;
+    if (!wait || wait->blocker_kind == CKE_BLOCKER_NONE || wait->blocker == CKE_NONE)
+        return (CkeItem){.kind = CKE_ITEM_NONE};
+    return (CkeItem){wait->blocker_kind == CKE_BLOCKER_CALL ? CKE_ITEM_CALL : CKE_ITEM_OPERATION,
+                     operation.document, wait->blocker};
+}
+
+CkeStretch cke_scene_item_time(const CkeScene *scene, CkeItem item)
+{
+    CkeStripSource source =
+        cke_item_source(cke_scene_document(scene, item.document)->trace, item.kind);
+    return cke_scene_from_trace(scene, item.document,
+                                *cke_strip_source_interval(source, item.index));
+}
+
+CkeStretch cke_scene_overview_time(const CkeScene *scene)
+{
+    return with_margin(scene->work, fit_margin);
+}

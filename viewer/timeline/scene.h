@@ -1,0 +1,124 @@
+/* What is on show: documents, the stretch of time in view, the lanes' places and the selection.
+ *
+ * Several documents stack on one time scale. Scene time counts nanoseconds from each document's
+ * origin, and places are logical pixels from the top left corner. Read the fields freely; change
+ * those under "Kept by the functions" only through them. */
+#pragma once
+
+#include "analysis/text.h"
+#include "viewer/timeline/document.h"
+#include "viewer/timeline/palette.h"
+#include "viewer/timeline/theme.h"
+
+typedef struct {
+    CkeItemKind kind;
+    unsigned document;
+    uint32_t index;
+} CkeItem;
+
+typedef struct {
+    double start_ns;
+    double end_ns;
+} CkeStretch;
+
+/* A lane or a section's heading, at its place. */
+typedef struct {
+    unsigned document;
+    const CkeSection *section;
+    const CkeLane *lane; /* NULL for the heading */
+    double top;          /* before scrolling */
+    double height;
+    /* 0 for an SM lane that is too thin for single blocks, and so shows its residencies. */
+    unsigned rows;
+} CkeBand;
+
+typedef struct {
+    CkeTheme theme;
+    bool is_picture; /* a title in place of the overview, and nothing to click */
+    unsigned legend_lines;
+    CkeStretch range; /* the selected time; empty when there is none */
+
+    /* Kept by the functions. */
+    GPtrArray *documents;
+    CkeCanvas *canvas;
+    CkePalette *palette;
+    CkeMode mode;
+    CkeItem selected;
+    uint32_t lit_operation; /* the selected operation, or that of the selected block or launch */
+    GPtrArray *matches;     /* for each document, whether each string matches the search; or NULL */
+    GHashTable *toggled[CKE_MODE_COUNT]; /* the sections that are not folded as they started */
+    CkeStretch view;
+    CkeStretch work;
+    CkeStretch extent;
+    double scroll;
+    double lane_zoom;
+
+    double width;
+    double height;
+    CkeBox plot;   /* where the lanes' contents go */
+    GArray *bands; /* of CkeBand, from the top */
+    double bands_height;
+    GArray *overview; /* of CkeLevel, kept between frames */
+} CkeScene;
+
+/* `documents` is an array of CkeDocument, which the scene keeps a reference to. */
+CkeScene *cke_scene_new(GPtrArray *documents, const char *font_family);
+void cke_scene_free(CkeScene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeScene, cke_scene_free)
+
+void cke_scene_set_mode(CkeScene *scene, CkeMode mode);
+void cke_scene_set_colouring(CkeScene *scene, CkeColouring colouring);
+bool cke_scene_is_folded(const CkeScene *scene, const CkeSection *section);
+void cke_scene_toggle(CkeScene *scene, const CkeSection *section);
+void cke_scene_select(CkeScene *scene, CkeItem item);
+
+/* The view never strays far from the trace, nor gets narrower than some nanoseconds. */
+void cke_scene_show(CkeScene *scene, CkeStretch stretch);
+void cke_scene_fit(CkeScene *scene, CkeStretch stretch); /* with a margin */
+void cke_scene_zoom(CkeScene *scene, double factor, double x);
+void cke_scene_pan(CkeScene *scene, double pixels);
+void cke_scene_scroll_to(CkeScene *scene, double scroll);
+void cke_scene_zoom_lanes(CkeScene *scene, double factor, double y);
+
+/* What an operation waited for last, once its document is explained; otherwise no item. */
+CkeItem cke_scene_blocker(const CkeScene *scene, CkeItem operation);
+
+CkeStretch cke_scene_item_time(const CkeScene *scene, CkeItem item);
+CkeStretch cke_scene_from_trace(const CkeScene *scene, unsigned document, CkeInterval interval);
+
+/* Rounded outwards. */
+CkeInterval cke_scene_to_trace(const CkeScene *scene, unsigned document, CkeStretch stretch);
+
+/* What the overview spans. */
+CkeStretch cke_scene_overview_time(const CkeScene *scene);
+
+static inline CkeDocument *cke_scene_document(const CkeScene *scene, unsigned index)
+{
+    return scene->documents->pdata[index];
+}
+
+static inline bool cke_scene_has_range(const CkeScene *scene)
+{
+    return scene->range.end_ns > scene->range.start_ns;
+}
+
+static inline CkeLabel cke_scene_range_length(const CkeScene *scene)
+{
+    return cke_text_duration_typeset(
+        (int64_t)MIN(scene->range.end_ns - scene->range.start_ns, CKE_TIME_LIMIT_NS));
+}
+
+static inline double cke_scene_ns_per_pixel(const CkeScene *scene)
+{
+    return (scene->view.end_ns - scene->view.start_ns) / (scene->plot.right - scene->plot.left);
+}
+
+static inline double cke_scene_x(const CkeScene *scene, double time_ns)
+{
+    return scene->plot.left + (time_ns - scene->view.start_ns) / cke_scene_ns_per_pixel(scene);
+}
+
+static inline double cke_scene_time(const CkeScene *scene, double x)
+{
+    return scene->view.start_ns + (x - scene->plot.left) * cke_scene_ns_per_pixel(scene);
+}

@@ -1,0 +1,27 @@
+/* The colours of a timeline's frame. All derive from a background and a text colour, so that the
+ * window can follow any GTK theme. */
+#pragma once
+
+#include "viewer/timeline/canvas.h"
+
+typedef struct {
+    CkeColour background;
+    CkeColour text;
+    CkeColour muted;   /* secondary text */
+    CkeColour heading; /* behind headings, the ruler and the legend */
+    CkeColour rule;    /* between lanes */
+    CkeColour border;
+    CkeColour accent; /* the selection, and the arrow from a launch */
+    CkeColour blocker;
+    CkeColour alone;   /* time with one kernel running */
+    CkeColour overlap; /* time with several */
+    CkeColour tint;    /* the background of such time */
+    CkeColour warning;
+    CkeColour call;
+    CkeColour range;
+} CkeTheme;
+
+CkeTheme cke_theme_derive(CkeColour background, CkeColour text, CkeColour accent);
+
+/* For pictures, which have no GTK theme. */
+CkeTheme cke_theme_default(bool dark);

@@ -1,0 +1,81 @@
+/* The verdict above the timeline, and the bar that says what a trace is missing. */
+#include "viewer/window/widgets.h"
+#include "viewer/window/window.h"
+
+enum {
+    SHOWN_WARNINGS = 3,
+};
+
+static void on_verdict_clicked(CkeWindow *window, GtkWidget *button)
+{
+    cke_findings_show_best(window,
+                           GPOINTER_TO_UINT(g_object_get_data(G_OBJECT(button), "document")));
+}
+
+static const char *grade_of(const CkeOverlap *total)
+{
+    if (total->kernels == 0)
+        return "none";
+    if (total->kernel_overlap_ns == 0)
+        return "serial";
+    return total->kernel_overlap_ns < total->kernel_busy_ns / 2 ? "partial" : "overlapped";
+}
+
+static void add_verdict(CkeWindow *window, unsigned index)
+{
+    const CkeDocument *document = cke_scene_document(window->scene, index);
+    GtkWidget *line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10);
+    GtkWidget *dot = g_object_new(GTK_TYPE_BOX, "valign", GTK_ALIGN_CENTER, NULL);
+    cke_widget_add_class(dot, "dot");
+    cke_widget_add_class(dot, grade_of(&document->total));
+    gtk_container_add(GTK_CONTAINER(line), dot);
+    if (window->scene->documents->len > 1)
+        cke_line_add(line, document->name, "dim-label");
+    cke_line_add(line, document->verdict, "strong");
+
+    g_autofree char *best = cke_findings_word_best(document);
+    if (best) {
+        cke_line_add(line, best, NULL);
+        gtk_container_add(GTK_CONTAINER(line),
+                          gtk_image_new_from_icon_name("go-next-symbolic", GTK_ICON_SIZE_BUTTON));
+    }
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "relief", GTK_RELIEF_NONE, "focus-on-click",
+                                     FALSE, "child", line, NULL);
+    g_object_set_data(G_OBJECT(button), "document", GUINT_TO_POINTER(index));
+    g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_verdict_clicked), window);
+    gtk_container_add(cke_window_get(window, "verdicts"), button);
+    gtk_widget_show_all(button);
+}
+
+void cke_banner_refresh(CkeWindow *window)
+{
+    cke_container_clear(cke_window_get(window, "verdicts"));
+    for (unsigned i = 0; i < window->scene->documents->len; i++)
+        add_verdict(window, i);
+}
+
+void cke_banner_show_warnings(CkeWindow *window)
+{
+    const CkeScene *scene = window->scene;
+    GtkWidget *lines = cke_window_get(window, "warnings");
+    cke_container_clear(lines);
+    unsigned count = 0;
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        const CkeDocument *document = cke_scene_document(scene, i);
+        for (char **warning = document->warnings; *warning; warning++) {
+            if (count++ >= SHOWN_WARNINGS)
+                continue;
+            g_autofree char *text = scene->documents->len > 1
+                                        ? g_strconcat(document->name, ": ", *warning, NULL)
+                                        : g_strdup(*warning);
+            g_object_set(cke_sentence_add(lines, text, NULL), "lines", 2, "ellipsize",
+                         PANGO_ELLIPSIZE_END, NULL);
+        }
+    }
+    if (count > SHOWN_WARNINGS) {
+        g_autofree char *more =
+            g_strdup_printf("And %u more, which `ckeprof stats` prints.", count - SHOWN_WARNINGS);
+        cke_sentence_add(lines, more, NULL);
+    }
+    gtk_widget_set_visible(cke_window_get(window, "warning_bar"), count > 0);
+}

@@ -1,0 +1,67 @@
+#include "viewer/window/excerpt.h"
+
+#include "analysis/stats/report.h"
+
+CkeExcerpt *cke_excerpt_new(const CkeScene *scene, const char *table)
+{
+    CkeExcerpt *excerpt = g_new(CkeExcerpt, 1);
+    *excerpt = (CkeExcerpt){g_ptr_array_ref(scene->documents),
+                            g_new(CkeSelection, scene->documents->len), cke_stats_tables};
+    while (!g_str_equal(excerpt->table->name, table))
+        excerpt->table++;
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        CkeSelection *selection = &excerpt->selections[i];
+        *selection = cke_scene_document(scene, i)->selection;
+        if (!cke_scene_has_range(scene))
+            continue;
+        CkeInterval range = cke_scene_to_trace(scene, i, scene->range);
+        selection->window.start_ns = MAX(selection->window.start_ns, range.start_ns);
+        selection->window.end_ns = MIN(selection->window.end_ns, range.end_ns);
+    }
+    return excerpt;
+}
+
+void cke_excerpt_free(CkeExcerpt *excerpt)
+{
+    g_ptr_array_unref(excerpt->documents);
+    g_free(excerpt->selections);
+    g_free(excerpt);
+}
+
+CkeTable *cke_excerpt_tabulate(const CkeExcerpt *excerpt)
+{
+    if (excerpt->documents->len == 1)
+        return excerpt->table->build(excerpt->selections);
+    CkeTable *all = NULL;
+    for (unsigned i = 0; i < excerpt->documents->len; i++) {
+        g_autoptr(CkeTable) table = excerpt->table->build(&excerpt->selections[i]);
+        cke_table_gather(&all, table, ((const CkeDocument *)excerpt->documents->pdata[i])->name);
+    }
+    return all;
+}
+
+void cke_excerpt_write_csv(const CkeExcerpt *excerpt, FILE *stream)
+{
+    g_autoptr(CkeTable) table = cke_excerpt_tabulate(excerpt);
+    cke_table_write_csv(table, stream);
+}
+
+void cke_excerpt_write_json(const CkeExcerpt *excerpt, FILE *stream)
+{
+    g_autoptr(CkeJson) json = cke_json_new(stream, true);
+    bool several = excerpt->documents->len > 1;
+    if (several)
+        cke_json_begin_array(json, NULL);
+    for (unsigned i = 0; i < excerpt->documents->len; i++) {
+        const CkeSelection *selection = &excerpt->selections[i];
+        g_autoptr(CkeTable) table = excerpt->table->build(selection);
+        cke_json_begin_object(json, NULL);
+        cke_report_write_json(selection, json);
+        cke_table_write_json(table, json, "rows");
+        if (excerpt->table->write_json)
+            excerpt->table->write_json(selection, json);
+        cke_json_end_object(json);
+    }
+    if (several)
+        cke_json_end_array(json);
+}

@@ -1,0 +1,23 @@
+/* The selected time of the open traces, as a snapshot that another thread can work on. */
+#pragma once
+
+#include "analysis/stats/tables.h"
+#include "viewer/timeline/scene.h"
+
+typedef struct {
+    GPtrArray *documents;
+    CkeSelection *selections; /* one for each; they borrow from the documents */
+    const CkeStatsTable *table;
+} CkeExcerpt;
+
+/* All time when none is selected. `table` is a name for `stats --by`. */
+CkeExcerpt *cke_excerpt_new(const CkeScene *scene, const char *table);
+void cke_excerpt_free(CkeExcerpt *excerpt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeExcerpt, cke_excerpt_free)
+
+/* With a first column for the file when there are several. */
+CkeTable *cke_excerpt_tabulate(const CkeExcerpt *excerpt);
+
+/* What `ckeprof stats --by TABLE` prints in these formats. */
+void cke_excerpt_write_csv(const CkeExcerpt *excerpt, FILE *stream);
+void cke_excerpt_write_json(const CkeExcerpt *excerpt, FILE *stream);

@@ -1,0 +1,151 @@
+/* Saves the picture, or the statistics of the selected time. */
+#include "viewer/timeline/picture.h"
+#include "viewer/window/excerpt.h"
+#include "viewer/window/window.h"
+
+#include <string.h>
+
+typedef void (*Writer)(const CkeExcerpt *excerpt, FILE *stream);
+
+typedef struct {
+    const char *extension;
+    Writer write; /* NULL for a picture */
+} Format;
+
+static const Format formats[] = {
+    {".png", NULL},
+    {".svg", NULL},
+    {".pdf", NULL},
+    {".csv", cke_excerpt_write_csv},
+    {".json", cke_excerpt_write_json},
+};
+
+typedef struct {
+    CkeExcerpt *excerpt;
+    Writer write;
+    char *path;
+} Job;
+
+static void job_free(void *data)
+{
+    Job *job = data;
+    cke_excerpt_free(job->excerpt);
+    g_free(job->path);
+    g_free(job);
+}
+
+static void report(CkeWindow *window, const char *path, const GError *error)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *message = error ? g_strdup_printf("%s was not saved: %s", name, error->message)
+                                     : g_strdup_printf("Saved %s", name);
+    cke_window_complain(window, error ? message : NULL);
+    if (!error)
+        cke_window_toast(window, message);
+}
+
+static void write_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
+                            GCancellable *cancellable G_GNUC_UNUSED)
+{
+    const Job *job = data;
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    g_assert(stream);
+    job->write(job->excerpt, stream);
+    fclose(stream);
+    GError *error = NULL;
+    if (g_file_set_contents(job->path, text, (gssize)length, &error))
+        g_task_return_boolean(task, true);
+    else
+        g_task_return_error(task, error);
+    free(text);
+}
+
+static void on_written(GObject *source G_GNUC_UNUSED, GAsyncResult *result, void *data)
+{
+    CkeWindow *window = data;
+    g_autoptr(GError) error = NULL;
+    g_task_propagate_boolean(G_TASK(result), &error);
+    report(window, ((const Job *)g_task_get_task_data(G_TASK(result)))->path, error);
+    window->exports_running--;
+}
+
+static void save_statistics(CkeWindow *window, const char *path, Writer write)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){cke_excerpt_new(window->scene, cke_tables_shown(window)), write, g_strdup(path)};
+    window->exports_running++;
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_written, window);
+    g_task_set_task_data(task, job, job_free);
+    g_task_run_in_thread(task, write_in_thread);
+}
+
+static void save_picture(CkeWindow *window, const char *path)
+{
+    const CkeScene *scene = window->scene;
+    CkePictureOptions options = {
+        .width = CLAMP((int)scene->width, CKE_PICTURE_MIN_SIZE, CKE_PICTURE_MAX_SIZE),
+        .theme = scene->theme,
+    };
+    g_autoptr(GError) error = NULL;
+    cke_picture_write(scene, path, options, &error);
+    report(window, path, error);
+}
+
+static bool is_open(const CkeScene *scene, const char *path)
+{
+    g_autoptr(GFile) target = g_file_new_for_path(path);
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        g_autoptr(GFile) trace = g_file_new_for_path(cke_scene_document(scene, i)->trace->path);
+        if (g_file_equal(trace, target))
+            return true;
+    }
+    return false;
+}
+
+static void save(CkeWindow *window, const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    const Format *format = NULL;
+    for (size_t i = 0; extension && i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strcasecmp(extension, formats[i].extension) == 0)
+            format = &formats[i];
+    if (is_open(window->scene, path))
+        cke_window_complain(window,
+                            "Nothing was saved: that file is the open trace. Choose another name.");
+    else if (!format)
+        cke_window_complain(window, "Nothing was saved: end the name in .png, .svg or .pdf for the "
+                                    "picture, or in .csv or .json for the statistics.");
+    else if (format->write)
+        save_statistics(window, path, format->write);
+    else
+        save_picture(window, path);
+}
+
+static char *suggest_name(const CkeWindow *window, const char *extension)
+{
+    const char *trace = cke_scene_document(window->scene, 0)->name;
+    const char *subject = window->scene->mode == CKE_MODE_SMS ? "sms" : "queues";
+    if (!cke_picture_check_path(extension, NULL))
+        subject = cke_tables_shown(window);
+    return g_strdup_printf("%.*s-%s%s", (int)strcspn(trace, "."), trace, subject, extension);
+}
+
+void cke_export_choose(CkeWindow *window, const char *extension)
+{
+    g_autoptr(GtkFileChooserNative) dialog =
+        gtk_file_chooser_native_new("Export as PNG, SVG, PDF, CSV or JSON", window->top,
+                                    GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *name = suggest_name(window, extension);
+    gtk_file_chooser_set_do_overwrite_confirmation(chooser, true);
+    gtk_file_chooser_set_current_folder(chooser, folder);
+    gtk_file_chooser_set_current_name(chooser, name);
+    if (gtk_native_dialog_run(GTK_NATIVE_DIALOG(dialog)) != GTK_RESPONSE_ACCEPT)
+        return;
+    g_autofree char *path = gtk_file_chooser_get_filename(chooser);
+    if (path)
+        save(window, path);
+}

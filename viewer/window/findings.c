@@ -1,0 +1,153 @@
+/* The side panel's list of reasons why work did not overlap. */
+#include "viewer/timeline/navigate.h"
+#include "viewer/window/widgets.h"
+#include "viewer/window/window.h"
+
+/* A smaller gain is not worth a headline. */
+static const double least_gain = 1.05;
+
+static double gain_of(const CkeDeviceExplanation *device, const CkeFinding *finding)
+{
+    return (double)device->span_ns / (double)MAX(finding->predicted_span_ns, 1);
+}
+
+/* Of the devices' first findings, the one that saves most time. */
+static const CkeDeviceExplanation *best_device(const CkeDocument *document)
+{
+    const CkeDeviceExplanation *best = NULL;
+    for (uint32_t i = 0; document->explanation && i < document->explanation->device_count; i++) {
+        const CkeDeviceExplanation *device = &document->explanation->devices[i];
+        if (device->finding_count > 0 &&
+            (!best || device->span_ns - device->findings->predicted_span_ns >
+                          best->span_ns - best->findings->predicted_span_ns))
+            best = device;
+    }
+    return best;
+}
+
+char *cke_findings_word_best(const CkeDocument *document)
+{
+    const CkeDeviceExplanation *device = best_device(document);
+    if (!device)
+        return NULL;
+    const CkeFinding *finding = device->findings;
+    if (gain_of(device, finding) < least_gain)
+        return g_strdup_printf("Why: %s, with little to gain", cke_cause_title(finding->cause));
+    return g_strdup_printf("Most to gain: %s, %s%.1f× (estimate)", cke_cause_title(finding->cause),
+                           finding->is_bound ? "up to " : "", gain_of(device, finding));
+}
+
+static void on_activated(CkeWindow *window, GObject *row)
+{
+    cke_scene_show_finding(window->scene, GPOINTER_TO_UINT(g_object_get_data(row, "document")),
+                           g_object_get_data(row, "finding"));
+    cke_window_refresh(window, CKE_CHANGED_ITEM);
+}
+
+void cke_findings_show_best(CkeWindow *window, unsigned document)
+{
+    const CkeDeviceExplanation *device = best_device(cke_scene_document(window->scene, document));
+    window->hidden[CKE_PANEL_SIDE] = false;
+    cke_window_show_side(window, "findings");
+    g_autoptr(GList) rows = gtk_container_get_children(cke_window_get(window, "findings"));
+    for (const GList *row = rows; device && row; row = row->next) {
+        if (g_object_get_data(row->data, "finding") == device->findings) {
+            gtk_widget_grab_focus(row->data);
+            on_activated(window, row->data);
+        }
+    }
+    cke_window_refresh(window, CKE_CHANGED_VIEW);
+}
+
+static GtkWidget *add_row(CkeWindow *window, bool activatable)
+{
+    GtkWidget *content =
+        g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 6, NULL);
+    GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "activatable", activatable, "can-focus",
+                                  activatable, "child", content, NULL);
+    gtk_container_add(cke_window_get(window, "findings"), row);
+    gtk_widget_show_all(row);
+    return content;
+}
+
+static void add_finding(CkeWindow *window, unsigned document, const CkeDeviceExplanation *device,
+                        const CkeFinding *finding)
+{
+    GtkWidget *card = add_row(window, true);
+    GObject *row = G_OBJECT(gtk_widget_get_parent(card));
+    g_object_set_data(row, "document", GUINT_TO_POINTER(document));
+    g_object_set_data(row, "finding", (void *)finding);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(row), "Click to see the worst instance");
+
+    GtkWidget *head = g_object_new(GTK_TYPE_BOX, "spacing", 8, "visible", TRUE, NULL);
+    gtk_container_add(GTK_CONTAINER(card), head);
+    g_autofree char *title = g_strdup(cke_cause_title(finding->cause));
+    title[0] = g_ascii_toupper(title[0]);
+    cke_line_add(head, title, "strong");
+    if (!finding->proven && finding->cause != CKE_CAUSE_UNEXPLAINED)
+        cke_line_add(head, "likely", "note");
+    if (gain_of(device, finding) >= least_gain) {
+        g_autofree char *gain = g_strdup_printf("%s %.1f×", finding->is_bound ? "up to" : "about",
+                                                gain_of(device, finding));
+        GtkWidget *badge = cke_line_add(NULL, gain, "gain");
+        gtk_label_set_ellipsize(GTK_LABEL(badge), PANGO_ELLIPSIZE_NONE);
+        gtk_box_pack_end(GTK_BOX(head), badge, false, false, 0);
+    }
+    cke_sentence_add(card, finding->evidence, NULL);
+    cke_sentence_add(card, finding->fix, "fix");
+    cke_sentence_add(card, finding->estimate, "note");
+}
+
+static void add_heading(CkeWindow *window, const CkeDocument *document, const CkeDevice *device)
+{
+    bool several_traces = window->scene->documents->len > 1;
+    if (!several_traces && document->trace->device_count == 1)
+        return;
+    g_autoptr(GString) text = g_string_new(several_traces ? document->name : NULL);
+    if (document->trace->device_count > 1)
+        g_string_append_printf(text, "%sDevice %" G_GINT64_FORMAT, several_traces ? " · " : "",
+                               device->id);
+    GtkWidget *content = add_row(window, false);
+    cke_widget_add_class(gtk_widget_get_parent(content), "heading");
+    cke_line_add(content, text->str, "strong");
+}
+
+static void add_document(CkeWindow *window, unsigned index)
+{
+    const CkeDocument *document = cke_scene_document(window->scene, index);
+    if (document->trace->operation_count == 0)
+        cke_paragraph_add(
+            add_row(window, false),
+            "This trace has only the host's calls: no kernel or transfer ran on a device.",
+            "dim-label");
+    for (uint32_t i = 0; i < document->explanation->device_count; i++) {
+        const CkeDeviceExplanation *device = &document->explanation->devices[i];
+        if (document->overlaps[i].kernels + document->overlaps[i].transfers == 0)
+            continue;
+        add_heading(window, document, &document->trace->devices[i]);
+        for (uint32_t j = 0; j < device->finding_count; j++)
+            add_finding(window, index, device, &device->findings[j]);
+        if (device->finding_count == 0)
+            cke_paragraph_add(add_row(window, false),
+                              "Nothing held work back for long enough to matter. Click a kernel to "
+                              "see what it waited for.",
+                              "dim-label");
+    }
+}
+
+void cke_findings_refresh(CkeWindow *window)
+{
+    cke_container_clear(cke_window_get(window, "findings"));
+    if (!cke_scene_document(window->scene, 0)->explanation) {
+        cke_line_add(add_row(window, false), "Looking for causes…", "dim-label");
+        return;
+    }
+    for (unsigned i = 0; i < window->scene->documents->len; i++)
+        add_document(window, i);
+}
+
+void cke_findings_init(CkeWindow *window)
+{
+    g_signal_connect_swapped(cke_window_get(window, "findings"), "row-activated",
+                             G_CALLBACK(on_activated), window);
+}

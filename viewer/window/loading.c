@@ -1,0 +1,167 @@
+/* Opens traces and then explains them, each on another thread. */
+#include "viewer/window/window.h"
+
+enum {
+    PROGRESS_MILLISECONDS = 60,
+    PROGRESS_STEPS = 1000,
+};
+
+typedef struct {
+    CkeWindow *window;
+    GCancellable *cancellable;
+    char **paths;
+    CkeFilter filter;
+    unsigned done; /* of the paths */
+    int progress;  /* atomic, in PROGRESS_STEPS */
+    unsigned timer;
+} Load;
+
+static void copy_filter(CkeFilter *copy, const CkeFilter *filter)
+{
+    CkeFilter old = *copy;
+    *copy = (CkeFilter){g_strdup(filter->device), g_strdup(filter->kernel), g_strdup(filter->range),
+                        g_strdup(filter->from), g_strdup(filter->to)};
+    cke_filter_clear(&old);
+}
+
+static void load_free(void *data)
+{
+    Load *load = data;
+    g_object_unref(load->cancellable);
+    g_strfreev(load->paths);
+    cke_filter_clear(&load->filter);
+    g_free(load);
+}
+
+static bool goes_on(double fraction G_GNUC_UNUSED, void *cancellable)
+{
+    return !g_cancellable_is_cancelled(cancellable);
+}
+
+static void explain_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
+                              GCancellable *cancellable)
+{
+    const GPtrArray *documents = data;
+    g_autoptr(GPtrArray) explanations =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cke_explanation_free);
+    for (unsigned i = 0; i < documents->len; i++) {
+        CkeExplanation *explanation =
+            cke_document_explain(documents->pdata[i], (CkeProgress){goes_on, cancellable});
+        if (!explanation)
+            break;
+        g_ptr_array_add(explanations, explanation);
+    }
+    g_task_return_pointer(task, g_steal_pointer(&explanations), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void on_explained(GObject *source G_GNUC_UNUSED, GAsyncResult *result, void *data)
+{
+    CkeWindow *window = data;
+    g_autoptr(GPtrArray) explanations = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (!explanations)
+        return;
+    g_clear_object(&window->explaining);
+    for (unsigned i = explanations->len; i-- > 0;)
+        cke_scene_document(window->scene, i)->explanation =
+            g_ptr_array_steal_index(explanations, i);
+    cke_window_refresh(window, CKE_CHANGED_FINDINGS);
+}
+
+static void start_explaining(CkeWindow *window)
+{
+    g_cancellable_cancel(window->explaining);
+    g_clear_object(&window->explaining);
+    window->explaining = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(NULL, window->explaining, on_explained, window);
+    g_task_set_task_data(task, g_ptr_array_ref(window->scene->documents),
+                         (GDestroyNotify)g_ptr_array_unref);
+    g_task_run_in_thread(task, explain_in_thread);
+}
+
+static bool note_progress(double fraction, void *data)
+{
+    Load *load = data;
+    g_atomic_int_set(&load->progress,
+                     (int)(PROGRESS_STEPS * (load->done + fraction) / g_strv_length(load->paths)));
+    return goes_on(fraction, load->cancellable);
+}
+
+static gboolean show_progress(void *data)
+{
+    Load *load = data;
+    if (load->window->loading == load->cancellable)
+        gtk_progress_bar_set_fraction(cke_window_get(load->window, "progress"),
+                                      (double)g_atomic_int_get(&load->progress) / PROGRESS_STEPS);
+    return G_SOURCE_CONTINUE;
+}
+
+static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
+                           GCancellable *cancellable G_GNUC_UNUSED)
+{
+    Load *load = data;
+    g_autoptr(GPtrArray) documents =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_unref);
+    for (; load->paths[load->done]; load->done++) {
+        GError *error = NULL;
+        CkeDocument *document = cke_document_open(load->paths[load->done], &load->filter,
+                                                  (CkeProgress){note_progress, load}, &error);
+        if (!document) {
+            g_task_return_error(task, error);
+            return;
+        }
+        g_ptr_array_add(documents, document);
+    }
+    g_task_return_pointer(task, g_steal_pointer(&documents), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void on_loaded(GObject *source G_GNUC_UNUSED, GAsyncResult *result, void *data)
+{
+    Load *load = data;
+    CkeWindow *window = load->window;
+    g_source_remove(load->timer);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) documents = g_task_propagate_pointer(G_TASK(result), &error);
+    if (window->loading != load->cancellable)
+        return;
+    g_clear_object(&window->loading);
+    if (!documents) {
+        cke_window_complain(window, error->message);
+        cke_window_refresh(window, CKE_CHANGED_VIEW);
+        return;
+    }
+    copy_filter(&window->filter, &load->filter);
+    cke_window_set_scene(window, documents);
+    start_explaining(window);
+    for (char **path = load->paths; *path; path++)
+        cke_files_remember(*path);
+}
+
+void cke_loading_cancel(CkeWindow *window)
+{
+    g_cancellable_cancel(window->loading);
+    g_clear_object(&window->loading);
+    cke_window_refresh(window, CKE_CHANGED_VIEW);
+}
+
+void cke_loading_start(CkeWindow *window, const char *const *paths, const CkeFilter *filter)
+{
+    cke_loading_cancel(window);
+    window->loading = g_cancellable_new();
+    Load *load = g_new(Load, 1);
+    *load = (Load){window, g_object_ref(window->loading), .paths = g_strdupv((char **)paths)};
+    if (filter)
+        copy_filter(&load->filter, filter);
+    load->timer = g_timeout_add(PROGRESS_MILLISECONDS, show_progress, load);
+
+    g_autofree char *name = g_path_get_basename(paths[0]);
+    g_autofree char *printable = cke_text_printable(name);
+    g_autofree char *text = g_strconcat("Opening ", paths[1] ? "the traces" : printable, NULL);
+    gtk_label_set_text(cke_window_get(window, "loading_name"), text);
+    gtk_progress_bar_set_fraction(cke_window_get(window, "progress"), 0);
+    cke_window_complain(window, NULL);
+    cke_window_refresh(window, CKE_CHANGED_VIEW);
+
+    g_autoptr(GTask) task = g_task_new(NULL, window->loading, on_loaded, load);
+    g_task_set_task_data(task, load, load_free);
+    g_task_run_in_thread(task, load_in_thread);
+}

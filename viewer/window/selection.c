@@ -1,0 +1,73 @@
+/* The side panel's details of the selected item. */
+#include "viewer/timeline/details.h"
+#include "viewer/window/widgets.h"
+#include "viewer/window/window.h"
+
+static void add_fields(GtkWidget *panel, const GArray *fields)
+{
+    GtkGrid *grid =
+        g_object_new(GTK_TYPE_GRID, "column-spacing", 14, "row-spacing", 3, "visible", TRUE, NULL);
+    gtk_container_add(GTK_CONTAINER(panel), GTK_WIDGET(grid));
+    for (unsigned i = 0; i < fields->len; i++) {
+        const CkeField *field = &g_array_index(fields, CkeField, i);
+        GtkWidget *label = cke_line_add(NULL, field->label, "dim-label");
+        g_object_set(label, "ellipsize", PANGO_ELLIPSIZE_NONE, "valign", GTK_ALIGN_START, NULL);
+        gtk_grid_attach(grid, label, 0, (int)i, 1, 1);
+        gtk_grid_attach(grid, cke_paragraph_add(NULL, field->value, NULL), 1, (int)i, 1, 1);
+    }
+}
+
+/* The buttons are marked with the colours of their arrows. */
+static void add_jump(GtkWidget *buttons, const char *text, const char *action, const char *colour)
+{
+    GtkWidget *content = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+    cke_line_add(content, "→", colour);
+    cke_line_add(content, text, NULL);
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "action-name", action, "focus-on-click",
+                                     FALSE, "child", content, NULL);
+    gtk_container_add(GTK_CONTAINER(buttons), button);
+}
+
+static void add_jumps(GtkWidget *panel, const CkeDetails *details)
+{
+    if (details->blocker.kind == CKE_ITEM_NONE && details->launch.kind == CKE_ITEM_NONE)
+        return;
+    GtkWidget *buttons = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+    if (details->blocker.kind != CKE_ITEM_NONE)
+        add_jump(buttons, "Blocker", "win.blocker", "blocker");
+    if (details->launch.kind != CKE_ITEM_NONE)
+        add_jump(buttons, "Launch", "win.launch", "launch");
+    gtk_container_add(GTK_CONTAINER(panel), buttons);
+    gtk_widget_show_all(buttons);
+}
+
+static void let_copy(GtkWidget *label)
+{
+    g_object_set(label, "selectable", TRUE, "can-focus", FALSE, NULL);
+}
+
+void cke_selection_panel_refresh(CkeWindow *window)
+{
+    GtkWidget *panel = cke_window_get(window, "details");
+    cke_container_clear(panel);
+    if (window->scene->selected.kind == CKE_ITEM_NONE) {
+        cke_paragraph_add(panel,
+                          "Click a kernel to see its details and what it waited for. Drag across "
+                          "the lanes to select time for the tables.",
+                          "dim-label");
+        return;
+    }
+    g_auto(CkeDetails) details = cke_details_of(window->scene, window->scene->selected);
+    let_copy(cke_paragraph_add(panel, details.title, "name"));
+    cke_paragraph_add(panel, details.summary, NULL);
+    if (details.distortion)
+        cke_paragraph_add(panel, details.distortion, "caution");
+    if (details.wait)
+        cke_paragraph_add(panel, details.wait, NULL);
+    if (details.fix)
+        cke_sentence_add(panel, details.fix, "fix");
+    add_jumps(panel, &details);
+    add_fields(panel, details.fields);
+    if (details.full_name)
+        let_copy(cke_paragraph_add(panel, details.full_name, "note"));
+}

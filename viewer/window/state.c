@@ -1,0 +1,125 @@
+/* With G_MESSAGES_DEBUG=ckeprof, logs what the window shows after every frame, as a line of JSON:
+ * each text with its place on the screen, and the timeline's view. Tests and bug reports read it.
+ */
+#include "viewer/timeline/layout.h"
+#include "viewer/window/window.h"
+
+enum {
+    LOGGED_ROWS = 20,
+};
+
+static GdkPoint screen_place(GtkWidget *widget, int x, int y)
+{
+    GtkWidget *top = gtk_widget_get_toplevel(widget);
+    GdkPoint origin = {0};
+    gtk_widget_translate_coordinates(widget, top, x, y, &x, &y);
+    gdk_window_get_origin(gtk_widget_get_window(top), &origin.x, &origin.y);
+    return (GdkPoint){origin.x + x, origin.y + y};
+}
+
+static void write_texts(GtkWidget *widget, void *json)
+{
+    if (!gtk_widget_get_mapped(widget))
+        return;
+    const char *text = GTK_IS_LABEL(widget)   ? gtk_label_get_text(GTK_LABEL(widget))
+                       : GTK_IS_ENTRY(widget) ? gtk_entry_get_text(GTK_ENTRY(widget))
+                                              : "";
+    if (*text) {
+        GdkPoint middle = screen_place(widget, gtk_widget_get_allocated_width(widget) / 2,
+                                       gtk_widget_get_allocated_height(widget) / 2);
+        cke_json_begin_object(json, NULL);
+        cke_json_string(json, "text", text);
+        cke_json_integer(json, "x", middle.x);
+        cke_json_integer(json, "y", middle.y);
+        cke_json_end_object(json);
+    }
+    if (GTK_IS_CONTAINER(widget))
+        gtk_container_forall(GTK_CONTAINER(widget), write_texts, json);
+}
+
+static void write_rows(GtkTreeView *view, CkeJson *json)
+{
+    GtkTreeModel *model = gtk_tree_view_get_model(view);
+    g_autoptr(GList) columns = gtk_tree_view_get_columns(view);
+    GtkTreeIter row;
+    cke_json_begin_array(json, "rows");
+    for (int i = 0; model && i < LOGGED_ROWS && gtk_tree_model_iter_nth_child(model, &row, NULL, i);
+         i++) {
+        cke_json_begin_object(json, NULL);
+        for (const GList *column = columns; column; column = column->next) {
+            g_autofree char *text = NULL;
+            gtk_tree_model_get(
+                model, &row, GPOINTER_TO_INT(g_object_get_data(column->data, "column")), &text, -1);
+            cke_json_string(json, gtk_tree_view_column_get_title(column->data), text);
+        }
+        cke_json_end_object(json);
+    }
+    cke_json_end_array(json);
+}
+
+static void write_pair(CkeJson *json, const char *key, double first, double second)
+{
+    cke_json_begin_array(json, key);
+    cke_json_decimal(json, NULL, first, 1);
+    cke_json_decimal(json, NULL, second, 1);
+    cke_json_end_array(json);
+}
+
+static void write_timeline(const CkeScene *scene, GtkWidget *area, CkeJson *json)
+{
+    GdkPoint corner = screen_place(area, 0, 0);
+    write_pair(json, "view_ns", scene->view.start_ns, scene->view.end_ns);
+    write_pair(json, "range_ns", scene->range.start_ns, scene->range.end_ns);
+    write_pair(json, "plot_x", corner.x + scene->plot.left, corner.x + scene->plot.right);
+    write_pair(json, "plot_y", corner.y + scene->plot.top, corner.y + scene->plot.bottom);
+    cke_json_begin_array(json, "lanes");
+    for (unsigned i = cke_layout_band_below(scene, scene->plot.top); i < scene->bands->len; i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        CkeBox box = cke_layout_band_box(scene, band);
+        if (box.top >= scene->plot.bottom)
+            break;
+        cke_json_begin_object(json, NULL);
+        cke_json_string(json, "label", band->lane ? band->lane->label : NULL);
+        write_pair(json, "y", corner.y + box.top, corner.y + box.bottom);
+        cke_json_end_object(json);
+    }
+    cke_json_end_array(json);
+}
+
+static void write_state(const CkeWindow *window, FILE *stream)
+{
+    g_autoptr(CkeJson) json = cke_json_new(stream, false);
+    cke_json_begin_object(json, NULL);
+    cke_json_bool(json, "explaining", window->explaining != NULL);
+    cke_json_begin_array(json, "texts");
+    g_autoptr(GList) tops = gtk_window_list_toplevels();
+    for (const GList *top = tops; top; top = top->next)
+        write_texts(top->data, json);
+    cke_json_end_array(json);
+    write_rows(cke_window_get(window, "table"), json);
+    if (gtk_widget_get_mapped(cke_window_get(window, "area")))
+        write_timeline(window->scene, cke_window_get(window, "area"), json);
+    cke_json_end_object(json);
+}
+
+static gboolean log_state(GSignalInvocationHint *hint G_GNUC_UNUSED, unsigned count G_GNUC_UNUSED,
+                          const GValue *values G_GNUC_UNUSED, void *window)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    g_assert(stream);
+    write_state(window, stream);
+    fclose(stream);
+    g_debug("state %s", g_strchomp(text));
+    free(text);
+    return true;
+}
+
+void cke_state_log_frames(CkeWindow *window)
+{
+    /* A hook, because dialogs and tooltips have frame clocks of their own. */
+    if (!g_log_writer_default_would_drop(G_LOG_LEVEL_DEBUG, G_LOG_DOMAIN))
+        g_signal_add_emission_hook(g_signal_lookup("after-paint", GDK_TYPE_FRAME_CLOCK), 0,
+                                   log_state, window, NULL);
+}

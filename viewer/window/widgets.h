@@ -1,0 +1,17 @@
+/* Small pieces that the window's panels are built from. Text is never taken as markup. */
+#pragma once
+
+#include <gtk/gtk.h>
+#include <stdbool.h>
+
+void cke_widget_add_class(void *widget, const char *style_class);
+void cke_container_clear(void *container);
+
+/* One line that is shortened to fit. `style_class` may be NULL. */
+GtkWidget *cke_line_add(void *container, const char *text, const char *style_class);
+
+/* Wrapped text. */
+GtkWidget *cke_paragraph_add(void *container, const char *text, const char *style_class);
+
+/* A paragraph of a sentence made for the terminal: `names` turn bold, "->" and "us" are typeset. */
+GtkWidget *cke_sentence_add(void *container, const char *sentence, const char *style_class);

@@ -1,0 +1,218 @@
+#include "viewer/window/window.h"
+
+extern const char cke_window_ui[];
+extern const char cke_window_css[];
+extern const char cke_icon_svg[];
+extern const size_t cke_icon_svg_size;
+
+enum {
+    ICON_SIZE = 112,
+    TOAST_SECONDS = 4,
+    MESSAGE_COLUMNS = 600,
+};
+
+void *cke_window_get(const CkeWindow *window, const char *id)
+{
+    GObject *object = gtk_builder_get_object(window->builder, id);
+    g_assert(object);
+    return object;
+}
+
+void cke_window_complain(CkeWindow *window, const char *message)
+{
+    g_autofree char *printable = cke_text_fit(message ? message : "", MESSAGE_COLUMNS);
+    gtk_label_set_text(cke_window_get(window, "error"), printable);
+    gtk_widget_set_visible(cke_window_get(window, "error_bar"), message != NULL);
+}
+
+static gboolean hide_toast(void *data)
+{
+    CkeWindow *window = data;
+    gtk_widget_hide(cke_window_get(window, "toast"));
+    window->toast_timer = 0;
+    return G_SOURCE_REMOVE;
+}
+
+void cke_window_toast(CkeWindow *window, const char *message)
+{
+    g_autofree char *printable = cke_text_printable(message);
+    gtk_label_set_text(cke_window_get(window, "toast"), printable);
+    gtk_widget_show(cke_window_get(window, "toast"));
+    g_clear_handle_id(&window->toast_timer, g_source_remove);
+    window->toast_timer = g_timeout_add_seconds(TOAST_SECONDS, hide_toast, window);
+}
+
+void cke_window_show_side(CkeWindow *window, const char *page)
+{
+    gtk_stack_set_visible_child_name(cke_window_get(window, "side_pages"), page);
+}
+
+static void append_filter(GString *subtitle, CkeFilter *filter)
+{
+    g_autofree GOptionEntry *entries = cke_filter_options(filter);
+    const char *separator = " · ";
+    for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
+        const char *value = *(char **)entry->arg_data;
+        if (value) {
+            g_string_append_printf(subtitle, "%s--%s %s", separator, entry->long_name, value);
+            separator = " ";
+        }
+    }
+}
+
+static void refresh_title(CkeWindow *window)
+{
+    g_autoptr(GString) title = g_string_new(NULL);
+    for (unsigned i = 0; i < window->scene->documents->len; i++)
+        g_string_append_printf(title, "%s%s", i > 0 ? " and " : "",
+                               cke_scene_document(window->scene, i)->name);
+    const CkeTrace *trace = cke_scene_document(window->scene, 0)->trace;
+    g_autoptr(GString) subtitle = g_string_new(NULL);
+    unsigned devices = 0;
+    for (uint32_t i = 0; i < trace->device_count; i++)
+        if (trace->devices[i].operation_count > 0 && devices++ == 0)
+            g_string_append(subtitle, trace->devices[i].name);
+    if (devices > 1)
+        g_string_append_printf(subtitle, " and %u more", devices - 1);
+    append_filter(subtitle, &window->filter);
+
+    g_autofree char *printable = cke_text_fit(subtitle->str, MESSAGE_COLUMNS);
+    gtk_window_set_title(window->top, title->str);
+    g_object_set(cke_window_get(window, "header"), "title", title->str, "subtitle", printable,
+                 NULL);
+}
+
+/* The timeline, or the reason why there is none. */
+static void refresh_timeline_page(CkeWindow *window)
+{
+    const CkeScene *scene = window->scene;
+    bool has_lanes = false;
+    bool has_work = false;
+    bool has_blocks = false;
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        const CkeDocument *document = cke_scene_document(scene, i);
+        has_lanes |= document->sections->len > 0;
+        has_work |= document->trace->operation_count > 0;
+        has_blocks |= document->has_blocks;
+    }
+    const char *page = "timeline";
+    if (scene->mode == CKE_MODE_SMS && !has_blocks)
+        page = "no-blocks";
+    else if (!has_lanes)
+        page = "empty";
+    gtk_stack_set_visible_child_name(cke_window_get(window, "timeline_pages"), page);
+    gtk_widget_set_visible(cke_window_get(window, "tables"),
+                           has_work && !window->hidden[CKE_PANEL_TABLES]);
+    gtk_widget_set_visible(cke_window_get(window, "side"),
+                           has_lanes && !window->hidden[CKE_PANEL_SIDE]);
+}
+
+static void refresh_record_hint(CkeWindow *window)
+{
+    const char *command = cke_trace_meta(cke_scene_document(window->scene, 0)->trace, "command");
+    g_autofree char *program = cke_text_fit(command && *command ? command : "./app", 200);
+    g_autofree char *line = g_strconcat("ckeprof --sm ", program, NULL);
+    gtk_label_set_text(cke_window_get(window, "record_hint"), line);
+}
+
+void cke_window_refresh(CkeWindow *window, unsigned changes)
+{
+    const char *page = window->loading ? "loading" : window->scene ? "trace" : "start";
+    gtk_stack_set_visible_child_name(cke_window_get(window, "pages"), page);
+    cke_commands_refresh(window);
+    if (!window->scene)
+        return;
+    if (changes & CKE_CHANGED_SCENE) {
+        changes |= CKE_CHANGED_ITEM | CKE_CHANGED_RANGE | CKE_CHANGED_FINDINGS;
+        refresh_title(window);
+        refresh_record_hint(window);
+        cke_banner_show_warnings(window);
+    }
+    refresh_timeline_page(window);
+    cke_area_refresh(window, changes);
+    if (changes & CKE_CHANGED_FINDINGS) {
+        cke_banner_refresh(window);
+        cke_findings_refresh(window);
+    }
+    if (changes & (CKE_CHANGED_ITEM | CKE_CHANGED_FINDINGS))
+        cke_selection_panel_refresh(window);
+    if (changes & CKE_CHANGED_RANGE)
+        cke_tables_refresh(window);
+}
+
+void cke_window_set_scene(CkeWindow *window, GPtrArray *documents)
+{
+    PangoContext *fonts = gtk_widget_get_pango_context(GTK_WIDGET(window->top));
+    const char *family =
+        pango_font_description_get_family(pango_context_get_font_description(fonts));
+    gtk_entry_set_text(cke_window_get(window, "search"), "");
+    g_clear_pointer(&window->scene, cke_scene_free);
+    window->scene = cke_scene_new(documents, family ? family : "Sans");
+    cke_window_show_side(window, "findings");
+    cke_window_refresh(window, CKE_CHANGED_SCENE);
+    gtk_widget_grab_focus(cke_window_get(window, "area"));
+}
+
+static void load_look(CkeWindow *window)
+{
+    g_autoptr(GtkCssProvider) css = gtk_css_provider_new();
+    gtk_css_provider_load_from_data(css, cke_window_css, -1, NULL);
+    gtk_style_context_add_provider_for_screen(gdk_screen_get_default(), GTK_STYLE_PROVIDER(css),
+                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+
+    /* Without a loader for SVG there is no icon, which is no reason to stop. */
+    int scale = gtk_widget_get_scale_factor(GTK_WIDGET(window->top));
+    g_autoptr(GInputStream) svg =
+        g_memory_input_stream_new_from_data(cke_icon_svg, (gssize)cke_icon_svg_size, NULL);
+    g_autoptr(GdkPixbuf) icon = gdk_pixbuf_new_from_stream_at_scale(
+        svg, ICON_SIZE * scale, ICON_SIZE * scale, true, NULL, NULL);
+    if (!icon)
+        return;
+    gtk_window_set_default_icon(icon);
+    cairo_surface_t *surface = gdk_cairo_surface_create_from_pixbuf(icon, scale, NULL);
+    gtk_image_set_from_surface(cke_window_get(window, "logo"), surface);
+    cairo_surface_destroy(surface);
+}
+
+static void choose_size(CkeWindow *window)
+{
+    GdkRectangle room;
+    gdk_monitor_get_workarea(gdk_display_get_monitor_at_point(gdk_display_get_default(), 0, 0),
+                             &room);
+    int width = MIN(room.width, MAX(1280, room.width * 4 / 5));
+    int height = MIN(room.height, MAX(800, room.height * 5 / 6));
+    GtkWidget *header = cke_window_get(window, "header");
+    int header_height = 0;
+    gtk_widget_get_preferred_height(header, &header_height, NULL);
+    gtk_window_set_default_size(window->top, width, height - header_height);
+}
+
+static gboolean quit(GtkWidget *top)
+{
+    gtk_widget_hide(top);
+    gtk_main_quit();
+    return GDK_EVENT_STOP;
+}
+
+void cke_window_init(CkeWindow *window)
+{
+    window->builder = gtk_builder_new_from_string(cke_window_ui, -1);
+    window->top = cke_window_get(window, "top");
+    load_look(window);
+    choose_size(window);
+    cke_area_init(window);
+    cke_tooltip_init(window);
+    cke_tables_init(window);
+    cke_findings_init(window);
+    cke_search_init(window);
+    cke_files_init(window);
+    cke_commands_init(window);
+    g_signal_connect(window->top, "delete-event", G_CALLBACK(quit), NULL);
+    g_signal_connect(cke_window_get(window, "error_bar"), "response", G_CALLBACK(gtk_widget_hide),
+                     NULL);
+    g_signal_connect(cke_window_get(window, "warning_bar"), "response", G_CALLBACK(gtk_widget_hide),
+                     NULL);
+    cke_window_refresh(window, CKE_CHANGED_VIEW);
+    gtk_widget_show(GTK_WIDGET(window->top));
+    cke_state_log_frames(window);
+}
