@@ -1,13 +1,11 @@
 #include "collector/opencl/driver.h"
 
 #include "collector/opencl/call.h"
-#include "collector/opencl/functions.h"
 #include "collector/opencl/regions.h"
 #include "collector/opencl/sm/sm.h"
 #include "collector/opencl/sweeper.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <string.h>
 
 cl_icd_dispatch cke_opencl_driver;
@@ -43,28 +41,41 @@ static void forget_parent(void)
 static void install(cl_icd_dispatch *hooks)
 {
     cke_opencl_sm_wrap(&cke_opencl_driver);
-    *hooks = cke_opencl_driver;
     for (size_t i = 0; i < sizeof installers / sizeof *installers; i++)
         installers[i](hooks);
-#define DROP_IF_ABSENT(result, name, ...)                                                          \
-    hooks->name = cke_opencl_driver.name != NULL ? hooks->name : NULL;
-    CKE_OPENCL_FUNCTIONS(DROP_IF_ABSENT)
-    CKE_OPENCL_PROCEDURES(DROP_IF_ABSENT)
     cke_sweeper_reset();
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
+void *cke_opencl_function(const cl_icd_dispatch *table, size_t index)
+{
+    void *function = NULL;
+    memcpy(&function, (void *const *)table + index, sizeof function);
+    return function;
+}
+
+static void fill_gap(cl_icd_dispatch *table, size_t index, void *function)
+{
+    if (cke_opencl_function(table, index) == NULL)
+        memcpy((void **)table + index, &function, sizeof function);
+}
+
 const cl_icd_dispatch *cke_opencl_hooks(const cl_icd_dispatch *driver, size_t function_count)
 {
-    static cl_icd_dispatch hooks;
-    static bool installed;
+    static cl_icd_dispatch all_hooks;
+    static cl_icd_dispatch usable;
+    size_t count = function_count < CKE_FUNCTION_COUNT ? function_count : CKE_FUNCTION_COUNT;
     cke_opencl_lock();
-    if (!installed) {
-        size_t size = function_count * sizeof(void *);
-        memcpy(&cke_opencl_driver, driver, size < sizeof hooks ? size : sizeof hooks);
-        install(&hooks);
-        installed = true;
+    for (size_t i = 0; i < count; i++)
+        fill_gap(&cke_opencl_driver, i, cke_opencl_function(driver, i));
+    if (all_hooks.clFinish == NULL)
+        install(&all_hooks);
+    for (size_t i = 0; i < count; i++) {
+        if (cke_opencl_function(driver, i) == NULL)
+            continue;
+        fill_gap(&usable, i, cke_opencl_function(&all_hooks, i));
+        fill_gap(&usable, i, cke_opencl_function(&cke_opencl_driver, i));
     }
     cke_opencl_unlock();
-    return &hooks;
+    return &usable;
 }

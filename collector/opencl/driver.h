@@ -14,7 +14,12 @@
 /* Filled before any hook runs. */
 extern cl_icd_dispatch cke_opencl_driver;
 
-/* The hooks, with NULL where the driver lacks the function. The first call chooses the driver. */
+#define CKE_FUNCTION_COUNT (sizeof(cl_icd_dispatch) / sizeof(void *))
+
+void *cke_opencl_function(const cl_icd_dispatch *table, size_t index);
+
+/* The hooks, with NULL where the driver lacks the function. The first call chooses the driver; a
+ * second loader in the process only adds the functions that the first one lacks. */
 const cl_icd_dispatch *cke_opencl_hooks(const cl_icd_dispatch *driver, size_t function_count);
 
 /* Guards the tables of queues, events, kernels and memory regions. */

@@ -14,8 +14,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define FUNCTION_COUNT (sizeof(cl_icd_dispatch) / sizeof(void *))
-
 static const cl_icd_dispatch *_Atomic route;
 static const cl_icd_dispatch *_Atomic layer_hooks;
 static _Thread_local bool layer_was_reached;
@@ -47,7 +45,7 @@ static const cl_icd_dispatch *choose_route(void)
     int saved_errno = errno;
     const cl_icd_dispatch *chosen = cke_opencl_library();
     if (chosen != NULL && cke_settings()->records[CKE_API_OPENCL] && !leads_to_layer(chosen))
-        chosen = cke_opencl_hooks(chosen, FUNCTION_COUNT);
+        chosen = cke_opencl_hooks(chosen, CKE_FUNCTION_COUNT);
     route = chosen;
     errno = saved_errno;
     return chosen != NULL ? chosen : &nothing;
@@ -59,7 +57,27 @@ static const cl_icd_dispatch *current_route(void)
     return table != NULL ? table : choose_route();
 }
 
-/* Only a program with a weak reference can call a function that its library lacks. */
+/* The program may hold a second library that is newer than the bound one. */
+static void *find_elsewhere(void *_Atomic *cache, const char *name)
+{
+    if (*cache == NULL && (*cache = cke_opencl_library_search(name)) != NULL &&
+        cke_settings()->records[CKE_API_OPENCL])
+        cke_guest_notice("opencl", NULL,
+                         "the program uses two OpenCL libraries, and its calls of %s are not "
+                         "recorded; preload the newer library to record them",
+                         name);
+    return *cache;
+}
+
+#define INDEX(name) (offsetof(cl_icd_dispatch, name) / sizeof(void *))
+
+#define FIND(name)                                                                                 \
+    static void *_Atomic elsewhere;                                                                \
+    cl_api_##name function = current_route()->name;                                                \
+    if (function == NULL)                                                                          \
+    function = find_elsewhere(&elsewhere, #name)
+
+/* Only a program with a weak reference can call a function that no library has. */
 #define FAILURE(result) _Generic((result)0, cl_int : CL_INVALID_OPERATION, default : NULL)
 
 /* The static twin gives an address that no other library can take over. */
@@ -69,16 +87,16 @@ static const cl_icd_dispatch *current_route(void)
 #define DEFINE_FUNCTION(result, name, count, ...)                                                  \
     static result CL_API_CALL enter_##name(CKE_PARAMETERS_##count(__VA_ARGS__))                    \
     {                                                                                              \
-        const cl_icd_dispatch *table = current_route();                                            \
-        return table->name != NULL ? table->name(CKE_ARGUMENTS_##count) : FAILURE(result);         \
+        FIND(name);                                                                                \
+        return function != NULL ? function(CKE_ARGUMENTS_##count) : FAILURE(result);               \
     }
 
 #define DEFINE_PROCEDURE(result, name, count, ...)                                                 \
     static void CL_API_CALL enter_##name(CKE_PARAMETERS_##count(__VA_ARGS__))                      \
     {                                                                                              \
-        const cl_icd_dispatch *table = current_route();                                            \
-        if (table->name != NULL)                                                                   \
-            table->name(CKE_ARGUMENTS_##count);                                                    \
+        FIND(name);                                                                                \
+        if (function != NULL)                                                                      \
+            function(CKE_ARGUMENTS_##count);                                                       \
     }
 
 CKE_OPENCL_FUNCTIONS(DEFINE_FUNCTION)
@@ -88,7 +106,7 @@ CKE_OPENCL_PROCEDURES(EXPORT) /* NOLINT(bugprone-macro-parentheses) */
 
 const CkeEntry *cke_opencl_entry(const char *name)
 {
-#define ROW(result, name, ...) {#name, (void *)enter_##name, offsetof(cl_icd_dispatch, name)},
+#define ROW(result, name, ...) {#name, (void *)enter_##name, INDEX(name)},
     static const CkeEntry entries[] = {CKE_OPENCL_FUNCTIONS(ROW) CKE_OPENCL_PROCEDURES(ROW)};
     for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
         if (strcmp(entries[i].name, name) == 0)
@@ -116,13 +134,11 @@ static const cl_icd_dispatch *make_layer(const cl_icd_dispatch *hooks)
 {
     static cl_icd_dispatch layer;
     cke_opencl_lock();
-    if (layer_hooks == NULL) {
 #define COPY(result, name, ...) layer.name = hooks->name;
-        CKE_OPENCL_FUNCTIONS(COPY)
-        CKE_OPENCL_PROCEDURES(COPY)
-        layer.clFlush = flush_in_layer;
-        layer_hooks = hooks;
-    }
+    CKE_OPENCL_FUNCTIONS(COPY)
+    CKE_OPENCL_PROCEDURES(COPY)
+    layer.clFlush = flush_in_layer;
+    layer_hooks = hooks;
     cke_opencl_unlock();
     return &layer;
 }
@@ -139,6 +155,6 @@ CKE_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
     /* Commands may still be in flight when the program closes its loader. */
     cke_opencl_library_pin(__builtin_return_address(0));
     *layer_dispatch_ret = make_layer(cke_opencl_hooks(target_dispatch, num_entries));
-    *num_entries_ret = FUNCTION_COUNT;
+    *num_entries_ret = CKE_FUNCTION_COUNT;
     return CL_SUCCESS;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     void *address;
-    size_t offset; /* in a cl_icd_dispatch */
+    size_t index; /* in a cl_icd_dispatch */
 } CkeEntry;
 
 /* The collector's own function of that name, or NULL. */

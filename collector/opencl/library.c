@@ -80,26 +80,29 @@ static int copy_object_path(struct dl_phdr_info *object, size_t size, void *data
 
 /* RTLD_NEXT does not see a loader that came with a plug-in, such as a Python extension. The list is
  * walked anew for each object because dlopen must not be called from within the walk. */
-static void bind_to_local_library(void)
+void *cke_opencl_library_search(const char *name)
 {
+    void *function = find(RTLD_NEXT, name);
     ObjectSearch search;
-    for (unsigned index = 1; bound == NULL; index++) {
+    for (unsigned index = 1; cke_opencl_library_pin(function) == NULL; index++) {
         search.to_skip = index;
-        if (dl_iterate_phdr(copy_object_path, &search) == 0)
-            return;
-        void *handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        if (handle != NULL) {
-            bind(find(handle, LANDMARK), true);
-            dlclose(handle);
+        if (dl_iterate_phdr(copy_object_path, &search) == 0) {
+            function = NULL;
+            break;
         }
+        void *handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        function = handle != NULL ? find(handle, name) : NULL;
+        if (handle != NULL)
+            dlclose(handle);
     }
+    dlerror();
+    return function;
 }
 
 const cl_icd_dispatch *cke_opencl_library(void)
 {
     if (bound == NULL) {
-        bind(find(RTLD_NEXT, LANDMARK), true);
-        bind_to_local_library();
+        bind(cke_opencl_library_search(LANDMARK), true);
         dlerror();
     }
     return bound;

@@ -13,6 +13,9 @@ typedef void *CkeDlsym(void *handle, const char *name);
 /* The dlsym that the collector's own stands in front of. Safe before any constructor has run. */
 CkeDlsym *cke_opencl_next_dlsym(void);
 
+/* The function of that name in any loaded library but the collector, or NULL. */
+void *cke_opencl_library_search(const char *name);
+
 /* The functions of the bound library, binding to any that is loaded; NULL if none is. */
 const cl_icd_dispatch *cke_opencl_library(void);
 

@@ -62,10 +62,7 @@ BEFORE_SANITIZERS CkeDlsym *cke_opencl_next_dlsym(void)
 
 static void *function_in(const cl_icd_dispatch *library, const CkeEntry *entry)
 {
-    void *function = NULL;
-    if (library != NULL)
-        memcpy(&function, (const char *)library + entry->offset, sizeof function);
-    return function;
+    return library != NULL ? cke_opencl_function(library, entry->index) : NULL;
 }
 
 /* A caller that defines the function itself is a wrapper or a loader. The collector may be the one
@@ -87,7 +84,7 @@ static void *find_opencl_function(void *handle, const char *name)
     int saved_errno = errno;
     bool is_ours = function == entry->address;
     /* The collector's exports must not make OpenCL appear where there is none. */
-    if (is_ours && function_in(cke_opencl_library(), entry) == NULL)
+    if (is_ours && cke_opencl_library_search(name) == NULL)
         return next(RTLD_NEXT, name);
     if (!is_ours && may_replace(function, entry, __builtin_return_address(0)))
         function = entry->address;

@@ -35,12 +35,9 @@ static cl_queue_properties property(const cl_queue_properties *properties, cl_qu
 
 static void send_queue(CkeClQueue *queue, cl_context context, cl_queue_properties priority)
 {
-    char name[32];
-    snprintf(name, sizeof name, "queue %llu", (unsigned long long)queue->id);
     CkeWireQueue record = {
         .header = {CKE_WIRE_QUEUE, CKE_API_OPENCL},
         .id = queue->id,
-        .name = cke_guest_string(name),
         .flags = (queue->out_of_order ? CKE_WIRE_QUEUE_OUT_OF_ORDER : 0) |
                  (priority != 0 ? CKE_WIRE_QUEUE_HAS_PRIORITY : 0),
         .priority = (int32_t)priority,
@@ -48,6 +45,12 @@ static void send_queue(CkeClQueue *queue, cl_context context, cl_queue_propertie
     cke_devices_place_queue(&record, queue->device_handle, context);
     queue->device = record.device;
     cke_guest_send(&record, sizeof record);
+
+    /* Not as a string, which would be remembered long after the queue has gone. */
+    char name[32];
+    snprintf(name, sizeof name, "queue %llu", (unsigned long long)queue->id);
+    CkeWireQueueName naming = {.header = {CKE_WIRE_QUEUE_NAME, CKE_API_OPENCL}, .queue = queue->id};
+    cke_guest_send_with_text(&naming, sizeof naming, name);
 }
 
 /* `properties` is the program's list, or NULL. */

@@ -1,0 +1,310 @@
+"""The OpenCL collector on PoCL: what it records, and the ways in which programs reach it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).resolve().parent.parent / "programs" / "opencl"
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+KERNELS = "SELECT count(*) FROM kernels"
+
+FFMPEG = (
+    "ffmpeg -v error -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi"
+    " -i testsrc2=s=320x240:r=25:d=2 -vf format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,"
+    "hwdownload,format=yuv420p -f null -"
+)
+REAL_PROGRAMS = {
+    "clpeak": ["clpeak", "--kernel-latency"],
+    "ffmpeg": FFMPEG.split(),
+    "pyopencl": [sys.executable, SCRIPTS / "pyopencl_sum.py"],
+    "opencv": [sys.executable, SCRIPTS / "opencv_blur.py"],
+}
+
+# Each route alone must be enough, and together they must not count twice.
+ROUTES = {
+    "both": [],
+    "layer": ["env", "-u", "LD_PRELOAD"],
+    "preload": ["env", "-u", "OPENCL_LAYERS"],
+}
+
+needs_two_cores = pytest.mark.skipif(
+    len(os.sched_getaffinity(0)) < 2, reason="PoCL needs two cores to overlap kernels"
+)
+
+
+@pytest.fixture(autouse=True)
+def only_pocl(monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", "libpocl.so.2")
+
+
+@pytest.fixture
+def commands(ckeprof):
+    """Records a part of opencl_commands, and checks that the program could not tell."""
+
+    def record(part, route=(), **options):
+        command = [ckeprof.program("opencl_commands"), part]
+        untraced = subprocess.run(command, capture_output=True, text=True, check=True)
+        trace = ckeprof.record(*route, *command, **options)
+        assert trace.result.stdout == untraced.stdout
+        return trace
+
+    return record
+
+
+@pytest.fixture
+def queues(ckeprof):
+    program = ckeprof.program("opencl_queues")
+    return lambda *arguments, **options: ckeprof.record(program, *arguments, **options)
+
+
+def helper_library(ckeprof, name):
+    return str(ckeprof.program(f"libopencl-{name}.so"))
+
+
+@pytest.mark.parametrize("name", REAL_PROGRAMS)
+def test_real_programs_have_as_many_kernels_as_pocl_counts(ckeprof, tmp_path, name):
+    for cache, route in ("cold", "both"), ("warm", "both"), ("warm", "preload"):
+        log = tmp_path / f"{cache}-{route}.log"
+        environment = {
+            "POCL_CACHE_DIR": str(tmp_path / "pocl"),
+            "XDG_CACHE_HOME": str(tmp_path),
+            "POCL_TRACING": "text",
+            "POCL_TRACING_OPT": str(log),
+            "OPENCV_OPENCL_DEVICE": ":CPU:0",
+        }
+        trace = ckeprof.record(*ROUTES[route], *REAL_PROGRAMS[name], env=environment)
+        counted = log.read_text().count("ndrange_kernel | complete")
+        assert trace.value(KERNELS) == counted > 0, (cache, route)
+        assert trace.losses() == {}
+
+
+def test_durations_are_those_of_the_programs_events(queues):
+    trace = queues("in-order", 2, 100, 50_000)
+    durations = trace.rows("SELECT end_ns - start_ns FROM kernels ORDER BY launch_ns")
+    assert [str(duration) for (duration,) in durations] == trace.result.stdout.split()
+
+
+def test_200000_kernels_on_one_queue_never_overlap(ckeprof):
+    trace = ckeprof.record(ckeprof.build / "tests/bench/opencl_launches", "plain", 200_000, 50_000)
+    device = trace.device()
+    assert (device["kernels"], device["kernel_overlap_ns"]) == (200_000, 0)
+    assert trace.losses() == {}
+    assert trace.path.stat().st_size <= 100 * 200_000
+
+
+@needs_two_cores
+@pytest.mark.parametrize(
+    ("layout", "described"),
+    [
+        ("in-order", [("queue 1", 0, None), ("queue 2", 0, None)]),
+        ("out-of-order", [("queue 1", 1, None)]),
+        ("sub-devices", [("queue 1", 0, "sub-device 0"), ("queue 2", 0, "sub-device 1")]),
+    ],
+)
+def test_real_overlap_shows(queues, layout, described):
+    trace = queues(layout, 2, 4, 100_000_000)
+    assert trace.rows("SELECT name, out_of_order, partition FROM queues ORDER BY 1") == described
+    device = trace.device()
+    assert device["max_concurrent_kernels"] == 2
+    assert device["kernel_overlap_ns"] > 50_000_000
+
+
+def test_two_devices(queues):
+    trace = queues("devices", 2, 3, 1000, env={"POCL_DEVICES": "pthread pthread"})
+    assert [device["kernels"] for device in trace.stats()["devices"]] == [3, 3]
+
+
+@pytest.mark.skipif(not OCLGRIND.exists(), reason="oclgrind, the second platform, is not installed")
+def test_two_platforms(ckeprof, tmp_path):
+    vendors = tmp_path / "vendors"
+    vendors.mkdir()
+    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+    (vendors / "oclgrind.icd").write_text(f"{OCLGRIND}\n")
+    script = (
+        "import pyopencl as cl\n"
+        "for platform in cl.get_platforms():\n"
+        "    queue = cl.CommandQueue(cl.Context(platform.get_devices()))\n"
+        "    program = cl.Program(queue.context, 'kernel void k(int i) {}').build()\n"
+        "    program.k(queue, (1,), None, bytes(4)).wait()\n"
+    )
+    trace = ckeprof.record(sys.executable, "-c", script, env={"OCL_ICD_VENDORS": str(vendors)})
+    assert [device["kernels"] for device in trace.stats()["devices"]] == [1, 1]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("program", ["opencl_queues", "opencl_dlopen"])
+def test_every_route_counts_once(ckeprof, program, route):
+    trace = ckeprof.record(*ROUTES[route], ckeprof.program(program), "in-order", 2, 10, 1000)
+    assert trace.value(KERNELS) == 20
+    assert trace.value("SELECT count(*) FROM calls WHERE name = 'clFlush'") == 20
+
+
+@pytest.mark.parametrize("how", ["linked", "by-name", "by-path"])
+def test_a_loader_that_ignores_layers(ckeprof, tmp_path, how):
+    mock = helper_library(ckeprof, "mock-loader")
+    shutil.copy(mock, tmp_path / "libOpenCL.so.1")
+    environment = {"OPENCL_LOADER": mock} if how == "by-path" else {"LD_LIBRARY_PATH": tmp_path}
+    program = ckeprof.program("opencl_queues" if how == "linked" else "opencl_dlopen")
+    command = [program, "in-order", 2, 10, 1000]
+    assert ckeprof.record(*command, env=environment).value(KERNELS) == 20
+    assert ckeprof.record(*ROUTES["layer"], *command, env=environment).value(KERNELS) == 0
+
+
+@pytest.mark.parametrize("program", ["opencl_queues", "opencl_dlopen"])
+def test_another_layer_sees_each_launch_once(ckeprof, program):
+    layers = {"OPENCL_LAYERS": helper_library(ckeprof, "clock-layer")}
+    trace = ckeprof.record(ckeprof.program(program), "in-order", 2, 10, 1000, env=layers)
+    assert trace.value(KERNELS) == 20
+    assert "the layer saw 20 launches" in trace.result.stderr
+
+
+def test_two_loaders_in_one_process(ckeprof):
+    script = (
+        "import ctypes, runpy, sys\n"
+        "assert ctypes.CDLL(sys.argv[1]).clFlush(None) != 0\n"
+        "runpy.run_path(sys.argv[2])\n"
+    )
+    pyopencl = REAL_PROGRAMS["pyopencl"]
+    alone = ckeprof.record(*pyopencl)
+    both = ckeprof.record(
+        sys.executable, "-c", script, helper_library(ckeprof, "mock-loader"), pyopencl[1]
+    )
+    assert both.result.stdout == alone.result.stdout
+    assert both.value(KERNELS) == alone.value(KERNELS)
+
+
+def test_a_program_without_opencl_finds_none_and_gains_no_thread(ckeprof):
+    script = (
+        "import ctypes, os\n"
+        "print(hasattr(ctypes.CDLL(None), 'clFinish'), hasattr(ctypes.CDLL(None), 'close'),\n"
+        "      'OpenCL' in open('/proc/self/maps').read(), len(os.listdir('/proc/self/task')))\n"
+    )
+    trace = ckeprof.record(sys.executable, "-c", script)
+    assert trace.result.stdout.split() == ["False", "True", "False", "1"]
+
+
+def test_dlsym_still_knows_its_caller(ckeprof):
+    trace = ckeprof.record(ckeprof.program("next_symbol"))
+    assert trace.result.stdout.strip().endswith("libckeprof-collector.so")
+
+
+def test_api_cuda_turns_it_off(commands):
+    assert commands("properties", flags=["--api", "cuda"]).value("SELECT count(*) FROM calls") == 0
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_profiling_is_hidden_from_programs_that_did_not_ask(commands, route):
+    assert commands("properties", ROUTES[route]).value(KERNELS) == 7
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_failed_calls_keep_their_errors_and_launch_nothing(commands, route):
+    trace = commands("errors", ROUTES[route])
+    assert trace.value(KERNELS) == 1
+    assert trace.value("SELECT count(*) FROM calls WHERE failed AND name LIKE 'clEnqueue%'") == 6
+    assert trace.losses() == {}
+
+
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        (
+            "buffers",
+            "FillBuffer fill 4096, WriteBuffer h2d 4096, CopyBuffer d2d 1000,"
+            " WriteBufferRect h2d 128, CopyBufferRect d2d 128, ReadBufferRect d2h 128,"
+            " MapBuffer d2h 300, WriteBuffer h2d 200, UnmapMemObject h2d 300,"
+            " MigrateMemObjects h2d 4096, ReadBuffer d2h 2000",
+        ),
+        (
+            "images",
+            "FillImage fill 1024, WriteImage h2d 1024, CopyImage d2d 64,"
+            " CopyImageToBuffer d2d 1024, CopyBufferToImage d2d 1024, MapImage d2h 64,"
+            " UnmapMemObject h2d None, ReadImage d2h 1024",
+        ),
+        (
+            "svm",
+            "SVMMemFill fill 4096, SVMMemcpy h2d 100, SVMMemcpy d2d 50, SVMMemcpy d2h 200,"
+            " SVMMap d2h 64, SVMUnmap h2d None",
+        ),
+    ],
+    ids=["buffers", "images", "svm"],
+)
+def test_transfers(commands, part, expected):
+    rows = commands(part).rows(
+        "SELECT substr(c.name, 10), kind, bytes FROM transfers t JOIN calls c ON c.id = t.call"
+        " ORDER BY c.id"
+    )
+    assert ", ".join(" ".join(map(str, row)) for row in rows) == expected
+
+
+def test_kernel_shapes(commands):
+    assert commands("kernels").rows(
+        "SELECT name, blocks, threads_per_block, grid_z, shared_bytes FROM kernels"
+        " ORDER BY launch_ns"
+    ) == [
+        ("scratch", 24, 8, 4, 256),
+        ("scratch", None, None, None, 1024),
+        ("nop", 1, 1, 1, None),
+        ("native kernel", None, None, None, None),
+    ]
+
+
+def test_dependencies(commands):
+    marker, barrier, _, wait_list, host_queue, host_event, _, user_event = range(8)
+    assert commands("dependencies").rows(
+        "SELECT c.name, s.kind, q.name, t.name FROM sync s JOIN calls c ON c.id = s.call"
+        " LEFT JOIN queues q ON q.id = s.queue LEFT JOIN calls t ON t.id = s.target"
+        " ORDER BY s.call, s.kind"
+    ) == [
+        ("clEnqueueNDRangeKernel", wait_list, "queue 1", "clCreateUserEvent"),
+        ("clEnqueueTask", wait_list, "queue 2", "clEnqueueNDRangeKernel"),
+        ("clEnqueueBarrierWithWaitList", barrier, "queue 2", None),
+        ("clEnqueueMarkerWithWaitList", marker, "queue 1", None),
+        ("clEnqueueMarkerWithWaitList", wait_list, "queue 1", "clEnqueueTask"),
+        ("clSetUserEventStatus", user_event, None, "clCreateUserEvent"),
+        ("clWaitForEvents", host_event, None, "clEnqueueMarkerWithWaitList"),
+        ("clFinish", host_queue, "queue 1", None),
+    ]
+
+
+def test_command_buffers_are_counted_and_not_drawn(commands):
+    trace = commands("command-buffer")
+    assert trace.value(KERNELS) == 0
+    assert trace.losses() == {"OpenCL command buffers, whose commands cannot be timed": 1}
+
+
+@pytest.mark.parametrize("fault", ["zero", "reversed"])
+def test_impossible_times_are_counted_and_not_drawn(ckeprof, queues, fault):
+    environment = {"OPENCL_LAYERS": helper_library(ckeprof, "clock-layer"), "CLOCK_FAULT": fault}
+    trace = queues("in-order", 1, 10, 1000, env=environment)
+    assert trace.value(KERNELS) == 0
+    assert list(trace.losses().values()) == [10]
+
+
+@pytest.mark.parametrize("drift_ppm", [0, 3000, -3000])
+def test_kernels_stay_between_launch_and_wait_on_a_drifting_clock(ckeprof, queues, drift_ppm):
+    """In two seconds, this drift adds up to that of five minutes at 20 ppm."""
+    layer = helper_library(ckeprof, "clock-layer")
+    environment = {"OPENCL_LAYERS": layer, "CLOCK_FAULT": str(drift_ppm)}
+    trace = queues("one-queue", 4, 1000, 20_000, 2000, env=environment)
+    assert trace.rows(
+        "SELECT count(*), sum(k.start_ns < k.launch_ns), sum(k.end_ns > c.end_ns)"
+        " FROM sync s JOIN kernels k ON k.call = s.target JOIN calls c ON c.id = s.call"
+    ) == [(4000, 0, 0)]
+    assert trace.device()["kernel_overlap_ns"] == 0
+
+
+def test_light_keeps_the_device_work_only(commands):
+    trace = commands("dependencies", flags=["--light"])
+    assert trace.rows("SELECT name, launch_ns FROM kernels") == [("nop", None)] * 2
+    assert trace.value("SELECT (SELECT count(*) FROM calls) + (SELECT count(*) FROM sync)") == 0
+    assert trace.stats()["complete"]
+
+
+def test_nothing_is_recorded_or_lost_before_the_delay(commands):
+    trace = commands("properties", flags=["--delay", "1000"])
+    assert (trace.value(KERNELS), trace.losses()) == (0, {})
