@@ -4,7 +4,6 @@
 #include "collector/opencl/harvest.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 void cke_command_begin(CkeCommand *command, const char *name, cl_command_queue queue,
                        cl_uint wait_count, const cl_event *waits, cl_event *event)
@@ -31,26 +30,24 @@ bool cke_command_end(CkeCommand *command, cl_int status)
 /* Returns the queue's count of launches, with this one. */
 static uint64_t hold_operation(const CkeCommand *command, bool *is_behind)
 {
-    CkePending *pending = malloc(sizeof *pending);
-    if (pending == NULL) {
-        if (command->program_event == NULL)
-            cke_opencl_driver.clReleaseEvent(command->own_event);
-        cke_guest_loss(CKE_API_OPENCL, "operations launched when memory had run out", 1, true);
-        return cke_harvest_launches(command->queue);
-    }
-    *pending = (CkePending){.event = *command->event,
-                            .stamps = command->stamps,
-                            .launched_ns = command->call.end_ns,
-                            .operation = command->operation};
-    CkeWireOperation *operation = &pending->operation;
+    CkePending pending = {.event = *command->event,
+                          .stamps = command->stamps,
+                          .launched_ns = command->call.end_ns,
+                          .operation = command->operation};
+    CkeWireOperation *operation = &pending.operation;
     operation->header = (CkeWireHeader){CKE_WIRE_OPERATION, CKE_API_OPENCL, CKE_CLOCK_DEVICE,
                                         .flags = CKE_WIRE_AWAITED};
     operation->queue = command->queue->id;
     operation->call = cke_call_reference(&command->call);
     operation->earliest_ns = command->call.start_ns;
     if (command->program_event != NULL)
-        cke_opencl_driver.clRetainEvent(pending->event);
-    return cke_harvest_add(command->queue, pending, is_behind);
+        cke_opencl_driver.clRetainEvent(pending.event);
+    uint64_t launch = cke_harvest_add(command->queue, &pending, is_behind);
+    if (launch != 0)
+        return launch;
+    cke_opencl_driver.clReleaseEvent(pending.event);
+    cke_guest_loss(CKE_API_OPENCL, "operations launched when memory had run out", 1, true);
+    return cke_harvest_launches(command->queue);
 }
 
 static void follow(const CkeCommand *command)

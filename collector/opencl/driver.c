@@ -1,6 +1,7 @@
 #include "collector/opencl/driver.h"
 
 #include "collector/opencl/call.h"
+#include "collector/opencl/harvest.h"
 #include "collector/opencl/regions.h"
 #include "collector/opencl/sm/sm.h"
 #include "collector/opencl/sweeper.h"
@@ -34,6 +35,7 @@ static void forget_parent(void)
 {
     pthread_mutex_init(&tables, NULL);
     cke_call_forget_parent();
+    cke_harvest_forget_parent();
     cke_regions_forget_parent();
     cke_sweeper_reset();
 }

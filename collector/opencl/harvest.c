@@ -11,6 +11,8 @@
  * launching thread harvests, which bounds the events that the collector keeps alive. */
 #define BATCH 4096
 
+#define SLAB 256
+
 /* On an in-order queue, one question settles this many commands. */
 #define STRIDE 32
 
@@ -30,18 +32,53 @@ typedef struct {
     const CkeWait *wait; /* or NULL */
     size_t misses_left;
     size_t known_complete; /* commands from the current one on */
+    CkePendingList settled;
 } Harvest;
 
-uint64_t cke_harvest_add(CkeClQueue *queue, CkePending *pending, bool *is_behind)
+/* Unused entries, under cke_opencl_lock(). With malloc for each, the launching thread would fight
+ * the driver's threads for the heap's lock, and scatter the driver's own blocks. */
+static CkePending *spare;
+
+static CkePending *take_spare(void)
 {
-    cke_sweeper_count(1);
-    pending->next = NULL;
+    if (spare == NULL && (spare = calloc(SLAB, sizeof *spare)) != NULL) {
+        for (size_t i = 0; i + 1 < SLAB; i++)
+            spare[i].next = &spare[i + 1];
+    }
+    CkePending *taken = spare;
+    if (taken != NULL)
+        spare = taken->next;
+    return taken;
+}
+
+static void give_back(CkePendingList used)
+{
     cke_opencl_lock();
+    used.last->next = spare;
+    spare = used.first;
+    cke_opencl_unlock();
+}
+
+static void append(CkePendingList *list, CkePending *first, CkePending *last)
+{
+    *(list->last != NULL ? &list->last->next : &list->first) = first;
+    list->last = last;
+    last->next = NULL;
+}
+
+uint64_t cke_harvest_add(CkeClQueue *queue, const CkePending *launched, bool *is_behind)
+{
+    cke_opencl_lock();
+    CkePending *pending = take_spare();
+    if (pending == NULL) {
+        cke_opencl_unlock();
+        return 0;
+    }
+    *pending = *launched;
     uint64_t launch = pending->launch = ++queue->launch_count;
     queue->references++;
-    *(queue->arrivals.last != NULL ? &queue->arrivals.last->next : &queue->arrivals.first) =
-        pending;
-    queue->arrivals.last = pending;
+    append(&queue->arrivals, pending, pending);
+    cke_sweeper_count(1);
     size_t arrivals = ++queue->arrival_count;
     cke_opencl_unlock();
     cke_sweeper_start();
@@ -66,11 +103,8 @@ static void take_arrivals(CkeClQueue *queue)
     queue->arrivals = (CkePendingList){0};
     queue->arrival_count = 0;
     cke_opencl_unlock();
-    if (arrivals.first == NULL)
-        return;
-    CkePendingList *pending = &queue->pending;
-    *(pending->last != NULL ? &pending->last->next : &pending->first) = arrivals.first;
-    pending->last = arrivals.last;
+    if (arrivals.first != NULL)
+        append(&queue->pending, arrivals.first, arrivals.last);
 }
 
 /* Negative when the command failed. */
@@ -187,7 +221,7 @@ static size_t walk(Harvest *harvest)
         if (list->last == pending)
             list->last = kept;
         cke_opencl_driver.clReleaseEvent(pending->event);
-        free(pending);
+        append(&harvest->settled, pending, pending);
         settled++;
     }
     return settled;
@@ -208,9 +242,11 @@ static void run(CkeClQueue *queue, const CkeWait *wait, size_t most_misses)
     int saved_errno = errno;
     if (lock_patiently(&queue->harvesting)) {
         take_arrivals(queue);
-        size_t settled = walk(&(Harvest){queue, wait, most_misses, 0});
+        Harvest harvest = {queue, wait, .misses_left = most_misses};
+        size_t settled = walk(&harvest);
         pthread_mutex_unlock(&queue->harvesting);
         if (settled > 0) {
+            give_back(harvest.settled);
             cke_queue_release(queue, settled);
             cke_sweeper_count(-(long)settled);
         }
@@ -239,4 +275,9 @@ void cke_harvest_all(void)
 {
     for (CkeClQueue *queue = cke_queue_next(NULL); queue != NULL; queue = cke_queue_next(queue))
         cke_harvest_queue(queue);
+}
+
+void cke_harvest_forget_parent(void)
+{
+    spare = NULL;
 }

@@ -26,9 +26,9 @@ typedef struct {
     int64_t end_ns;      /* when the wait returned; 0 if it failed, and so proves nothing */
 } CkeWait;
 
-/* Takes `pending`, which comes from malloc, and returns its `launch`. `is_behind` is set when the
- * sweeper cannot keep up, and the caller should call cke_harvest_queue(). */
-uint64_t cke_harvest_add(CkeClQueue *queue, CkePending *pending, bool *is_behind);
+/* Keeps a copy of `launched` and returns its `launch`, or 0 when memory has run out. `is_behind` is
+ * set when the sweeper cannot keep up, and the caller should call cke_harvest_queue(). */
+uint64_t cke_harvest_add(CkeClQueue *queue, const CkePending *launched, bool *is_behind);
 
 /* The queue's launch_count. */
 uint64_t cke_harvest_launches(CkeClQueue *queue);
@@ -39,3 +39,5 @@ void cke_harvest_awaited(CkeClQueue *queue, const CkeWait *wait);
 /* These send whatever is complete. */
 void cke_harvest_queue(CkeClQueue *queue);
 void cke_harvest_all(void);
+
+void cke_harvest_forget_parent(void);

@@ -54,7 +54,7 @@ int main(int argc, char **argv)
 
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%.0f %ld\n", launch_ns, usage.ru_maxrss);
+    printf("{\"launch_ns\": %.0f, \"peak_kib\": %ld}\n", launch_ns, usage.ru_maxrss);
     free(events);
     return 0;
 }

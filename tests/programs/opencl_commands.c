@@ -73,7 +73,7 @@ static void show_errors(void)
     const size_t one = 1;
     cl_event event = NULL;
     SHOW(clEnqueueNDRangeKernel(NULL, nop, 1, NULL, &one, &one, 0, NULL, &event));
-    SHOW(clEnqueueNDRangeKernel(queue, nop, 1, NULL, &one, &one, 1, NULL, &event));
+    SHOW(clEnqueueTask(queue, clCreateKernel(session.program, "scratch", NULL), 0, NULL, &event));
     SHOW(clEnqueueNDRangeKernel(queue, nop, 7, NULL, &one, &one, 0, NULL, NULL));
     SHOW(clEnqueueNDRangeKernel(queue, nop, 1, NULL, &one, &(size_t){2}, 0, NULL, &event));
     SHOW(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 1, sizeof host, host, 0, NULL, &event));

@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""What tracing costs an OpenCL program, on the first GPU or else the first device; uses Intel's
+cliloader where it is on the PATH. The modes take turns, and each figure is a median."""
+
+import argparse
+import json
+import os
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import tempfile
+import time
+
+from cuda import BUILD, CKEPROF, TRACE, Command, compare, measure, read_launch_us
+
+WORK = BUILD / "tests/bench/opencl_launches"
+
+
+def launches(options: argparse.Namespace) -> None:
+    print(f"{options.launches} empty launches in batches of {options.batch}, in microseconds each")
+    modes: dict[str, Command] = {"untraced": [WORK, "plain"], "events": [WORK, "events"]}
+    if shutil.which("cliloader"):
+        modes["cliloader"] = ["cliloader", "-cdt", "-ccl", "--dump-dir", ".", WORK, "plain"]
+    else:
+        print("Skipped: cliloader is not installed")
+    modes["light"] = [*CKEPROF, "--light", "--", WORK, "plain"]
+    modes["ckeprof"] = [*CKEPROF, "--", WORK, "plain"]
+    arguments: Command = [str(options.launches), str(options.batch)]
+    figures, _ = measure(modes, arguments, options.rounds, read_launch_us)
+    compare("launch", figures, "ckeprof", "events", 1.15)
+    added = {name: figure - figures["untraced"] for name, figure in figures.items()}
+    compare("added time", added, "ckeprof", "cliloader", 1.0)
+    print(f"  trace: {os.path.getsize(TRACE) / options.launches:.1f} bytes a launch (target 100)")
+
+
+def memory(options: argparse.Namespace) -> None:
+    print("Peak memory in MiB")
+    program: dict[str, float] = {}
+    recorder: dict[str, float] = {}
+    for name, count in (("1M", 1_000_000), ("10M", 10_000_000)):
+        # The shell is the recorder's child, so it can read the recorder's peak.
+        script = f'"$0" plain {count} {options.batch} && grep VmHWM /proc/$PPID/status'
+        output = subprocess.check_output([*CKEPROF, "--", "sh", "-c", script, WORK], text=True)
+        own, parent = output.splitlines()
+        program[name] = json.loads(own)["peak_kib"] / 1024
+        recorder[name] = int(parent.split()[1]) / 1024
+        print(f"  {name:3} launches: program {program[name]:.0f}, recorder {recorder[name]:.0f}")
+    compare("program", program, "10M", "1M", 1.2)
+    compare("recorder", recorder, "10M", "1M", 1.2)
+
+
+def idle(options: argparse.Namespace) -> None:
+    commands: list[Command] = [["true"], [*CKEPROF, "--", "true"]]
+    samples_ms: list[list[float]] = [[], []]
+    for _ in range(10 * options.rounds):
+        for command, samples in zip(commands, samples_ms, strict=True):
+            start = time.perf_counter()
+            subprocess.run(command, check=True)
+            samples.append((time.perf_counter() - start) * 1000)
+    untraced, traced = map(statistics.median, samples_ms)
+    print(f"A program that never uses a GPU: {traced - untraced:.1f} ms added (target 10)")
+
+
+def clock(options: argparse.Namespace) -> None:
+    print(f"{options.seconds} s on one queue, with a layer that adds 50 ppm of drift")
+    programs = BUILD / "tests/programs"
+    drift = {"OPENCL_LAYERS": str(programs / "libopencl-clock-layer.so"), "CLOCK_FAULT": "50"}
+    work = [programs / "opencl_queues", "one-queue", "4", str(options.seconds * 100), "20000"]
+    subprocess.run(
+        [*CKEPROF, "--", *work, "10000"],
+        env=os.environ | drift,
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
+    kernels, early, late = (
+        sqlite3.connect(TRACE)
+        .execute(
+            "SELECT count(*), sum(k.start_ns < k.launch_ns), sum(k.end_ns > c.end_ns)"
+            " FROM sync s JOIN kernels k ON k.call = s.target JOIN calls c ON c.id = s.call"
+        )
+        .fetchone()
+    )
+    stats = subprocess.check_output([CKEPROF[0], "stats", TRACE, "--format", "json"])
+    overlap_ns = json.loads(stats)["devices"][0]["kernel_overlap_ns"]
+    print(f"  {kernels} kernels: {early} before their launch, {late} after their wait,", end=" ")
+    print(f"{overlap_ns} ns of overlap (targets 0)")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (launches, memory, idle, clock)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--launches", type=int, default=200_000)
+    parser.add_argument("--batch", type=int, default=1000, help="launches between clFinish calls")
+    parser.add_argument("--seconds", type=int, default=300, help="length of the clock run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in options.only or parts:
+            parts[name](options)
+
+
+if __name__ == "__main__":
+    main()
