@@ -59,8 +59,11 @@ int cke_command_import(int argc, char **argv)
     g_autoptr(CkeTrace) trace = NULL;
     if (import_files(inputs, output.draft, &error))
         trace = cke_trace_open(output.draft, &(CkeLoadOptions){0}, &error);
-    if (!trace)
-        return cke_fail("%s", error->message);
+    if (!trace) {
+        g_autoptr(GString) message = g_string_new(error->message);
+        g_string_replace(message, output.draft, path, 0);
+        return cke_fail("%s", message->str);
+    }
     cke_database_remove_side_files(output.path);
     if (!cke_output_commit(&output))
         return CKE_EXIT_BAD_INPUT;

@@ -1,0 +1,116 @@
+#include "tests/support/fuzz_files.h"
+
+#include "analysis/export/export.h"
+#include "analysis/overlap.h"
+#include "schema/database.h"
+#include "schema/loader.h"
+
+#include <unistd.h>
+
+#define ASSERT_INDEX(index, count) g_assert_true((index) == CKE_NONE || (index) < (count))
+
+/* Every event begins with its interval. */
+static void assert_in_order(const void *events, uint32_t count, size_t size)
+{
+    int64_t last_start_ns = -CKE_TIME_LIMIT_NS;
+    for (uint32_t i = 0; i < count; i++) {
+        CkeInterval times;
+        memcpy(&times, (const char *)events + i * size, sizeof times);
+        g_assert_true(last_start_ns <= times.start_ns && times.start_ns <= times.end_ns &&
+                      times.end_ns <= CKE_TIME_LIMIT_NS);
+        last_start_ns = times.start_ns;
+    }
+}
+
+static void assert_promises(const CkeTrace *trace)
+{
+    assert_in_order(trace->calls, trace->call_count, sizeof(CkeCall));
+    assert_in_order(trace->ranges, trace->range_count, sizeof(CkeRange));
+    assert_in_order(trace->blocks, trace->block_count, sizeof(CkeBlock));
+    assert_in_order(trace->overheads, trace->overhead_count, sizeof(CkeOverhead));
+    for (const CkeDevice *device = trace->devices;
+         trace->operation_count > 0 && device < trace->devices + trace->device_count; device++)
+        assert_in_order(trace->operations + device->first_operation, device->operation_count,
+                        sizeof(CkeOperation));
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        const CkeOperation *operation = &trace->operations[i];
+        g_assert_cmpuint(operation->queue, <, trace->queue_count);
+        g_assert_cmpuint(operation->shape, <, trace->shape_count);
+        g_assert_cmpuint(trace->shapes[operation->shape].name, <, trace->string_count);
+        ASSERT_INDEX(operation->call, trace->call_count);
+    }
+    for (uint32_t i = 0; i < trace->sync_count; i++) {
+        g_assert_cmpuint(trace->syncs[i].call, <, trace->call_count);
+        g_assert_true(i == 0 || trace->syncs[i - 1].call <= trace->syncs[i].call);
+        ASSERT_INDEX(trace->syncs[i].queue, trace->queue_count);
+        ASSERT_INDEX(trace->syncs[i].target, trace->call_count);
+    }
+    for (uint32_t i = 0; i < trace->overhead_count; i++) {
+        ASSERT_INDEX(trace->overheads[i].call, trace->call_count);
+        ASSERT_INDEX(trace->overheads[i].thread, trace->thread_count);
+    }
+}
+
+static void use(const CkeTrace *trace)
+{
+    CkeSelection all = cke_selection_all(trace);
+    for (uint32_t device = 0; device < trace->device_count; device++) {
+        g_auto(CkeOverlap) overlap = cke_overlap_measure(&all, device);
+        g_assert_cmpint(overlap.busy_ns, <=, overlap.span_ns);
+    }
+    FILE *sink = fopen("/dev/null", "we");
+    cke_export_csv(&all, sink);
+    cke_export_perfetto(&all, sink);
+    fclose(sink);
+}
+
+static char *new_empty_file(void)
+{
+    char *path = NULL;
+    int file = g_file_open_tmp("ckeprof-fuzz-XXXXXX", &path, NULL);
+    g_assert_no_errno(close(file));
+    return path;
+}
+
+bool cke_fuzz_open(const uint8_t *data, size_t size)
+{
+    g_autofree char *path = new_empty_file();
+    g_assert_true(g_file_set_contents_full(path, (const char *)data, (gssize)size,
+                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkeTrace) trace = cke_trace_open(path, NULL, &error);
+    unlink(path);
+    cke_database_remove_side_files(path);
+    if (!trace) {
+        g_assert_nonnull(strstr(error->message, path));
+        return false;
+    }
+    assert_promises(trace);
+    use(trace);
+    return true;
+}
+
+void cke_fuzz_add_file(GPtrArray *seeds, void *data, size_t size)
+{
+    g_assert_true(cke_fuzz_open(data, size));
+    g_ptr_array_add(seeds, g_bytes_new_take(data, size));
+}
+
+char *cke_fuzz_read(const char *path, size_t *size)
+{
+    char *contents = NULL;
+    g_assert_true(g_file_get_contents(path, &contents, size, NULL));
+    return contents;
+}
+
+void cke_fuzz_add_database(GPtrArray *seeds, sqlite3 *database)
+{
+    g_autofree char *path = new_empty_file();
+    char *sql = sqlite3_mprintf("PRAGMA page_size = 512; VACUUM INTO %Q", path);
+    g_assert_cmpint(sqlite3_exec(database, sql, NULL, NULL, NULL), ==, SQLITE_OK);
+    sqlite3_free(sql);
+    size_t size = 0;
+    char *contents = cke_fuzz_read(path, &size);
+    unlink(path);
+    cke_fuzz_add_file(seeds, contents, size);
+}
