@@ -3,7 +3,9 @@
 #include "collector/cuda/sm/sm.h"
 #include "collector/ring/guest.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 static void start_blocks(void)
 {
@@ -28,12 +30,20 @@ static void start(void)
         cke_cuda_session_start();
 }
 
+/* NVIDIA's OpenCL driver makes the same call, but CUPTI sees nothing of its work. */
+static bool is_opencl_driver(const void *address)
+{
+    Dl_info object;
+    return dladdr(address, &object) && strstr(basename(object.dli_fname), "libnvidia-opencl");
+}
+
 /* Always reports success: whatever happens here, the program is to run. */
 CKE_EXPORT int InitializeInjection(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
-    pthread_once(&once, start);
+    if (!is_opencl_driver(__builtin_return_address(0)))
+        pthread_once(&once, start);
     errno = saved_errno;
     return 1;
 }

@@ -24,6 +24,8 @@ static const struct {
     {"cuptiActivityEnable", offsetof(CkeCupti, enable), false},
     {"cuptiActivityDisable", offsetof(CkeCupti, disable), false},
     {"cuptiActivityFlushAll", offsetof(CkeCupti, flush_all), false},
+    {"cuptiActivityFlushPeriod", offsetof(CkeCupti, flush_period), false},
+    {"cuptiActivitySetAttribute", offsetof(CkeCupti, set_attribute), false},
     {"cuptiActivityGetNextRecord", offsetof(CkeCupti, get_next_record), false},
     {"cuptiActivityGetNumDroppedRecords", offsetof(CkeCupti, get_dropped_records), false},
     {"cuptiActivityEnableRuntimeApi", offsetof(CkeCupti, enable_runtime_call), true},
@@ -125,7 +127,13 @@ bool cke_cupti_load(CkeCupti *cupti, const char *path, char *problem, size_t pro
         snprintf(problem, problem_bytes, "the CUPTI library lacks %s; %s", missing, way_out);
         return false;
     }
-    cupti->get_version(&cupti->version);
+    CUptiResult result = cupti->get_version(&cupti->version);
+    if (result != CUPTI_SUCCESS) {
+        snprintf(problem, problem_bytes,
+                 "CUPTI did not start (%s); check that it is no newer than the driver, or %s",
+                 cke_cupti_result_name(cupti, result), way_out);
+        return false;
+    }
     if (cupti->version < CKE_CUPTI_12_0 || cupti->version >= CKE_CUPTI_14_0) {
         snprintf(problem, problem_bytes, "the records of CUPTI version %u are not known; %s",
                  cupti->version, way_out);

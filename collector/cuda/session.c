@@ -145,9 +145,7 @@ static void flush_last(void)
         usleep(1000);
         cke_cuda_buffers_flush(false);
     }
-    cke_cuda_buffers_flush(true);
-    cke_guest_loss(CKE_API_CUDA, "buffers that CUPTI never returned",
-                   (uint32_t)cke_cuda_buffers_lent(), false);
+    cke_cuda_buffers_finish();
 }
 
 static void *run(void *unused)
@@ -157,7 +155,7 @@ static void *run(void *unused)
            !wait_for(&stop_wanted, FLUSH_PERIOD_NS)) {
         cke_cuda_device_prefetch();
         record_only(groups_wanted());
-        cke_cuda_buffers_flush(false);
+        cke_cuda_buffers_catch_up();
     }
     flush_last();
     say_buffering(false);

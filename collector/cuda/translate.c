@@ -269,6 +269,39 @@ static void translate_overhead(const CkeCupti *cupti, const CUpti_ActivityOverhe
     cke_guest_send(&overhead, sizeof overhead);
 }
 
+/* A time on some other clock, which CUPTI has yet to convert, is not taken for the real one. */
+static bool is_past(uint64_t start, uint64_t end)
+{
+    const uint64_t year_s = UINT64_C(365) * 24 * 3600;
+    uint64_t next_s = (uint64_t)time(NULL) + 1;
+    return start <= end && end / 1000000000 <= next_s && start / 1000000000 + year_s > next_s;
+}
+
+#define IS_PAST(type) is_past(((const type *)record)->start, ((const type *)record)->end)
+
+bool cke_cuda_record_is_finished(const CUpti_Activity *record)
+{
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        return IS_PAST(CUpti_ActivityKernel9);
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        return IS_PAST(CUpti_ActivityMemcpy5);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        return IS_PAST(CUpti_ActivityMemcpyPtoP4);
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        return IS_PAST(CUpti_ActivityMemset4);
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+        return IS_PAST(CUpti_ActivityAPI);
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+        return IS_PAST(CUpti_ActivitySynchronization);
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+        return IS_PAST(CUpti_ActivityOverhead);
+    default:
+        return true;
+    }
+}
+
 void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *activity)
 {
     const void *record = activity;

@@ -7,5 +7,8 @@
 
 #include "collector/cuda/library.h"
 
+/* Whether CUPTI has filled in the times of a record whose buffer it still has. */
+bool cke_cuda_record_is_finished(const CUpti_Activity *record);
+
 /* Ignores kinds that it does not know. Not thread-safe. */
 void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *record);

@@ -39,7 +39,7 @@ def choose_modes(*names: str) -> dict[str, Command]:
         "ckeprof": [*CKEPROF, "--"],
     }
     if nsys := find_nsys():
-        modes["nsys"] = [nsys, *"profile -t cuda -s none --cpuctxsw=none -f true -o bench".split()]
+        modes["nsys"] = [nsys, "profile", "--trace=cuda", "--sample=none", "--cpuctxsw=none"]
     else:
         print("Skipped: Nsight Systems is not installed")
     return {name: modes[name] for name in names if name in modes}

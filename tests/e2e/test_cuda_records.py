@@ -150,9 +150,16 @@ def test_what_cannot_be_timed_is_counted(feed):
     assert not trace.stats()["complete"]
 
 
-def test_death_loses_only_the_buffer_of_the_running_kernel(feed):
-    trace = feed("init thousand unfinished thousand idle die", status=-signal.SIGKILL)
-    assert 2000 - 128 <= kernel_count(trace) < 2000
+def test_what_was_read_behind_a_running_kernel_is_not_repeated(feed):
+    trace = feed("init thousand unfinished thousand thousand idle thousand")
+    assert (kernel_count(trace), trace.stats()["lost"]) == (4000, 1)
+
+
+def test_death_keeps_what_finished_behind_a_running_kernel(feed):
+    steps = "init thousand unfinished thousand thousand idle idle die"
+    trace = feed(steps, status=-signal.SIGKILL)
+    # The rest of the buffer that holds the running kernel is lost.
+    assert 3000 - 128 <= kernel_count(trace) < 3000
     assert not trace.stats()["complete"]
     assert "missing" in trace.result.stderr
 

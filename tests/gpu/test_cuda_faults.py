@@ -7,8 +7,7 @@ import pytest
 
 pytestmark = pytest.mark.shares_gpu
 
-# A 64 KiB buffer holds fewer launches than this.
-LAUNCHES_PER_BUFFER = 300
+LAUNCHES_PER_BUFFER = 256
 
 
 @pytest.fixture
@@ -60,6 +59,17 @@ def test_death_behind_a_running_kernel_loses_only_its_buffer(fault):
     assert "missing" in trace.result.stderr
 
 
+def test_death_in_a_queue_that_never_drains_keeps_what_finished(fault):
+    trace = fault("never-idle", status=-signal.SIGKILL)
+    assert kernel_count(trace) >= 20
+
+
+def test_a_healthy_run_with_a_long_kernel_has_everything_once(fault):
+    trace = fault("outlast-running-kernel")
+    assert trace.rows("SELECT count(*), count(DISTINCT call) FROM kernels") == [(2001, 2001)]
+    assert trace.stats()["complete"]
+
+
 @pytest.mark.parametrize(
     ("scenario", "kernels", "processes"),
     [
@@ -97,6 +107,6 @@ def test_the_program_outlives_a_trace_that_cannot_grow(ckeprof):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20 << 20, resource.RLIM_INFINITY))
 
     work = ckeprof.program("cuda_work")
-    trace = ckeprof.record(work, "launches", 500_000, preexec_fn=limit_files)
+    trace = ckeprof.record(work, "launches", 700_000, preexec_fn=limit_files)
     assert trace.result.stdout
     assert not trace.stats()["complete"]

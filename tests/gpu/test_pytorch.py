@@ -21,12 +21,14 @@ def record_beside_reference(ckeprof, python, traced_flags, reference_flags):
     return trace, json.loads(reference.result())["kernels"]
 
 
+def kernels_since(trace, name):
+    start_ns = trace.value("SELECT start_ns FROM ranges WHERE name = ?", name)
+    return trace.value("SELECT count(*) FROM kernels WHERE launch_ns >= ?", start_ns)
+
+
 def test_as_many_kernels_as_torch_profiler_counts(ckeprof, torch_python):
     trace, expected = record_beside_reference(ckeprof, torch_python, [], ["--profile-from", "0"])
-    in_steps = trace.value(
-        "SELECT count(*) FROM kernels WHERE launch_ns >= (SELECT min(start_ns) FROM ranges)"
-    )
-    assert in_steps == expected > 0
+    assert kernels_since(trace, "step 0") == expected > 0
     assert trace.value("SELECT count(*) FROM ranges WHERE name LIKE 'step %'") == int(STEPS)
     assert trace.stats()["complete"]
 
@@ -35,6 +37,6 @@ def test_both_profiles_survive_when_the_program_runs_torch_profiler(ckeprof, tor
     flags = ["--profile-from", "4"]
     trace, last_two_steps = record_beside_reference(ckeprof, torch_python, flags, flags)
     assert json.loads(trace.result.stdout)["kernels"] == last_two_steps > 0
-    assert 2 * trace.device("--range", "step 3")["kernels"] == last_two_steps
+    assert kernels_since(trace, "step 2") == last_two_steps
     assert "ckeprof import" in trace.result.stderr
     assert not trace.stats()["complete"]

@@ -62,6 +62,27 @@ static void end_behind_running_kernel(int number)
     raise(number);
 }
 
+static void outlast_running_kernel(int)
+{
+    end_behind_running_kernel(0);
+    CHECK(cudaDeviceSynchronize());
+}
+
+/* Dies over a second after its 20th kernel, with later ones still running. */
+static void die_never_idle(int)
+{
+    cudaEvent_t twentieth;
+    CHECK(cudaEventCreate(&twentieth));
+    for (int i = 1; i <= 60; i++) {
+        spin<<<1, 32>>>(50 * MILLISECOND);
+        if (i == 20)
+            CHECK(cudaEventRecord(twentieth));
+    }
+    CHECK(cudaEventSynchronize(twentieth));
+    usleep(1100000);
+    raise(SIGKILL);
+}
+
 /* The child ends through exit(), so it runs the handlers that it inherited. */
 static void forks(int)
 {
@@ -173,6 +194,8 @@ int main(int argc, char **argv)
         {"exec", end_by_exec},
         {"signal", end_by_signal},
         {"behind-running-kernel", end_behind_running_kernel},
+        {"outlast-running-kernel", outlast_running_kernel},
+        {"never-idle", die_never_idle},
         {"fork", forks},
         {"processes", processes},
         {"orphan", orphan},

@@ -1,6 +1,7 @@
 /* A libcupti.so.13 that needs no GPU: fake_cupti_add() puts records into its client's buffers.
  *
- * Like CUPTI it drops the kinds that are off, and holds back a buffer with an unfinished kernel.
+ * Like CUPTI it drops the kinds that are off, and holds back buffers from the first with an
+ * unfinished kernel on.
  * FAKE_CUPTI_VERSION sets its version, and FAKE_CUPTI_REFUSE the error with which enabling fails.
  */
 #include <cupti.h>
@@ -10,13 +11,14 @@
 #include <string.h>
 
 #define RECORD_BYTES 256
-#define MOST_BUFFERS 1024
+#define MOST_BUFFERS 4096
+#define PENDING 0x80000000U /* in the kind of a record */
 
 typedef struct {
     uint8_t *bytes;
     size_t size;
     size_t used;
-    bool unfinished;
+    CUpti_Activity *unfinished; /* the first such record */
 } Buffer;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -44,13 +46,17 @@ void fake_cupti_add(const void *record, size_t size)
         buffer = &buffers[buffer_count++];
         *buffer = (Buffer){0};
         request(&buffer->bytes, &buffer->size, &most_records);
+        memset(buffer->bytes, 0, buffer->size);
     }
     /* Whoever reads past the end of an old, short record finds nonsense. */
     memset(buffer->bytes + buffer->used, 0xab, RECORD_BYTES);
     memcpy(buffer->bytes + buffer->used, record, size);
+    if (!buffer->unfinished && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&
+        ((const CUpti_ActivityKernel9 *)record)->end == 0) {
+        buffer->unfinished = (CUpti_Activity *)(buffer->bytes + buffer->used);
+        buffer->unfinished->kind |= PENDING;
+    }
     buffer->used += RECORD_BYTES;
-    buffer->unfinished |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&
-                          ((const CUpti_ActivityKernel9 *)record)->end == 0;
     pthread_mutex_unlock(&lock);
 }
 
@@ -70,10 +76,13 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
     pthread_mutex_lock(&lock);
     size_t held = 0;
     for (size_t i = 0; i < buffer_count; i++) {
-        if (buffers[i].unfinished && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+        if ((held || buffers[i].unfinished) && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
             buffers[held++] = buffers[i];
-        else
-            complete(NULL, 0, buffers[i].bytes, buffers[i].size, buffers[i].used);
+            continue;
+        }
+        if (buffers[i].unfinished)
+            buffers[i].unfinished->kind &= ~PENDING;
+        complete(NULL, 0, buffers[i].bytes, buffers[i].size, buffers[i].used);
     }
     buffer_count = held;
     pthread_mutex_unlock(&lock);
@@ -85,7 +94,10 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
 {
     uint8_t *next = *record ? (uint8_t *)*record + RECORD_BYTES : buffer;
     *record = (CUpti_Activity *)next;
-    return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+    if (next >= buffer + validBufferSizeBytes)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    return (*record)->kind && !((*record)->kind & PENDING) ? CUPTI_SUCCESS
+                                                           : CUPTI_ERROR_INVALID_KIND;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *dropped)
@@ -174,5 +186,17 @@ CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perTh
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
 {
     (void)type;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize, void *value)
+{
+    (void)attr, (void)valueSize, (void)value;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushPeriod(uint32_t time)
+{
+    (void)time;
     return CUPTI_SUCCESS;
 }
