@@ -1,4 +1,8 @@
-/* Which calls were made inside which NVTX ranges: on the range's thread, starting within it. */
+/* Which calls were made inside which NVTX ranges.
+ *
+ * A range holds the calls that start within it on its own thread. A range of a process's main
+ * thread holds those of all its threads, because frameworks launch from helpers: PyTorch's backward
+ * pass runs on another thread than the range around the training step. */
 #pragma once
 
 #include "schema/trace.h"

@@ -10,9 +10,8 @@ enum {
 char *cke_summary_headline(const CkeTrace *trace, uint32_t device, const CkeOverlap *overlap)
 {
     const CkeDevice *described = &trace->devices[device];
-    g_autofree char *name = *described->name
-                                ? cke_text_printable(described->name)
-                                : g_strdup_printf("device %" G_GINT64_FORMAT, described->id);
+    g_autofree char *name =
+        cke_text_printable(*described->name ? described->name : "an unnamed device");
     const char *queue = g_str_equal(described->api, "opencl") ? "queue" : "stream";
     return g_strdup_printf(
         "%s%s%s on %s of %s, %s", cke_text_count(overlap->kernels, "kernel").text,
@@ -34,12 +33,22 @@ char *cke_summary_overlap(const CkeOverlap *overlap)
         overlap->max_concurrent_kernels);
 }
 
+/* Whether another process has a queue on the same device. */
+static bool shares_device(const CkeTrace *trace, const CkeQueue *queue)
+{
+    for (uint32_t i = 0; trace->process_count > 1 && i < trace->queue_count; i++) {
+        if (trace->queues[i].device == queue->device && trace->queues[i].process != queue->process)
+            return true;
+    }
+    return false;
+}
+
 char *cke_summary_queue_name(const CkeTrace *trace, uint32_t queue)
 {
     const CkeQueue *described = &trace->queues[queue];
     g_autofree char *name =
         *described->name ? cke_text_printable(described->name) : g_strdup_printf("queue %u", queue);
-    if (trace->process_count < 2)
+    if (!shares_device(trace, described))
         return g_steal_pointer(&name);
     return g_strdup_printf("%s (pid %" G_GINT64_FORMAT ")", name,
                            trace->processes[described->process].pid);

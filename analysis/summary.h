@@ -14,7 +14,7 @@ char *cke_summary_overlap(const CkeOverlap *overlap);
  * notices, and distorted times. Empty when the figures can be taken as they are. */
 char **cke_summary_warnings(const CkeTrace *trace);
 
-/* New and printable: the queue's name, with its process where the trace has several. */
+/* New and printable: the queue's name, with its process where several use its device. */
 char *cke_summary_queue_name(const CkeTrace *trace, uint32_t queue);
 
 /* Adds each of cke_summary_warnings() as a paragraph. `lead` starts them. */

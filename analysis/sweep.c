@@ -1,12 +1,19 @@
 #include "analysis/sweep.h"
 
+static inline void look_ahead(CkeSweep *sweep, uint32_t from)
+{
+    sweep->upcoming = cke_selection_next(&sweep->selection, sweep->device, from);
+    sweep->upcoming_interval = sweep->upcoming == CKE_NONE
+                                   ? (CkeInterval){INT64_MAX, INT64_MAX}
+                                   : cke_selection_clip(&sweep->selection, sweep->upcoming);
+}
+
 CkeSweep cke_sweep_begin(const CkeSelection *selection, uint32_t device)
 {
-    CkeSweep sweep = {.selection = *selection,
-                      .device = device,
-                      .upcoming = cke_selection_next(selection, device, 0)};
+    CkeSweep sweep = {.selection = *selection, .device = device};
+    look_ahead(&sweep, 0);
     if (sweep.upcoming != CKE_NONE)
-        sweep.time_ns = cke_selection_clip(selection, sweep.upcoming).start_ns;
+        sweep.time_ns = sweep.upcoming_interval.start_ns;
     return sweep;
 }
 
@@ -15,17 +22,26 @@ void cke_sweep_clear(CkeSweep *sweep)
     g_clear_pointer(&sweep->running, g_free);
 }
 
-static void push(CkeSweep *sweep, CkeRunning item)
+static void grow(CkeSweep *sweep)
 {
-    if (sweep->running_count == sweep->capacity) {
-        sweep->capacity = MAX(2 * sweep->capacity, 64);
-        sweep->running = g_renew(CkeRunning, sweep->running, sweep->capacity);
-    }
+    sweep->capacity = MAX(2 * sweep->capacity, 16);
+    sweep->running = g_renew(CkeRunning, sweep->running, sweep->capacity);
+    for (size_t i = sweep->running_count; i < sweep->capacity; i++)
+        sweep->running[i] = (CkeRunning){.slot = (uint32_t)i};
+}
+
+/* Returns its slot. */
+static uint32_t push(CkeSweep *sweep, uint32_t operation, int64_t end_ns)
+{
+    if (sweep->running_count == sweep->capacity)
+        grow(sweep);
     CkeRunning *heap = sweep->running;
     size_t at = sweep->running_count++;
-    for (; at > 0 && heap[(at - 1) / 2].end_ns > item.end_ns; at = (at - 1) / 2)
+    uint32_t slot = heap[at].slot;
+    for (; at > 0 && heap[(at - 1) / 2].end_ns > end_ns; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
-    heap[at] = item;
+    heap[at] = (CkeRunning){end_ns, operation, slot};
+    return slot;
 }
 
 static CkeRunning pop(CkeSweep *sweep)
@@ -42,27 +58,25 @@ static CkeRunning pop(CkeSweep *sweep)
         at = child;
     }
     heap[at] = heap[count];
+    heap[count] = earliest;
     return earliest;
 }
 
 bool cke_sweep_next(CkeSweep *sweep, CkeEdge *edge)
 {
-    CkeInterval upcoming = {INT64_MAX, INT64_MAX};
-    if (sweep->upcoming != CKE_NONE)
-        upcoming = cke_selection_clip(&sweep->selection, sweep->upcoming);
-
+    CkeInterval upcoming = sweep->upcoming_interval;
     if (sweep->running_count > 0 && sweep->running[0].end_ns <= upcoming.start_ns) {
         CkeRunning ended = pop(sweep);
-        *edge = (CkeEdge){.time_ns = ended.end_ns, .operation = ended.operation};
+        *edge = (CkeEdge){ended.end_ns, ended.end_ns - sweep->time_ns, ended.operation, ended.slot,
+                          false};
     } else if (sweep->upcoming != CKE_NONE) {
-        push(sweep, (CkeRunning){upcoming.end_ns, sweep->upcoming});
-        *edge =
-            (CkeEdge){.time_ns = upcoming.start_ns, .operation = sweep->upcoming, .starts = true};
-        sweep->upcoming = cke_selection_next(&sweep->selection, sweep->device, sweep->upcoming + 1);
+        uint32_t slot = push(sweep, sweep->upcoming, upcoming.end_ns);
+        *edge = (CkeEdge){upcoming.start_ns, upcoming.start_ns - sweep->time_ns, sweep->upcoming,
+                          slot, true};
+        look_ahead(sweep, sweep->upcoming + 1);
     } else {
         return false;
     }
-    edge->elapsed_ns = edge->time_ns - sweep->time_ns;
     sweep->time_ns = edge->time_ns;
     return true;
 }

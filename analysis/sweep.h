@@ -10,20 +10,23 @@ typedef struct {
     int64_t time_ns;    /* clipped to the window */
     int64_t elapsed_ns; /* since the edge before; 0 for the first */
     uint32_t operation; /* an index */
+    uint32_t slot;      /* below `capacity`, and the operation's alone from its start to its end */
     bool starts;
 } CkeEdge;
 
 typedef struct {
     int64_t end_ns;
     uint32_t operation;
+    uint32_t slot;
 } CkeRunning;
 
 typedef struct {
     CkeSelection selection;
     uint32_t device;
     uint32_t upcoming;
+    CkeInterval upcoming_interval;
     int64_t time_ns;
-    CkeRunning *running; /* a heap, the earliest end first */
+    CkeRunning *running; /* a heap, the earliest end first; the free slots lie behind it */
     size_t running_count;
     size_t capacity;
 } CkeSweep;

@@ -54,22 +54,18 @@ static void add_rows(CkeTable *table, const CkeSelection *selection, uint32_t de
 {
     const CkeTrace *trace = selection->trace;
     const CkeDevice *slice = &trace->devices[device];
-    g_autofree CkeCompany *companies = cke_company_measure(selection, device);
     g_autofree Kernel *kernels = g_new0(Kernel, trace->string_count);
     int64_t all_kernels_ns = 0;
-    for (uint32_t i = 0; (i = cke_selection_next(selection, device, i)) != CKE_NONE; i++) {
-        const CkeOperation *operation = &trace->operations[i];
-        if (operation->kind != CKE_KIND_KERNEL)
-            continue;
+    g_auto(CkeCompanyWalk) walk = cke_company_begin(selection, device);
+    for (CkeCompany company; cke_company_next(&walk, &company);) {
+        const CkeOperation *operation = &trace->operations[company.operation];
         Kernel *kernel = &kernels[trace->shapes[operation->shape].name];
-        CkeInterval interval = cke_selection_clip(selection, i);
-        int64_t duration_ns = interval.end_ns - interval.start_ns;
+        int64_t duration_ns = company.duration_ns;
         cke_samples_add(&kernel->durations, duration_ns);
         cke_samples_add_delay(&kernel->delays, trace, operation);
         all_kernels_ns = cke_saturating_add(all_kernels_ns, duration_ns);
         kernel->total_ns = cke_saturating_add(kernel->total_ns, duration_ns);
-        kernel->overlapped_ns = cke_saturating_add(
-            kernel->overlapped_ns, companies[i - slice->first_operation].overlapped_ns);
+        kernel->overlapped_ns = cke_saturating_add(kernel->overlapped_ns, company.overlapped_ns);
         if (slice->flags & CKE_DEVICE_BLOCK_TIMED)
             kernel->probe_ns += cke_distortion_share(trace, operation) * (double)duration_ns;
     }

@@ -54,7 +54,6 @@ static void add_row(CkeTable *table, const CkeTrace *trace, uint32_t id, Queue *
 static void add_rows(CkeTable *table, const CkeSelection *selection, uint32_t device)
 {
     const CkeTrace *trace = selection->trace;
-    g_autofree CkeCompany *companies = cke_company_measure(selection, device);
     g_autofree Queue *queues = g_new0(Queue, trace->queue_count);
     int64_t span_ns = 0;
     g_auto(CkeSweep) sweep = cke_sweep_begin(selection, device);
@@ -63,11 +62,13 @@ static void add_rows(CkeTable *table, const CkeSelection *selection, uint32_t de
         Queue *queue = &queues[operation->queue];
         span_ns += edge.elapsed_ns;
         cke_tally_add(&queue->tally, selection, &edge);
-        if (!edge.starts)
-            continue;
-        CkeCompany company = companies[edge.operation - trace->devices[device].first_operation];
+        if (edge.starts)
+            cke_samples_add_delay(&queue->delays, trace, operation);
+    }
+    g_auto(CkeCompanyWalk) walk = cke_company_begin(selection, device);
+    for (CkeCompany company; cke_company_next(&walk, &company);) {
+        Queue *queue = &queues[trace->operations[company.operation].queue];
         queue->overlapped_ns = cke_saturating_add(queue->overlapped_ns, company.overlapped_ns);
-        cke_samples_add_delay(&queue->delays, trace, operation);
     }
     for (uint32_t i = 0; i < trace->queue_count; i++) {
         if (!cke_tally_is_empty(&queues[i].tally))

@@ -23,6 +23,7 @@ static const CkeColumn columns[] = {
     {"overlapped_share_ns", NULL, CKE_COLUMN_DURATION, 0},
     {"concurrency", "at once", CKE_COLUMN_DECIMAL, 5},
     {"slowdown", "slowdown", CKE_COLUMN_DECIMAL, 6},
+    {"estimated_serial_ns", NULL, CKE_COLUMN_DURATION, 0},
     {"estimated_speedup", "speedup (est.)", CKE_COLUMN_DECIMAL, 0},
 };
 
@@ -73,7 +74,10 @@ static void add_row(CkeTable *table, const CkeTrace *trace, uint32_t device, con
     CkeCell alone = cke_samples_median(&launches->alone);
     CkeCell overlapped = cke_samples_median(&launches->overlapped);
     bool has_both = alone.known && overlapped.known && alone.integer > 0;
-    double serial_ns = (double)alone.integer * (double)launches->overlapped.count;
+    /* Company makes no kernel faster. One that looks so did other work, or waited less for a peer.
+     */
+    double serial_ns = MIN((double)alone.integer * (double)launches->overlapped.count,
+                           launches->overlapped_total_ns);
     CkeCell cells[G_N_ELEMENTS(columns)] = {
         cke_cell_integer(trace->devices[device].id),
         cke_cell_text(trace->strings[shape->name]),
@@ -89,13 +93,15 @@ static void add_row(CkeTable *table, const CkeTrace *trace, uint32_t device, con
         cke_cell_ratio(launches->overlapped_total_ns, launches->share_ns),
         has_both ? cke_cell_ratio((double)overlapped.integer, (double)alone.integer)
                  : CKE_CELL_UNKNOWN,
+        cke_cell_integer_if(has_both, cke_saturating_round(serial_ns)),
         has_both ? cke_cell_ratio(serial_ns, launches->share_ns) : CKE_CELL_UNKNOWN,
     };
     cke_table_add_row(table, cells);
 }
 
-static void add_launch(Launches *launches, int64_t duration_ns, CkeCompany company)
+static void add_launch(Launches *launches, CkeCompany company)
 {
+    int64_t duration_ns = company.duration_ns;
     launches->total_ns = cke_saturating_add(launches->total_ns, duration_ns);
     if (company.overlapped_ns == 0) {
         cke_samples_add(&launches->alone, duration_ns);
@@ -109,17 +115,14 @@ static void add_launch(Launches *launches, int64_t duration_ns, CkeCompany compa
 static void add_rows(CkeTable *table, const CkeSelection *selection, uint32_t device)
 {
     const CkeTrace *trace = selection->trace;
-    g_autofree CkeCompany *companies = cke_company_measure(selection, device);
     g_autofree uint32_t *equal = find_equal_shapes(trace);
     g_autofree Launches *shapes = g_new0(Launches, trace->shape_count);
-    for (uint32_t i = 0; (i = cke_selection_next(selection, device, i)) != CKE_NONE; i++) {
-        const CkeOperation *operation = &trace->operations[i];
+    g_auto(CkeCompanyWalk) walk = cke_company_begin(selection, device);
+    for (CkeCompany company; cke_company_next(&walk, &company);) {
+        const CkeOperation *operation = &trace->operations[company.operation];
         /* A launch that the window cuts has no duration to compare. */
-        if (operation->kind == CKE_KIND_KERNEL &&
-            operation->start_ns >= selection->window.start_ns &&
-            operation->end_ns <= selection->window.end_ns)
-            add_launch(&shapes[equal[operation->shape]], operation->end_ns - operation->start_ns,
-                       companies[i - trace->devices[device].first_operation]);
+        if (company.duration_ns == operation->end_ns - operation->start_ns)
+            add_launch(&shapes[equal[operation->shape]], company);
     }
     for (uint32_t i = 0; i < trace->shape_count; i++) {
         if (shapes[i].alone.count + shapes[i].overlapped.count == 0)

@@ -1,30 +1,43 @@
 #include "analysis/stats/company.h"
 
-#include "analysis/sweep.h"
-
-CkeCompany *cke_company_measure(const CkeSelection *selection, uint32_t device)
+CkeCompanyWalk cke_company_begin(const CkeSelection *selection, uint32_t device)
 {
-    const CkeTrace *trace = selection->trace;
-    const CkeDevice *slice = &trace->devices[device];
-    CkeCompany *companies = g_new0(CkeCompany, slice->operation_count);
-    CkeSelection everything = {.trace = trace, .window = selection->window};
+    CkeSelection everything = {.trace = selection->trace, .window = selection->window};
+    return (CkeCompanyWalk){.sweep = cke_sweep_begin(&everything, device),
+                            .chosen = selection->chosen};
+}
 
-    /* A kernel's figures are the growth of these running totals between its start and its end. */
-    CkeCompany total = {0};
-    int64_t running = 0;
-    g_auto(CkeSweep) sweep = cke_sweep_begin(&everything, device);
-    for (CkeEdge edge; cke_sweep_next(&sweep, &edge);) {
-        if (running > 0)
-            total.share_ns += (double)edge.elapsed_ns / (double)running;
-        if (running > 1)
-            total.overlapped_ns += edge.elapsed_ns;
-        if (trace->operations[edge.operation].kind != CKE_KIND_KERNEL)
+void cke_company_clear(CkeCompanyWalk *walk)
+{
+    cke_sweep_clear(&walk->sweep);
+    g_clear_pointer(&walk->at_start, g_free);
+}
+
+bool cke_company_next(CkeCompanyWalk *walk, CkeCompany *company)
+{
+    CkeCompany *total = &walk->total;
+    for (CkeEdge edge; cke_sweep_next(&walk->sweep, &edge);) {
+        total->duration_ns += edge.elapsed_ns;
+        if (walk->running > 0)
+            total->share_ns += (double)edge.elapsed_ns / (double)walk->running;
+        if (walk->running > 1)
+            total->overlapped_ns += edge.elapsed_ns;
+        if (walk->sweep.selection.trace->operations[edge.operation].kind != CKE_KIND_KERNEL)
             continue;
-        CkeCompany *own = &companies[edge.operation - slice->first_operation];
-        running += edge.starts ? 1 : -1;
-        *own = edge.starts ? total
-                           : (CkeCompany){total.overlapped_ns - own->overlapped_ns,
-                                          total.share_ns - own->share_ns};
+        walk->running += edge.starts ? 1 : -1;
+        if (edge.starts) {
+            if (edge.slot >= walk->capacity) {
+                walk->capacity = walk->sweep.capacity;
+                walk->at_start = g_renew(CkeCompany, walk->at_start, walk->capacity);
+            }
+            walk->at_start[edge.slot] = *total;
+        } else if (!walk->chosen || walk->chosen[edge.operation]) {
+            const CkeCompany *start = &walk->at_start[edge.slot];
+            *company = (CkeCompany){edge.operation, total->duration_ns - start->duration_ns,
+                                    total->overlapped_ns - start->overlapped_ns,
+                                    total->share_ns - start->share_ns};
+            return true;
+        }
     }
-    return companies;
+    return false;
 }

@@ -4,12 +4,28 @@
  * become "alone" because the reader looks only at it. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/sweep.h"
 
+/* All within the window. */
 typedef struct {
+    uint32_t operation;
+    int64_t duration_ns;
     int64_t overlapped_ns; /* with another kernel running */
-    double share_ns;       /* its duration, with each moment divided among all that ran then */
+    double share_ns;       /* the duration, with each moment divided among all that ran then */
 } CkeCompany;
 
-/* A new array for the device's slice of the operations, filled for the kernels in the window. */
-CkeCompany *cke_company_measure(const CkeSelection *selection, uint32_t device);
+typedef struct {
+    CkeSweep sweep;
+    const bool *chosen;
+    int64_t running;
+    /* A kernel's figures are the growth of these totals between its start and its end. */
+    CkeCompany total;
+    CkeCompany *at_start; /* by slot */
+    size_t capacity;
+} CkeCompanyWalk;
+
+/* Goes through the selected kernels in the order of their ends. */
+CkeCompanyWalk cke_company_begin(const CkeSelection *selection, uint32_t device);
+bool cke_company_next(CkeCompanyWalk *walk, CkeCompany *company);
+void cke_company_clear(CkeCompanyWalk *walk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeCompanyWalk, cke_company_clear)

@@ -7,12 +7,12 @@
 
 static const CkeColumn columns[] = {
     {"name", "kernel", CKE_COLUMN_NAME, 0},
-    {"before_count", "count", CKE_COLUMN_INTEGER, 1},
-    {"after_count", "after", CKE_COLUMN_INTEGER, 1},
-    {"before_median_ns", "median", CKE_COLUMN_DURATION, 2},
-    {"after_median_ns", "after", CKE_COLUMN_DURATION, 2},
-    {"before_total_ns", "total", CKE_COLUMN_DURATION, 0},
-    {"after_total_ns", "after", CKE_COLUMN_DURATION, 0},
+    {"before_count", "old count", CKE_COLUMN_INTEGER, 1},
+    {"after_count", "new count", CKE_COLUMN_INTEGER, 1},
+    {"before_median_ns", "old median", CKE_COLUMN_DURATION, 2},
+    {"after_median_ns", "new median", CKE_COLUMN_DURATION, 2},
+    {"before_total_ns", "old total", CKE_COLUMN_DURATION, 0},
+    {"after_total_ns", "new total", CKE_COLUMN_DURATION, 0},
     {"change_ns", "change", CKE_COLUMN_DURATION, 0},
     {"change_percent", NULL, CKE_COLUMN_DECIMAL, 0},
 };

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* A table of up to this size stays in the processor's cache. */
+#define CACHED_BITS 16
+
 /* An open hash table, at most half full, in which a slot without time is free. GHashTable would
  * need an allocation for each pair, and a call for each of a hundred lookups per kernel. */
 typedef struct {
@@ -31,11 +34,16 @@ typedef struct {
     int64_t *busy_ns;
 } State;
 
+static inline size_t home_of(const Totals *totals, uint32_t one, uint32_t other)
+{
+    uint64_t key = (uint64_t)MIN(one, other) << 32 | MAX(one, other);
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - totals->bits);
+}
+
 static inline CkePair *find_slot(const Totals *totals, uint32_t first, uint32_t second)
 {
-    uint64_t key = (uint64_t)first << 32 | second;
     size_t mask = ((size_t)1 << totals->bits) - 1;
-    for (size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - totals->bits);; at++) {
+    for (size_t at = home_of(totals, first, second);; at++) {
         CkePair *slot = &totals->slots[at & mask];
         if (slot->overlap_ns == 0 || (slot->first == first && slot->second == second))
             return slot;
@@ -92,9 +100,13 @@ static void end_kernel(State *state, uint32_t id, int64_t time_ns)
     state->active[group->place] = last;
     state->groups[last.group].place = group->place;
     state->busy_ns[id] += time_ns - since_ns;
+    /* With a million pairs, the time goes into waiting for memory, so ask for all of it at once. */
+    Totals *totals = &state->totals;
+    for (uint32_t i = 0; totals->bits > CACHED_BITS && i < state->active_count; i++)
+        __builtin_prefetch(&totals->slots[home_of(totals, id, state->active[i].group)]);
     for (uint32_t i = 0; i < state->active_count; i++) {
         Active other = state->active[i];
-        add_time(&state->totals, id, other.group, time_ns - MAX(since_ns, other.since_ns));
+        add_time(totals, id, other.group, time_ns - MAX(since_ns, other.since_ns));
     }
 }
 

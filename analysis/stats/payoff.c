@@ -50,8 +50,7 @@ static GArray *measure(const CkeSelection *selection)
             continue;
         payoff->compared += overlapped;
         payoff->share_ns += (double)cell_of(table, row, "overlapped_share_ns").integer;
-        payoff->serial_ns +=
-            (double)overlapped * (double)cell_of(table, row, "alone_median_ns").integer;
+        payoff->serial_ns += (double)cell_of(table, row, "estimated_serial_ns").integer;
         cke_table_add_row(payoff->shapes, cke_table_row(table, row));
     }
     return payoffs;

@@ -19,7 +19,8 @@ static size_t partition(int64_t *values, size_t low, size_t high, int64_t limit)
     return low;
 }
 
-/* The value that sorting would put at `rank`. Random pivots keep it linear in any order. */
+/* The value that sorting would put at `rank`, with none smaller behind it. Random pivots keep it
+ * linear in any order. */
 static int64_t value_at(CkeSamples *samples, size_t rank)
 {
     size_t low = 0;
@@ -50,6 +51,8 @@ CkeCell cke_samples_median(CkeSamples *samples)
     if (samples->count == 0)
         return CKE_CELL_UNKNOWN;
     int64_t lower = value_at(samples, (samples->count - 1) / 2);
-    int64_t upper = samples->count % 2 ? lower : value_at(samples, samples->count / 2);
+    int64_t upper = samples->count % 2 ? lower : INT64_MAX;
+    for (size_t i = samples->count / 2; i < samples->count && upper > lower; i++)
+        upper = MIN(upper, samples->values[i]);
     return cke_cell_integer(lower + (int64_t)(((uint64_t)upper - (uint64_t)lower) / 2));
 }

@@ -165,7 +165,12 @@ def test_formats_agree(ckeprof, mixed, by):
 
 @pytest.mark.parametrize(
     ("together", "speedup", "answer"),
-    [(100, 2, "Yes: 2.00x"), (200, 1, "gained nothing"), (400, 0.5, "lost time")],
+    [
+        (10, 2, "Yes: 2.00x"),
+        (100, 2, "Yes: 2.00x"),
+        (200, 1, "gained nothing"),
+        (400, 0.5, "lost time"),
+    ],
 )
 def test_did_the_overlap_pay(ckeprof, together, speedup, answer):
     alone = [Work("a", 0, 0, 100), Work("b", 1, 100, 200), Work("a", 0, 200, 207, grid=2)]

@@ -15,6 +15,8 @@ enum {
     DEVICES = 3,
     QUEUES = 6,
     ANY = -1,
+    THREADS = 3,
+    MAIN_THREAD = 0,
 };
 
 static const char *const kernel_names[] = {"gemm", "relu", "ncclAllReduce", "x_RCCL_y"};
@@ -27,11 +29,12 @@ typedef struct {
 
 static void add_ranges(CkeBuilder *builder, GRand *random)
 {
-    cke_writer_add_thread(builder->writer, &(CkeThread){.tid = 2});
+    for (int i = 1; i < THREADS; i++)
+        cke_writer_add_thread(builder->writer, &(CkeThread){.tid = i});
     for (int i = g_rand_int_range(random, 0, 10); i > 0; i--) {
         CkeRange range = {.start_ns = g_rand_int_range(random, 0, END_NS)};
         range.end_ns = range.start_ns + g_rand_int_range(random, 0, 20);
-        range.thread = g_rand_boolean(random);
+        range.thread = g_rand_int_range(random, 0, THREADS);
         range.name = cke_writer_add_string(builder->writer, range_names[g_rand_boolean(random)]);
         cke_writer_add_range(builder->writer, &range);
     }
@@ -56,7 +59,7 @@ static CkeTrace *random_trace(GRand *random)
         built.name = kernel_names[g_rand_int_range(random, 0, G_N_ELEMENTS(kernel_names))];
         if (g_rand_int_range(random, 0, 5) > 0)
             built.call = CKE_CALL(builder, "launch", built.start_ns, built.start_ns + 1,
-                                  .thread = g_rand_boolean(random));
+                                  .thread = g_rand_int_range(random, 0, THREADS));
         cke_builder_operation(builder, built);
     }
     return cke_builder_load(builder);
@@ -203,23 +206,24 @@ static void check_between_devices(const CkeSelection *selection, G_GNUC_UNUSED u
 
 static void check_company(const CkeSelection *selection, uint32_t device)
 {
-    const CkeDevice *slice = &selection->trace->devices[device];
     CkeSelection everything = {.trace = selection->trace, .window = selection->window};
-    g_autofree CkeCompany *got = cke_company_measure(selection, device);
-    for (uint32_t i = 0; i < slice->operation_count; i++) {
-        uint32_t index = slice->first_operation + i;
+    int64_t visited = 0;
+    g_auto(CkeCompanyWalk) walk = cke_company_begin(selection, device);
+    for (CkeCompany got; cke_company_next(&walk, &got); visited++) {
         CkeCompany want = {0};
         for (int64_t t = 0; t < END_NS; t++) {
-            if (selection->trace->operations[index].kind != CKE_KIND_KERNEL ||
-                !runs(&everything, device, index, t))
+            if (!runs(selection, device, got.operation, t))
                 continue;
             int kernels = running_at(&everything, device, t, ANY, ANY).kernels;
+            want.duration_ns++;
             want.overlapped_ns += kernels > 1;
             want.share_ns += 1.0 / kernels;
         }
-        g_assert_cmpint(got[i].overlapped_ns, ==, want.overlapped_ns);
-        g_assert_cmpfloat_with_epsilon(got[i].share_ns, want.share_ns, 1e-9);
+        SAME(duration_ns);
+        SAME(overlapped_ns);
+        g_assert_cmpfloat_with_epsilon(got.share_ns, want.share_ns, 1e-9);
     }
+    g_assert_cmpint(visited, ==, count_operations(selection, device).kernels);
 }
 
 static int64_t time_together(const CkeSelection *selection, uint32_t device, CkePairsOf of,
@@ -299,7 +303,7 @@ static bool launched_inside(const CkeTrace *trace, uint32_t index, const char *n
     for (uint32_t i = 0; call != CKE_NONE && i < trace->range_count; i++) {
         const CkeRange *range = &trace->ranges[i];
         if (g_str_equal(trace->strings[range->name], name) &&
-            range->thread == trace->calls[call].thread &&
+            (range->thread == trace->calls[call].thread || range->thread == MAIN_THREAD) &&
             within((CkeInterval){range->start_ns, range->end_ns}, trace->calls[call].start_ns))
             return true;
     }
@@ -368,6 +372,26 @@ static void test_percentiles(void)
     }
 }
 
+/* Enough to grow the sweep's heap and the table of pairs several times. */
+static void test_crowd(void)
+{
+    enum {
+        CROWD = 400
+    };
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    for (int i = 0; i < CROWD; i++)
+        CKE_KERNEL(builder, CKE_QUEUE(builder, 0), "k", i, 2 * CROWD - i);
+    g_autoptr(CkeTrace) trace = cke_builder_load(builder);
+    CkeSelection all = cke_selection_all(trace);
+    g_auto(CkePairs) found = cke_pairs_measure(&all, 0, CKE_PAIRS_OF_QUEUES);
+    g_assert_cmpuint(found.count, ==, CROWD * (CROWD - 1) / 2);
+    for (size_t i = 0; i < found.count; i++)
+        g_assert_cmpint(found.pairs[i].overlap_ns, ==, 2 * (CROWD - found.pairs[i].second));
+    g_auto(CkeCompanyWalk) walk = cke_company_begin(&all, 0);
+    for (CkeCompany got; cke_company_next(&walk, &got);)
+        g_assert_cmpint(got.overlapped_ns, ==, 2 * (CROWD - MAX(got.operation, 1)));
+}
+
 int main(int argc, char **argv)
 {
     static const Property properties[] = {
@@ -379,5 +403,6 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
         g_test_add_data_func(properties[i].path, &properties[i], test_property);
     g_test_add_func("/overlap/percentiles", test_percentiles);
+    g_test_add_func("/overlap/crowd", test_crowd);
     return g_test_run();
 }
