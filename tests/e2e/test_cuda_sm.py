@@ -138,3 +138,8 @@ def test_a_failure_is_explained_and_the_program_runs(play, steps, env, words):
     assert words in " ".join(trace.result.stderr.split())
     assert trace.value("SELECT count(*) FROM kernels") == 0
     assert sum(trace.losses().values()) == 1
+
+
+def test_a_process_without_a_device_is_no_failure(play):
+    trace = play("", FAKE_NO_DEVICE="1")
+    assert trace.losses() == {} and trace.rows("SELECT * FROM notices") == []

@@ -196,6 +196,11 @@ def test_every_launch_is_kept_or_counted(scenario, name, launches):
     assert len(kept) == launches or trace.losses()
 
 
+@pytest.mark.shares_gpu
+def test_a_process_without_a_device_is_no_failure(scenario):
+    assert scenario("events", env={"CUDA_VISIBLE_DEVICES": ""}, status=99).losses() == {}
+
+
 def test_kernels_share_all_sms(ckeprof):
     trace = ckeprof.record(
         ckeprof.program("cuda_mixed"),

@@ -2,21 +2,14 @@
  *
  * Every block of `report` notes its own SM and times, which are printed as
  * "block LAUNCH NUMBER SM START END" for the tests to compare with the trace. */
+#include "tests/programs/cuda_program.cuh"
+
 #include <cooperative_groups.h>
 #include <cuda.h>
-#include <cuda_runtime.h>
 
 #include <algorithm>
 #include <chrono>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
 #include <thread>
-#include <unistd.h>
-#include <vector>
-
-#define CHECK(call) check(static_cast<int>(call), #call)
 
 struct Report {
     uint64_t start_ns;
@@ -57,11 +50,6 @@ __global__ void report(Report *reports, uint32_t duration_ns)
     reports[block] = {start_ns, now_ns(), sm};
 }
 
-__global__ void spin(uint32_t duration_ns)
-{
-    wait_until(now_ns() + duration_ns);
-}
-
 __global__ void meet()
 {
     cooperative_groups::this_grid().sync();
@@ -75,14 +63,6 @@ __global__ void increment(float *values)
 __global__ void count_down(cudaGraphConditionalHandle loop, int *rounds)
 {
     cudaGraphSetConditional(loop, ++*rounds < 100);
-}
-
-static void check(int status, const char *call)
-{
-    if (status == 0)
-        return;
-    fprintf(stderr, "%s failed with %d\n", call, status);
-    exit(1);
 }
 
 template <typename T> static T *allocate(size_t count)
@@ -134,7 +114,7 @@ static void require_hopper()
         exit(77);
 }
 
-static void run_shapes()
+static void run_shapes(int)
 {
     const dim3 shapes[][2] = {{1, 1}, {500, 128}, {{7, 5, 3}, {5, 3, 3}}, {4000, 32}};
     Report *reports = allocate<Report>(4000);
@@ -145,7 +125,7 @@ static void run_shapes()
     }
 }
 
-static void run_clusters()
+static void run_clusters(int)
 {
     require_hopper();
     Report *reports = allocate<Report>(256);
@@ -158,7 +138,7 @@ static void run_clusters()
 }
 
 /* As many blocks as fit at once: with one fewer resident, they would wait for ever. */
-static void run_cooperative()
+static void run_cooperative(int)
 {
     int sms;
     int blocks_per_sm;
@@ -169,7 +149,7 @@ static void run_cooperative()
     printf("%d\n", sms * blocks_per_sm);
 }
 
-static void run_launches()
+static void run_launches(int)
 {
     cudaStream_t stream = create_stream();
     print_time("10000", [&] {
@@ -178,7 +158,7 @@ static void run_launches()
     });
 }
 
-static void run_streams()
+static void run_streams(int)
 {
     cudaStream_t streams[] = {create_stream(), create_stream(), create_stream(), create_stream()};
     print_time("streams", [&] {
@@ -202,7 +182,7 @@ static void enqueue_diamond(cudaStream_t stream, cudaStream_t side)
     spin<<<5, 64, 0, stream>>>(100000);
 }
 
-static void run_events()
+static void run_events(int)
 {
     cudaStream_t stream;
     cudaEvent_t done;
@@ -217,7 +197,7 @@ static void run_events()
     CHECK(cudaDeviceSynchronize());
 }
 
-static void run_graph()
+static void run_graph(int)
 {
     cudaStream_t stream = create_stream();
     cudaStream_t side = create_stream();
@@ -236,7 +216,7 @@ static void run_graph()
 }
 
 /* The first module loads, and so the arena is set up, while a blocking stream is captured. */
-static void run_nodes()
+static void run_nodes(int)
 {
     Report *reports = allocate<Report>(3 * 300);
     cudaStream_t stream;
@@ -256,7 +236,7 @@ static void run_nodes()
 }
 
 /* Programmatic dependent launch: kernels of one stream that overlap. */
-static void run_dependent()
+static void run_dependent(int)
 {
     require_hopper();
     Report *reports = allocate<Report>(4 * 40);
@@ -270,7 +250,7 @@ static void run_dependent()
         print_reports(launch, reports + 40 * launch, 40);
 }
 
-static void run_loop()
+static void run_loop(int)
 {
     int *rounds = allocate<int>(1);
     cudaStream_t stream = create_stream();
@@ -326,7 +306,7 @@ static void launch_in_own_context(int blocks)
 }
 
 /* 100 launches each of 1 to 5 blocks, and of 6 blocks on every device. */
-static void run_contexts()
+static void run_contexts(int)
 {
     int devices;
     CHECK(cudaGetDeviceCount(&devices));
@@ -342,7 +322,7 @@ static void run_contexts()
     }
 }
 
-static void run_tiny()
+static void run_tiny(int)
 {
     float *values = allocate<float>(1 << 26);
     print_time("64", [&] { increment<<<1 << 16, 64>>>(values); });
@@ -352,7 +332,7 @@ static void run_tiny()
 }
 
 /* More blocks than the arena holds, in one launch and then in many, beside one long kernel. */
-static void run_flood()
+static void run_flood(int)
 {
     float *values = allocate<float>(5 << 20);
     spin<<<1, 32>>>(0);
@@ -367,21 +347,21 @@ static void run_flood()
     CHECK(cudaDeviceSynchronize());
 }
 
-static void run_unfinished()
+static void run_unfinished(int)
 {
     spin<<<2, 64>>>(1000);
     CHECK(cudaDeviceSynchronize());
     spin<<<3, 64>>>(1500000000);
 }
 
-static void run_fault()
+static void run_fault(int)
 {
     spin<<<2, 64>>>(1000);
     increment<<<3, 64>>>(nullptr);
     printf("status %d\n", cudaDeviceSynchronize());
 }
 
-static void run_killed()
+static void run_killed(int)
 {
     launch_hundred(2);
     spin<<<3, 64>>>(1000000000);
@@ -391,10 +371,7 @@ static void run_killed()
 
 int main(int argc, char **argv)
 {
-    const struct {
-        const char *name;
-        void (*run)();
-    } scenarios[] = {
+    const Scenario scenarios[] = {
         {"shapes", run_shapes},           {"clusters", run_clusters}, {"streams", run_streams},
         {"events", run_events},           {"graph", run_graph},       {"loop", run_loop},
         {"contexts", run_contexts},       {"tiny", run_tiny},         {"flood", run_flood},
@@ -402,12 +379,5 @@ int main(int argc, char **argv)
         {"cooperative", run_cooperative}, {"launches", run_launches}, {"nodes", run_nodes},
         {"dependent", run_dependent},
     };
-    for (const auto &scenario : scenarios) {
-        if (argc == 2 && strcmp(argv[1], scenario.name) == 0) {
-            scenario.run();
-            return 0;
-        }
-    }
-    fprintf(stderr, "usage: %s SCENARIO\n", argv[0]);
-    return 2;
+    return run_scenario(scenarios, argc, argv);
 }

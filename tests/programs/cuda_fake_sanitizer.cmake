@@ -7,4 +7,4 @@ set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 target_link_options(${target} PRIVATE LINKER:-soname,libcuda.so.1)
 target_include_directories(${target} SYSTEM PRIVATE
   ${CUDAToolkit_INCLUDE_DIRS} ${CKE_SANITIZER_INCLUDE_DIR})
-target_sources(${target} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/fake_sanitizer/library.c)
+target_sources(${target} PRIVATE programs/fake_sanitizer/library.c programs/fake_cuda/driver.c)

@@ -1,15 +1,10 @@
 #include "collector/cuda/sm/library.h"
 
-#include "collector/ring/guest.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FILE_NAME "libsanitizer-public.so"
-#define PATH_VARIABLE "CKEPROF_SANITIZER_API"
 
 CkeSanitizer cke_sanitizer;
 
@@ -31,6 +26,7 @@ static const struct {
     {"sanitizerMemcpyHostToDeviceAsync", &cke_sanitizer.copy_to_device},
     {"sanitizerGetStreamHandle", &cke_sanitizer.get_stream_handle},
     {"sanitizerStreamSynchronize", &cke_sanitizer.synchronize},
+    {"cuDeviceGetCount", &cke_sanitizer.get_device_count},
     {"cuFuncGetAttribute", &cke_sanitizer.get_function_attribute},
     {"cuStreamGetId", &cke_sanitizer.get_stream_id},
     {"cuStreamGetFlags", &cke_sanitizer.get_stream_flags},
@@ -39,7 +35,7 @@ static const struct {
 
 void *cke_sanitizer_open(void)
 {
-    const char *named = getenv(PATH_VARIABLE);
+    const char *named = getenv(CKE_ENV_SANITIZER);
     if (named)
         return dlopen(named, RTLD_LAZY);
 
@@ -52,23 +48,12 @@ void *cke_sanitizer_open(void)
         if (!places[i][0] || places[i][0][0] != '/')
             continue;
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s/" FILE_NAME, places[i][0], places[i][1]);
+        snprintf(path, sizeof path, "%s/%s/" CKE_SANITIZER_FILE, places[i][0], places[i][1]);
         void *library = dlopen(path, RTLD_LAZY);
         if (library)
             return library;
     }
-    return dlopen(FILE_NAME, RTLD_LAZY);
-}
-
-static bool give_up(void)
-{
-    cke_guest_notice(CKE_SM_TOPIC, NULL,
-                     "no CUDA kernel was recorded, because --sm needs the Compute Sanitizer API of "
-                     "CUDA 12 or later (%s); set " PATH_VARIABLE " to the path of " FILE_NAME
-                     " (the toolkit has one, and so has PyPI's nvidia-cuda-sanitizer-api)",
-                     dlerror());
-    cke_guest_loss(CKE_API_CUDA, "processes whose CUDA kernels could not be recorded", 1, false);
-    return false;
+    return dlopen(CKE_SANITIZER_FILE, RTLD_LAZY);
 }
 
 bool cke_sanitizer_load(void)
@@ -76,12 +61,12 @@ bool cke_sanitizer_load(void)
     void *sanitizer = cke_sanitizer_open();
     void *driver = sanitizer ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
     if (!driver)
-        return give_up();
+        return false;
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         const char *name = functions[i].name;
         void *address = dlsym(strncmp(name, "cu", 2) == 0 ? driver : sanitizer, name);
         if (!address)
-            return give_up();
+            return false;
         memcpy(functions[i].field, &address, sizeof address);
     }
     return true;

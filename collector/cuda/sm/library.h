@@ -4,6 +4,9 @@
 #include <sanitizer.h>
 #include <stdbool.h>
 
+#define CKE_SANITIZER_FILE "libsanitizer-public.so"
+#define CKE_ENV_SANITIZER "CKEPROF_SANITIZER_API"
+
 /* The topic of every notice about --sm. */
 #define CKE_SM_TOPIC "sm"
 
@@ -23,6 +26,7 @@ typedef struct {
     __typeof__(sanitizerGetStreamHandle) *get_stream_handle;
     __typeof__(sanitizerStreamSynchronize) *synchronize;
     /* The driver's. They take its locks, so call them only as one of its calls returns. */
+    __typeof__(cuDeviceGetCount) *get_device_count;
     __typeof__(cuFuncGetAttribute) *get_function_attribute;
     __typeof__(cuStreamGetId) *get_stream_id;
     __typeof__(cuStreamGetFlags) *get_stream_flags;
@@ -34,7 +38,7 @@ extern CkeSanitizer cke_sanitizer;
 /* As dlopen(), from wherever it is installed. */
 void *cke_sanitizer_open(void);
 
-/* Fills cke_sanitizer, or sends a notice that says why not. */
+/* Fills cke_sanitizer, or leaves the reason in dlerror(). */
 bool cke_sanitizer_load(void);
 
 const char *cke_sanitizer_result_name(SanitizerResult result);

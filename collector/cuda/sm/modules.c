@@ -114,8 +114,8 @@ static CkeArena *patch(CkeSmContext *context, CUmodule module)
     if (result == SANITIZER_SUCCESS)
         return context->arena;
     cke_guest_notice(CKE_SM_TOPIC, NULL,
-                     "some kernels ran without the block probe (%s); it needs %zu MiB of device "
-                     "memory, and a toolkit that knows this GPU to build ckeprof with",
+                     "Some kernels ran without the block probe (%s); it needs %zu MiB of device "
+                     "memory, and a toolkit that knows this GPU to build ckeprof with.",
                      cke_sanitizer_result_name(result), (sizeof(CkeDeviceArena) >> 20) + 1);
     return NULL;
 }

@@ -26,7 +26,7 @@ CkeSmContext *cke_sm_context_add(CUcontext handle, CUdevice device);
 CkeSmContext *cke_sm_context_find(CUcontext handle);
 void cke_sm_context_remove(CUcontext handle);
 
-void cke_sm_module_add(const Sanitizer_ResourceModuleData *module);
+void cke_sm_module_add(const Sanitizer_ResourceModuleData *data);
 void cke_sm_module_remove(CUmodule handle);
 
 /* NULL if its module is unknown. */

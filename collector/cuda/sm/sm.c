@@ -91,10 +91,21 @@ static void on_callback(void *unused, Sanitizer_CallbackDomain domain, Sanitizer
     in_callback = false;
 }
 
-static void give_up(const char *reason)
+static void give_up(const char *reason, const char *detail, const char *way_out)
 {
-    cke_guest_notice(CKE_SM_TOPIC, NULL, "no CUDA kernel was recorded under --sm: %s", reason);
+    cke_guest_notice(CKE_SM_TOPIC, NULL, "No CUDA kernel was recorded under --sm: %s (%s); %s.",
+                     reason, detail, way_out);
     cke_guest_loss(CKE_API_CUDA, "processes whose CUDA kernels could not be recorded", 1, false);
+}
+
+/* A cuInit that finds no device starts us too, and so does NVIDIA's OpenCL. Neither calls back. */
+static bool expects_callbacks(void)
+{
+    if (dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_NOLOAD))
+        return false;
+    int count = 0;
+    CUresult result = cke_sanitizer.get_device_count(&count);
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED;
 }
 
 /* A child has neither the drain's thread nor the pinned memory, and cannot use CUDA. */
@@ -109,10 +120,9 @@ __attribute__((destructor)) static void finish(void)
     /* An exit() from a signal handler may have interrupted us, with a lock held. */
     if (!started || in_callback)
         return;
-    /* NVIDIA's OpenCL starts us too, and never calls back. */
-    if (!called_back && !dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_NOLOAD))
-        give_up("the Sanitizer API never called back, as happens when a profiler, a debugger or "
-                "CUPTI is attached already; run without it");
+    if (!called_back && expects_callbacks())
+        give_up("the Sanitizer API never called back", "it serves one tool at a time",
+                "run without another profiler or a debugger");
     cke_sm_drain_finish();
 }
 
@@ -127,23 +137,20 @@ static SanitizerResult subscribe(void)
 
 void cke_cuda_sm_start(void)
 {
+    SanitizerResult result = SANITIZER_SUCCESS;
     if (!cke_sm_select(cke_settings()->sm)) {
-        give_up("its pattern is not a POSIX extended regular expression");
-        return;
+        give_up("its pattern is wrong", cke_settings()->sm, "use a POSIX extended expression");
+    } else if (!cke_sanitizer_load()) {
+        give_up("the Compute Sanitizer API of CUDA 12 or later could not be loaded", dlerror(),
+                "set " CKE_ENV_SANITIZER " to the path of " CKE_SANITIZER_FILE
+                ", which is in the toolkit and in PyPI's nvidia-cuda-sanitizer-api");
+    } else if ((result = subscribe()) != SANITIZER_SUCCESS) {
+        give_up("the Sanitizer API refused", cke_sanitizer_result_name(result),
+                "its version must suit the driver, and no other tool may be attached");
+    } else if (!cke_sm_drain_start()) {
+        give_up("no thread could be started", "too many processes?", "raise `ulimit -u`");
+    } else {
+        pthread_atfork(NULL, NULL, stop_in_child);
+        started = true;
     }
-    if (!cke_sanitizer_load())
-        return;
-    SanitizerResult result = subscribe();
-    if (result != SANITIZER_SUCCESS) {
-        cke_guest_notice(CKE_SM_TOPIC, NULL, "the Sanitizer API answered %s",
-                         cke_sanitizer_result_name(result));
-        give_up("the Sanitizer API must suit the driver, and no other tool may be attached");
-        return;
-    }
-    if (!cke_sm_drain_start()) {
-        give_up("no thread could be started; raise the limit on processes (ulimit -u)");
-        return;
-    }
-    pthread_atfork(NULL, NULL, stop_in_child);
-    started = true;
 }

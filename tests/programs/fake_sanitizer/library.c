@@ -1,7 +1,6 @@
 #include "tests/programs/fake_sanitizer/library.h"
 
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,26 +120,8 @@ CUresult cuStreamGetPriority(CUstream hStream, int *priority)
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGet(CUdevice *device, int ordinal)
+CUresult cuDeviceGetCount(int *count)
 {
-    *device = ordinal;
-    return ordinal < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
-}
-
-CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
-{
-    snprintf(name, len, "Fake GPU %d", dev);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev)
-{
-    *uuid = (CUuuid){{(char)dev}};
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
-{
-    *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? FAKE_SMS : 0;
-    return CUDA_SUCCESS;
+    *count = 2;
+    return getenv("FAKE_NO_DEVICE") ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
 }
