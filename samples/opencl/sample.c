@@ -59,9 +59,10 @@ Sample sample_open(int argc, char **argv)
     sample_check(status, "clCreateContext");
     build_kernel(&sample);
     for (int i = 0; i < sample.options.queues; i++) {
-        cl_uint zero = 0;
+        /* Without contents: NVIDIA would upload them in the first launch that uses the buffer, and
+         * hold that launch until all earlier kernels have ended. */
         sample.counters[i] =
-            clCreateBuffer(sample.context, CL_MEM_COPY_HOST_PTR, sizeof zero, &zero, &status);
+            clCreateBuffer(sample.context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, &status);
         sample_check(status, "clCreateBuffer");
     }
     return sample;
