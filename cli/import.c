@@ -37,10 +37,11 @@ int cke_command_import(int argc, char **argv)
         {0}};
     const CkeUsage usage = {
         .synopsis = "FILE... -o TRACE [OPTION...]",
-        .description = "Converts Nsight Systems SQLite exports and PyTorch profiler JSON, plain or "
-                       "gzipped,\ninto a trace. Several files of one host merge. The other "
-                       "commands read such files\ndirectly too, but a trace opens faster and has "
-                       "the SQL views.",
+        .description =
+            "Converts Nsight Systems SQLite exports and PyTorch profiler JSON, plain or gzipped,\n"
+            "into a trace. Several files of one host merge, and so do ckeprof's own traces.\n"
+            "The other commands read these formats directly too, but a trace opens faster and\n"
+            "has the SQL views.",
         .entries = entries,
         .min_operands = 1,
         .max_operands = CKE_ANY_NUMBER,

@@ -31,7 +31,7 @@ static const Command commands[] = {
 
     /* Other formats */
     {"export", cke_command_export, "Write a trace as CSV, or as a timeline for Perfetto"},
-    {"import", cke_command_import, "Convert and merge Nsight Systems and PyTorch profiles"},
+    {"import", cke_command_import, "Convert Nsight Systems and PyTorch profiles; merge traces"},
 
     /* The device */
 

@@ -58,6 +58,7 @@ struct CkeWriter {
     sqlite3 *database;
     GError *error;
     bool cut_text;
+    bool cut_short;
     Batch batches[TABLE_COUNT];
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *strings;
@@ -240,9 +241,14 @@ bool cke_writer_commit(CkeWriter *writer, GError **error)
 bool cke_writer_finish(CkeWriter *writer, GError **error)
 {
     flush_batches(writer);
-    cke_writer_set_meta(writer, "complete", "1");
+    cke_writer_set_meta(writer, "complete", writer->cut_short ? "0" : "1");
     execute(writer, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
     return succeeded(writer, error);
+}
+
+void cke_writer_mark_cut_short(CkeWriter *writer)
+{
+    writer->cut_short = true;
 }
 
 sqlite3 *cke_writer_database(CkeWriter *writer)

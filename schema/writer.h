@@ -34,6 +34,9 @@ bool cke_writer_commit(CkeWriter *writer, GError **error);
 /* Marks the trace as having ended cleanly, and leaves one file. */
 bool cke_writer_finish(CkeWriter *writer, GError **error);
 
+/* Keeps the trace incomplete even when it is finished, because what it was made from is. */
+void cke_writer_mark_cut_short(CkeWriter *writer);
+
 /* For cke_trace_load_database(). The writer keeps owning it. */
 sqlite3 *cke_writer_database(CkeWriter *writer);
 

@@ -39,15 +39,6 @@ typedef struct {
     CkeSyncKind kind;
 } Wait;
 
-/* What overflows becomes a time that the writer counts as impossible. */
-static int64_t shifted(const CkeImport *import, int64_t time_ns)
-{
-    int64_t result = 0;
-    if (time_ns == CKE_UNKNOWN || __builtin_add_overflow(time_ns, import->shift_ns, &result))
-        return INT64_MIN;
-    return result;
-}
-
 static int64_t id_of(CkeImport *import, int64_t pid, int64_t correlation)
 {
     bool is_valid = correlation > 0 && correlation < CORRELATION_LIMIT;
@@ -91,8 +82,8 @@ void cke_import_call(CkeImport *import, const CkeHostEvent *event, bool failed)
         id = cke_import_id(import, event->pid, CORRELATION_LIMIT + import->uncorrelated_calls++);
     const CallName *name = call_name(import, event->name);
     CkeCall call = {
-        .start_ns = shifted(import, event->start_ns),
-        .end_ns = shifted(import, event->end_ns),
+        .start_ns = cke_import_time(import, event->start_ns),
+        .end_ns = cke_import_time(import, event->end_ns),
         .name = name->string,
         .thread = cke_import_thread(import, event->pid, event->tid),
         .flags = failed ? CKE_CALL_FAILED : 0,
@@ -123,16 +114,15 @@ void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
     if (role_of(import, call) == ROLE_GRAPH_LAUNCH)
         shape.flags |= CKE_SHAPE_IN_GRAPH;
     CkeOperation operation = {
-        .start_ns = shifted(import, event->start_ns),
-        .end_ns = shifted(import, event->end_ns),
+        .start_ns = cke_import_time(import, event->start_ns),
+        .end_ns = cke_import_time(import, event->end_ns),
         .queue = cke_import_queue(import, &event->stream),
         .shape = cke_writer_add_shape(import->writer, &shape),
         .channel = CKE_NONE,
     };
     cke_writer_add_operation(import->writer, &operation, call);
     import->last_ns = MAX(import->last_ns, event->end_ns);
-    import->fingerprint += ((uint64_t)operation.start_ns * 31 + (uint64_t)operation.end_ns) *
-                           (2 * (uint64_t)operation.queue + 1);
+    cke_import_fingerprint(import, &operation, event->stream.pid);
 }
 
 static void note_blind_wait(CkeImport *import)
@@ -187,8 +177,9 @@ void cke_import_range(CkeImport *import, const CkeHostEvent *event)
 {
     bool is_open = event->end_ns == CKE_UNKNOWN;
     CkeRange range = {
-        .start_ns = shifted(import, event->start_ns),
-        .end_ns = shifted(import, is_open ? MAX(import->last_ns, event->start_ns) : event->end_ns),
+        .start_ns = cke_import_time(import, event->start_ns),
+        .end_ns = cke_import_time(import,
+                                  is_open ? MAX(import->last_ns, event->start_ns) : event->end_ns),
         .name = cke_writer_add_string(import->writer, event->name),
         .thread = cke_import_thread(import, event->pid, event->tid),
     };
@@ -198,8 +189,8 @@ void cke_import_range(CkeImport *import, const CkeHostEvent *event)
 void cke_import_overhead(CkeImport *import, const CkeHostEvent *event, CkeOverheadKind kind)
 {
     CkeOverhead overhead = {
-        .start_ns = shifted(import, event->start_ns),
-        .end_ns = shifted(import, event->end_ns),
+        .start_ns = cke_import_time(import, event->start_ns),
+        .end_ns = cke_import_time(import, event->end_ns),
         .kind = kind,
         .thread = event->tid > 0 ? cke_import_thread(import, event->pid, event->tid) : CKE_NONE,
     };

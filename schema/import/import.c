@@ -25,7 +25,7 @@ CkeImport *cke_import_new(CkeWriter *writer, CkeImportProgress progress, void *p
 void cke_import_free(CkeImport *import)
 {
     g_array_unref(import->files);
-    g_array_unref(import->devices);
+    g_free(import->devices.items);
     g_hash_table_unref(import->written);
     g_hash_table_unref(import->described);
     g_hash_table_unref(import->call_names);
@@ -48,6 +48,20 @@ void cke_import_notice(CkeImport *import, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     cke_writer_add_notice(import->writer, &(CkeNotice){.topic = "import", .message = message});
+}
+
+int64_t cke_import_time(const CkeImport *import, int64_t time_ns)
+{
+    int64_t result = 0;
+    if (time_ns == CKE_UNKNOWN || __builtin_add_overflow(time_ns, import->shift_ns, &result))
+        return INT64_MIN;
+    return result;
+}
+
+void cke_import_fingerprint(CkeImport *import, const CkeOperation *operation, int64_t pid)
+{
+    uint64_t times = (uint64_t)operation->start_ns * 31 + (uint64_t)operation->end_ns;
+    import->fingerprint += times * (2 * (uint64_t)pid + 1);
 }
 
 static bool check_merge(CkeImport *import, const CkeCapture *capture, GError **error)
@@ -74,10 +88,10 @@ bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **err
     import->capture = *capture;
     if (import->files->len == 0) {
         import->origin_ns = capture->origin_ns;
-        cke_writer_set_meta(import->writer, "imported_from", capture->profiler);
+        cke_writer_set_meta(import->writer, "source", capture->profiler);
         g_autofree char *origin = g_strdup_printf("%" G_GINT64_FORMAT, capture->origin_ns);
         if (capture->origin_ns != CKE_UNKNOWN)
-            cke_writer_set_meta(import->writer, "origin_utc_ns", origin);
+            cke_writer_set_meta(import->writer, "origin_unix_ns", origin);
     } else if (!check_merge(import, capture, error)) {
         return false;
     }
@@ -107,13 +121,11 @@ static bool add_file(CkeImport *import, GError **error)
 
 bool cke_import_add(CkeImport *import, CkeSource *source, GError **error)
 {
-    if (source->format == CKE_SOURCE_CKEPROF) {
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_FOREIGN,
-                    "%s is a ckeprof trace already; `ckeprof stats` and `ckeprof view` take "
-                    "several of those at once",
-                    source->path);
-        return false;
-    }
+    static bool (*const readers[])(CkeImport *, CkeSource *, GError **) = {
+        [CKE_SOURCE_CKEPROF] = cke_import_native,
+        [CKE_SOURCE_NSIGHT] = cke_import_nsight,
+        [CKE_SOURCE_JSON] = cke_import_pytorch,
+    };
     import->path = cke_import_keep(import, source->path);
     import->file_number = import->files->len;
     import->last_ns = INT64_MIN;
@@ -121,9 +133,7 @@ bool cke_import_add(CkeImport *import, CkeSource *source, GError **error)
     g_hash_table_remove_all(import->described);
     g_hash_table_remove_all(import->call_roles);
 
-    bool read = source->format == CKE_SOURCE_NSIGHT ? cke_import_nsight(import, source, error)
-                                                    : cke_import_pytorch(import, source, error);
-    if (!read)
+    if (!readers[source->format](import, source, error))
         return false;
     cke_import_finish_waits(import);
     if (import->error) {

@@ -1,4 +1,4 @@
-/* Turns other profilers' files into a trace.
+/* Turns other profilers' files, and ckeprof's own, into one trace.
  *
  * Several files of one host merge. The trace keeps the times of the first, and each other file is
  * shifted as a whole onto that clock. */

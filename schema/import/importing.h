@@ -63,7 +63,7 @@ struct CkeImport {
 
     /* For all files. */
     GArray *files;
-    GArray *devices;
+    CkeRows devices;
     GHashTable *written; /* processes, threads and queues */
     GHashTable *call_names;
     uint32_t source_count;
@@ -85,6 +85,7 @@ struct CkeImport {
     uint64_t fingerprint; /* of its operations, in any order */
 };
 
+bool cke_import_native(CkeImport *import, CkeSource *source, GError **error);
 bool cke_import_nsight(CkeImport *import, CkeSource *source, GError **error);
 bool cke_import_pytorch(CkeImport *import, CkeSource *source, GError **error);
 
@@ -94,11 +95,23 @@ bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **err
 bool cke_import_report(CkeImport *import, double fraction);
 void cke_import_notice(CkeImport *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* On the trace's clock. What overflows becomes a time that the writer counts as impossible. */
+int64_t cke_import_time(const CkeImport *import, int64_t time_ns);
+
+/* For every operation, so that a file that is named twice is noticed. */
+void cke_import_fingerprint(CkeImport *import, const CkeOperation *operation, int64_t pid);
+
 /* A copy that lives as long as the import. */
 static inline const char *cke_import_keep(CkeImport *import, const char *text)
 {
     return text ? g_string_chunk_insert_const(import->text, text) : NULL;
 }
+
+/* devices.c */
+
+/* The id in the trace of the device that process `pid` knew as `description->id`. `pid` is
+ * CKE_UNKNOWN where the numbers are a recording's own. */
+uint32_t cke_import_device(CkeImport *import, const CkeDevice *description, int64_t pid);
 
 /* places.c */
 

@@ -69,7 +69,7 @@ bool cke_import_nsight(CkeImport *import, CkeSource *source, GError **error)
     Reader reader = {.source = source};
     reader.nsight = (CkeNsight){
         .import = import,
-        .capture = {.profiler = "Nsight Systems",
+        .capture = {.profiler = "nsight-systems",
                     .api = "cuda",
                     .origin_ns = CKE_UNKNOWN,
                     .event_advice = " Profile with --cuda-event-trace=true."},

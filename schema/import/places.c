@@ -1,7 +1,5 @@
 /* Where imported events happen: processes, threads, devices and streams. */
-#include "schema/format.h"
 #include "schema/import/importing.h"
-#include "schema/limits.h"
 
 #include <string.h>
 
@@ -27,20 +25,13 @@ typedef struct {
 } Key;
 
 typedef struct {
-    CkeDevice description;
-    int64_t number; /* in the files; its id differs where another device has that number */
-    int64_t first_pid;
-    uint32_t first_file;
-} Device;
-
-typedef struct {
     Key key;
     uint32_t id;
     uint32_t device_id;
     const char *name;
     uint32_t flags;
     int32_t priority;
-    Device *device;
+    CkeDevice *device;
 } Place;
 
 static guint hash_key(const void *data)
@@ -64,7 +55,6 @@ static void free_place(void *place)
 
 void cke_import_places_init(CkeImport *import)
 {
-    import->devices = g_array_new(FALSE, FALSE, sizeof(Device));
     import->written = g_hash_table_new_full(hash_key, keys_equal, free_place, NULL);
     import->described = g_hash_table_new_full(hash_key, keys_equal, free_place, NULL);
 }
@@ -93,9 +83,9 @@ void cke_import_describe_process(CkeImport *import, int64_t pid, const char *nam
 
 void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice *device)
 {
-    Device described = {.description = *device};
-    described.description.identity = cke_import_keep(import, device->identity);
-    described.description.name = cke_import_keep(import, device->name);
+    CkeDevice described = *device;
+    described.name = cke_import_keep(import, device->name);
+    described.identity = cke_import_keep(import, device->identity);
     Place *place = find_or_add(import->described, (Key){PLACE_DEVICE, pid, device->id, 0});
     g_free(place->device);
     place->device = g_memdup2(&described, sizeof described);
@@ -138,7 +128,7 @@ int64_t cke_import_id(CkeImport *import, int64_t pid, uint64_t number)
     return cke_source_id(place->id, number);
 }
 
-static Device describe_device(CkeImport *import, const CkeStream *stream)
+static uint32_t device_of(CkeImport *import, const CkeStream *stream)
 {
     const Key keys[] = {
         {PLACE_DEVICE, stream->pid, stream->device, 0},
@@ -148,73 +138,12 @@ static Device describe_device(CkeImport *import, const CkeStream *stream)
     const Place *described = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(keys) && !described; i++)
         described = find(import->described, keys[i]);
-    Device device = described ? *described->device : (Device){0};
-    device.number = device.description.id = stream->device;
-    device.first_pid = stream->pid;
-    device.first_file = import->file_number;
-    device.description.api = import->capture.api;
-    device.description.vendor = g_str_equal(import->capture.api, "hip") ? "AMD" : "NVIDIA";
-    device.description.host = import->host;
-    return device;
-}
-
-/* Texts come from cke_import_keep(), so equal ones have one address. */
-static bool is_same_device(const Device *first, const Device *second)
-{
-    if (first->description.identity && second->description.identity)
-        return first->description.identity == second->description.identity;
-    const char *first_name = first->description.name;
-    const char *second_name = second->description.name;
-    return first->number == second->number &&
-           g_str_equal(first->description.api, second->description.api) &&
-           (!first_name || !second_name || first_name == second_name);
-}
-
-static bool is_id_taken(const CkeImport *import, int64_t id)
-{
-    return find(import->written, (Key){PLACE_DEVICE, 0, id, 0}) != NULL;
-}
-
-static int64_t add_device(CkeImport *import, Device *device)
-{
-    int64_t *id = &device->description.id;
-    if (is_id_taken(import, *id)) {
-        for (*id = 0; is_id_taken(import, *id);)
-            ++*id;
-        cke_import_notice(import,
-                          "Device %" G_GINT64_FORMAT " is the one that process %" G_GINT64_FORMAT
-                          " knew as %" G_GINT64_FORMAT ", a number that another GPU has here.",
-                          *id, device->first_pid, device->number);
-    }
-    find_or_add(import->written, (Key){PLACE_DEVICE, 0, *id, 0});
-    g_array_append_val(import->devices, *device);
-    cke_writer_set_device(import->writer, &device->description);
-    return *id;
-}
-
-static int64_t device_of(CkeImport *import, const CkeStream *stream)
-{
-    Device device = describe_device(import, stream);
-    for (guint i = 0; i < import->devices->len; i++) {
-        const Device *known = &g_array_index(import->devices, Device, i);
-        if (!is_same_device(known, &device))
-            continue;
-        if (!(known->description.identity && device.description.identity) &&
-            known->first_file != device.first_file && known->first_pid != device.first_pid)
-            cke_import_notice(import,
-                              "Processes of several files used a device %" G_GINT64_FORMAT
-                              ", which counts as one GPU. If each saw its own under that number, "
-                              "read the files side by side with `ckeprof stats` instead.",
-                              device.number);
-        return known->description.id;
-    }
-    if (import->devices->len < CKE_IMPORTED_DEVICE_LIMIT)
-        return add_device(import, &device);
-    if (!import->error)
-        g_set_error(&import->error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
-                    "%s names more than %d devices, which is beyond ckeprof's limit", import->path,
-                    CKE_IMPORTED_DEVICE_LIMIT);
-    return 0;
+    CkeDevice device = described ? *described->device : (CkeDevice){0};
+    device.id = stream->device;
+    device.api = import->capture.api;
+    device.vendor = g_str_equal(device.api, "hip") ? "AMD" : "NVIDIA";
+    device.host = import->host;
+    return cke_import_device(import, &device, stream->pid);
 }
 
 static uint32_t add_queue(CkeImport *import, const CkeStream *stream, uint32_t device)
@@ -251,7 +180,7 @@ uint32_t cke_import_queue(CkeImport *import, const CkeStream *stream)
 
     Place *device = find_or_add(import->described, (Key){PLACE_CONTEXT, key.pid, key.device, 0});
     if (device->id == CKE_NONE)
-        device->device_id = (uint32_t)device_of(import, stream);
+        device->device_id = device_of(import, stream);
     key.device = device->device_id;
     Place *written = find_or_add(import->written, key);
     if (written->id == CKE_NONE)

@@ -264,7 +264,7 @@ static bool check_writer(const CkeProfile *profile, const char *path, GError **e
 bool cke_import_pytorch(CkeImport *import, CkeSource *source, GError **error)
 {
     static const CkeChromeHandlers handlers = {on_event, on_device, on_file};
-    CkeProfile profile = {.import = import, .capture = {.profiler = "PyTorch", .api = "cuda"}};
+    CkeProfile profile = {.import = import, .capture = {.profiler = "pytorch", .api = "cuda"}};
     bool read = cke_chrome_parse(import, source, &handlers, &profile, error) &&
                 check_writer(&profile, source->path, error);
 

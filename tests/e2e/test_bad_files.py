@@ -120,7 +120,7 @@ def test_files_that_do_not_merge(ckeprof):
         "same operations": first,
         "another clock": write(ckeprof, sample(ckeprof).replace('"node",', '"other",', 1)),
         "when its capture began": nsight(ckeprof, "DROP TABLE TARGET_INFO_SESSION_START_TIME"),
-        "trace already": own_trace(ckeprof),
+        "name each capture once": own_trace(ckeprof),
     }
     for cause, other in others.items():
         assert_refused(ckeprof, (other, cause), "import", first, other, "-o", "merged")

@@ -5,7 +5,7 @@ import json
 from decimal import Decimal
 
 import pytest
-from profiles import event, imported, nsight, write
+from profiles import event, execute, imported, nsight, write
 
 BASE_NS = 9007199254000000
 WAITS = """SELECT kind, c.name, q.name, t.start_ns FROM dependencies d JOIN calls c ON c.id = d.call
@@ -220,3 +220,39 @@ def test_merging_pytorch_files(ckeprof):
     ranks = imported(ckeprof, first, write(ckeprof, text.replace(": 41", ": 42")))
     assert ranks.rows("SELECT count(*), count(DISTINCT device) FROM queues") == [(6, 1)]
     assert "counts as one GPU" in ranks.value("SELECT message FROM notices")
+
+
+@pytest.mark.parametrize(("identity", "devices"), [("bb", 1), ("cc", 2)])
+def test_merging_our_own_traces(ckeprof, identity, devices):
+    blocks = "INSERT INTO block VALUES (1, 0, 5, 910, 50);"
+    first = execute(imported(ckeprof, nsight(ckeprof)).path, blocks).rename(ckeprof.folder / "a")
+    changes = f"""UPDATE meta SET value = value + 5000 WHERE key = 'origin_unix_ns';
+        UPDATE meta SET value = 0 WHERE key = 'complete';
+        INSERT INTO meta VALUES ('exit_status', 3);
+        UPDATE process SET pid = 60; UPDATE device SET identity = '{identity}';
+        INSERT INTO loss VALUES ('dropped', 2);"""
+    second = execute(write(ckeprof, first.read_bytes(), "b"), changes)
+    merged = imported(ckeprof, first, second)
+
+    assert merged.value("SELECT count(*) FROM devices") == devices
+    queries = [
+        f"SELECT {columns}, start_ns - ?1, end_ns - ?1 FROM {view} WHERE pid = ?2 ORDER BY start_ns"
+        for view, columns in {
+            "kernels": "name, blocks, in_graph, launch_ns - ?1",
+            "transfers": "kind, bytes, launch_ns - ?1",
+            "calls": "name, tid, failed",
+            "ranges": "name, tid",
+        }.items()
+    ]
+    for query in queries:
+        expected = ckeprof.open(first).rows(query, 0, 50)
+        assert merged.rows(query, 0, 50) == merged.rows(query, 5000, 60) == expected != []
+    assert merged.rows(
+        "SELECT pid, b.start_ns, k.start_ns FROM blocks b JOIN kernels k ON k.id = kernel"
+    ) == [(50, 910, 900), (60, 5910, 5900)]
+    assert [row[3] for row in merged.rows(WAITS) if row[0] == "queue-wait"] == [130, 5130]
+    assert len(merged.rows(OVERHEADS)) == 2
+    assert merged.losses() == {"dropped": 2}
+    meta = dict(merged.rows("SELECT * FROM meta"))
+    assert (meta["complete"], meta["exit_status"]) == ("0", "3")
+    assert meta["origin_unix_ns"] == "1700000000000000000"

@@ -1,0 +1,158 @@
+/* Merges a ckeprof trace, such as that of one rank of a job, into the one being written. */
+#include "schema/import/importing.h"
+#include "schema/loader.h"
+
+/* The arrays give the new id for each index in `trace`. */
+typedef struct {
+    CkeImport *import;
+    CkeWriter *writer;
+    const CkeTrace *trace;
+    uint32_t *strings;
+    uint32_t *shapes;
+    uint32_t *processes;
+    uint32_t *threads;
+    uint32_t *queues;
+} Copy;
+
+static uint32_t new_id(const uint32_t *ids, uint32_t index)
+{
+    return index == CKE_NONE ? CKE_NONE : ids[index];
+}
+
+static int64_t call_id(const Copy *copy, uint32_t call)
+{
+    return call == CKE_NONE ? CKE_NO_ID
+                            : cke_import_id(copy->import, 0, copy->trace->calls[call].row);
+}
+
+#define SHIFT(copy, event)                                                                         \
+    ((event).start_ns = cke_import_time((copy)->import, (event).start_ns),                         \
+     (event).end_ns = cke_import_time((copy)->import, (event).end_ns))
+
+/* The first file describes the whole, but a failure of any rank is the job's. */
+static void copy_remarks(const Copy *copy)
+{
+    static const char *const own_keys[] = {"complete", "ckeprof_version", NULL};
+    const CkeTrace *trace = copy->trace;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, trace->meta);
+    for (void *key = NULL, *value = NULL; g_hash_table_iter_next(&iterator, &key, &value);) {
+        bool is_failure = g_str_equal(key, "exit_status") && !g_str_equal(value, "0");
+        if (is_failure || (copy->import->file_number == 0 && !g_strv_contains(own_keys, key)))
+            cke_writer_set_meta(copy->writer, key, value);
+    }
+    for (uint32_t i = 0; i < trace->loss_count; i++)
+        cke_writer_add_loss(copy->writer, trace->losses[i].reason, trace->losses[i].count);
+    for (uint32_t i = 0; i < trace->notice_count; i++)
+        cke_writer_add_notice(copy->writer, &trace->notices[i]);
+    if (!trace->ended_cleanly)
+        cke_writer_mark_cut_short(copy->writer);
+}
+
+static void copy_catalogue(Copy *copy)
+{
+    const CkeTrace *trace = copy->trace;
+    for (uint32_t i = 0; i < trace->string_count; i++)
+        copy->strings[i] = cke_writer_add_string(copy->writer, trace->strings[i]);
+    for (uint32_t i = 0; i < trace->shape_count; i++) {
+        CkeShape shape = trace->shapes[i];
+        shape.name = copy->strings[shape.name];
+        copy->shapes[i] = cke_writer_add_shape(copy->writer, &shape);
+    }
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        copy->processes[i] = cke_writer_add_process(copy->writer, &trace->processes[i]);
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        CkeThread thread = {copy->processes[trace->threads[i].process], trace->threads[i].tid};
+        copy->threads[i] = cke_writer_add_thread(copy->writer, &thread);
+    }
+    g_autofree uint32_t *devices = g_new(uint32_t, trace->device_count);
+    for (uint32_t i = 0; i < trace->device_count; i++)
+        devices[i] = cke_import_device(copy->import, &trace->devices[i], CKE_UNKNOWN);
+    for (uint32_t i = 0; i < trace->queue_count; i++) {
+        CkeQueue queue = trace->queues[i];
+        queue.device = devices[queue.device];
+        queue.process = copy->processes[queue.process];
+        copy->queues[i] = cke_writer_add_queue(copy->writer, &queue);
+    }
+}
+
+static void copy_device_events(const Copy *copy)
+{
+    const CkeTrace *trace = copy->trace;
+    g_autofree uint32_t *ids = g_new(uint32_t, trace->operation_count);
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        CkeOperation operation = trace->operations[i];
+        SHIFT(copy, operation);
+        cke_import_fingerprint(copy->import, &operation,
+                               trace->processes[trace->queues[operation.queue].process].pid);
+        operation.queue = copy->queues[operation.queue];
+        operation.shape = copy->shapes[operation.shape];
+        ids[i] = cke_writer_add_operation(copy->writer, &operation, call_id(copy, operation.call));
+    }
+    for (uint32_t i = 0; i < trace->block_count; i++) {
+        CkeBlock block = trace->blocks[i];
+        SHIFT(copy, block);
+        block.operation = ids[block.operation];
+        cke_writer_add_block(copy->writer, &block);
+    }
+}
+
+static void copy_host_events(const Copy *copy)
+{
+    const CkeTrace *trace = copy->trace;
+    for (uint32_t i = 0; i < trace->call_count; i++) {
+        CkeCall call = trace->calls[i];
+        SHIFT(copy, call);
+        call.name = copy->strings[call.name];
+        call.thread = copy->threads[call.thread];
+        cke_writer_add_call(copy->writer, call_id(copy, i), &call);
+    }
+    for (uint32_t i = 0; i < trace->range_count; i++) {
+        CkeRange range = trace->ranges[i];
+        SHIFT(copy, range);
+        range.name = copy->strings[range.name];
+        range.thread = copy->threads[range.thread];
+        cke_writer_add_range(copy->writer, &range);
+    }
+    for (uint32_t i = 0; i < trace->overhead_count; i++) {
+        CkeOverhead overhead = trace->overheads[i];
+        SHIFT(copy, overhead);
+        overhead.thread = new_id(copy->threads, overhead.thread);
+        cke_writer_add_overhead(copy->writer, &overhead, call_id(copy, overhead.call));
+    }
+    for (uint32_t i = 0; i < trace->sync_count; i++) {
+        const CkeSync *sync = &trace->syncs[i];
+        CkeSyncRow row = {sync->kind, call_id(copy, sync->call), new_id(copy->queues, sync->queue),
+                          call_id(copy, sync->target), CKE_NO_ID};
+        cke_writer_add_sync(copy->writer, &row);
+    }
+}
+
+bool cke_import_native(CkeImport *import, CkeSource *source, GError **error)
+{
+    g_autoptr(CkeTrace) trace =
+        cke_trace_load_database(source->database, source->path, NULL, error);
+    if (!trace)
+        return false;
+    const char *profiler = cke_trace_meta(trace, "source");
+    const char *origin = cke_trace_meta(trace, "origin_unix_ns");
+    CkeCapture capture = {.profiler = profiler ? profiler : "ckeprof",
+                          .host = cke_trace_meta(trace, "host")};
+    if (!origin ||
+        !g_ascii_string_to_signed(origin, 10, INT64_MIN, INT64_MAX, &capture.origin_ns, NULL))
+        capture.origin_ns = CKE_UNKNOWN;
+    if (!cke_import_begin(import, &capture, error))
+        return false;
+
+    g_autofree uint32_t *strings = g_new(uint32_t, trace->string_count);
+    g_autofree uint32_t *shapes = g_new(uint32_t, trace->shape_count);
+    g_autofree uint32_t *processes = g_new(uint32_t, trace->process_count);
+    g_autofree uint32_t *threads = g_new(uint32_t, trace->thread_count);
+    g_autofree uint32_t *queues = g_new(uint32_t, trace->queue_count);
+    Copy copy = {import, import->writer, trace, strings, shapes, processes, threads, queues};
+    copy_remarks(&copy);
+    copy_catalogue(&copy);
+    copy_device_events(&copy);
+    copy_host_events(&copy);
+    return true;
+}
