@@ -63,7 +63,7 @@ static void follow(const CkeCommand *command)
     if (command->blocking)
         cke_event_harvest(&origin, command->call.end_ns);
     if (is_behind)
-        cke_harvest_queue(command->queue);
+        cke_harvest_some(command->queue);
     if (command->blocking || is_behind)
         cke_call_add_overhead(&command->call);
 }

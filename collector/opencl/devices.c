@@ -5,6 +5,7 @@
 #include "collector/ring/guest.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Of cl_nv_device_attribute_query; the Khronos headers lack it. */
 #define DEVICE_ASYNC_ENGINE_COUNT_NV 0x4007

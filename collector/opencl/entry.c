@@ -6,7 +6,6 @@
 
 #include "collector/opencl/functions.h"
 #include "collector/opencl/library.h"
-#include "collector/opencl/query.h"
 #include "collector/ring/guest.h"
 
 #include <CL/cl_layer.h>
@@ -120,13 +119,17 @@ CKE_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t pa
 {
     static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
     static const char name[] = "ckeprof";
-    if (param_name == CL_LAYER_API_VERSION)
-        return cke_query_answer(&version, sizeof version, param_value_size, param_value,
-                                param_value_size_ret);
-    if (param_name == CL_LAYER_NAME)
-        return cke_query_answer(name, sizeof name, param_value_size, param_value,
-                                param_value_size_ret);
-    return CL_INVALID_VALUE;
+    if (param_name != CL_LAYER_API_VERSION && param_name != CL_LAYER_NAME)
+        return CL_INVALID_VALUE;
+    const void *answer = param_name == CL_LAYER_NAME ? (const void *)name : &version;
+    size_t size = param_name == CL_LAYER_NAME ? sizeof name : sizeof version;
+    if (param_value != NULL && param_value_size < size)
+        return CL_INVALID_VALUE;
+    if (param_value != NULL)
+        memcpy(param_value, answer, size);
+    if (param_value_size_ret != NULL)
+        *param_value_size_ret = size;
+    return CL_SUCCESS;
 }
 
 /* Takes only the functions in functions.h: loaders fill the rest from the layer below. */

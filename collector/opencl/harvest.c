@@ -7,9 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* So many launches since the last harvest wake the sweeper early; four times as many, and the
- * launching thread harvests, which bounds the events that the collector keeps alive. */
-#define BATCH 4096
+/* Past this backlog, every so many launches harvest twice as many: pauses stay short, and the
+ * events that the collector keeps alive stay few. */
+#define MOST_BACKLOG 2048
+#define HELP_EVERY 64
 
 #define SLAB 256
 
@@ -27,12 +28,19 @@
 #define SAMPLE_EVERY 16
 #define SAMPLE_EVERY_NS 1000000
 
+/* Where a walk along a queue's commands stops. */
+typedef struct {
+    size_t misses; /* unfinished commands */
+    size_t settled;
+    int64_t launched_ns;
+} Limits;
+
 typedef struct {
     CkeClQueue *queue;
-    const CkeWait *wait; /* or NULL */
-    size_t misses_left;
+    const CkeWait *wait;   /* or NULL */
     size_t known_complete; /* commands from the current one on */
     CkePendingList settled;
+    size_t settled_count;
 } Harvest;
 
 /* Unused entries, under cke_opencl_lock(). With malloc for each, the launching thread would fight
@@ -51,12 +59,15 @@ static CkePending *take_spare(void)
     return taken;
 }
 
-static void give_back(CkePendingList used)
+static void give_back(const Harvest *harvest)
 {
     cke_opencl_lock();
-    used.last->next = spare;
-    spare = used.first;
+    harvest->settled.last->next = spare;
+    spare = harvest->settled.first;
+    harvest->queue->backlog -= harvest->settled_count;
     cke_opencl_unlock();
+    cke_queue_release(harvest->queue, harvest->settled_count);
+    cke_sweeper_count(-(long)harvest->settled_count);
 }
 
 static void append(CkePendingList *list, CkePending *first, CkePending *last)
@@ -79,12 +90,9 @@ uint64_t cke_harvest_add(CkeClQueue *queue, const CkePending *launched, bool *is
     queue->references++;
     append(&queue->arrivals, pending, pending);
     cke_sweeper_count(1);
-    size_t arrivals = ++queue->arrival_count;
+    *is_behind = ++queue->backlog > MOST_BACKLOG && launch % HELP_EVERY == 0;
     cke_opencl_unlock();
     cke_sweeper_start();
-    if (arrivals == BATCH)
-        cke_sweeper_wake();
-    *is_behind = arrivals % (4 * BATCH) == 0;
     return launch;
 }
 
@@ -101,7 +109,6 @@ static void take_arrivals(CkeClQueue *queue)
     cke_opencl_lock();
     CkePendingList arrivals = queue->arrivals;
     queue->arrivals = (CkePendingList){0};
-    queue->arrival_count = 0;
     cke_opencl_unlock();
     if (arrivals.first != NULL)
         append(&queue->pending, arrivals.first, arrivals.last);
@@ -201,18 +208,22 @@ static bool settle(Harvest *harvest, CkePending *pending)
     return true;
 }
 
-/* Returns how many commands it took off the list. */
-static size_t walk(Harvest *harvest)
+static bool is_within(const Harvest *harvest, Limits limits, const CkePending *pending)
+{
+    return limits.misses > 0 && harvest->settled_count < limits.settled &&
+           pending->launched_ns <= limits.launched_ns &&
+           (harvest->wait == NULL || pending->launch <= harvest->wait->launches);
+}
+
+static void walk(Harvest *harvest, Limits limits)
 {
     CkePendingList *list = &harvest->queue->pending;
-    uint64_t last_launch = harvest->wait != NULL ? harvest->wait->launches : UINT64_MAX;
     CkePending **link = &list->first;
     CkePending *kept = NULL;
-    size_t settled = 0;
-    while (*link != NULL && (*link)->launch <= last_launch && harvest->misses_left > 0) {
+    while (*link != NULL && is_within(harvest, limits, *link)) {
         CkePending *pending = *link;
         if (!settle(harvest, pending)) {
-            harvest->misses_left--;
+            limits.misses--;
             kept = pending;
             link = &pending->next;
             continue;
@@ -222,9 +233,8 @@ static size_t walk(Harvest *harvest)
             list->last = kept;
         cke_opencl_driver.clReleaseEvent(pending->event);
         append(&harvest->settled, pending, pending);
-        settled++;
+        harvest->settled_count++;
     }
-    return settled;
 }
 
 static bool lock_patiently(pthread_mutex_t *lock)
@@ -237,44 +247,48 @@ static bool lock_patiently(pthread_mutex_t *lock)
     return pthread_mutex_timedlock(lock, &deadline) == 0;
 }
 
-static void run(CkeClQueue *queue, const CkeWait *wait, size_t most_misses)
+static void run(CkeClQueue *queue, const CkeWait *wait, Limits limits)
 {
     int saved_errno = errno;
     if (lock_patiently(&queue->harvesting)) {
+        Harvest harvest = {.queue = queue, .wait = wait};
         take_arrivals(queue);
-        Harvest harvest = {queue, wait, .misses_left = most_misses};
-        size_t settled = walk(&harvest);
+        walk(&harvest, limits);
         pthread_mutex_unlock(&queue->harvesting);
-        if (settled > 0) {
-            give_back(harvest.settled);
-            cke_queue_release(queue, settled);
-            cke_sweeper_count(-(long)settled);
-        }
+        if (harvest.settled_count > 0)
+            give_back(&harvest);
     }
     errno = saved_errno;
 }
 
+static void run_in_passing(CkeClQueue *queue, size_t most)
+{
+    run(queue, NULL, (Limits){queue->out_of_order ? MOST_MISSES_IN_PASSING : 1, most, INT64_MAX});
+}
+
 void cke_harvest_awaited(CkeClQueue *queue, const CkeWait *wait)
 {
-    run(queue, wait, SIZE_MAX);
+    run(queue, wait, (Limits){SIZE_MAX, SIZE_MAX, INT64_MAX});
     if (!queue->waits_for_others)
         return;
     for (CkeClQueue *other = cke_queue_next(NULL); other != NULL; other = cke_queue_next(other)) {
         if (other != queue)
-            run(other, NULL, other->out_of_order ? MOST_MISSES_IN_PASSING : 1);
+            run_in_passing(other, SIZE_MAX);
     }
 }
 
-/* Even an in-order queue may run on past a command whose user event failed. */
-void cke_harvest_queue(CkeClQueue *queue)
+void cke_harvest_some(CkeClQueue *queue)
 {
-    run(queue, NULL, queue->out_of_order ? SIZE_MAX : MOST_MISSES_IN_PASSING);
+    run_in_passing(queue, 2 * HELP_EVERY);
 }
 
-void cke_harvest_all(void)
+/* Even an in-order queue may run on past a command whose user event failed. */
+void cke_harvest_all(int64_t launched_ns)
 {
-    for (CkeClQueue *queue = cke_queue_next(NULL); queue != NULL; queue = cke_queue_next(queue))
-        cke_harvest_queue(queue);
+    for (CkeClQueue *queue = cke_queue_next(NULL); queue != NULL; queue = cke_queue_next(queue)) {
+        size_t misses = queue->out_of_order ? SIZE_MAX : MOST_MISSES_IN_PASSING;
+        run(queue, NULL, (Limits){misses, SIZE_MAX, launched_ns});
+    }
 }
 
 void cke_harvest_forget_parent(void)

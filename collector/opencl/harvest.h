@@ -1,8 +1,12 @@
 /* Holds each launched operation with its event, and sends it once the driver has its times.
  *
  * Completion callbacks would be simpler, but they hold up the queue and do not fire after a failed
- * dependency. So events are read in batches: by a thread that has just waited, before its wait
- * returns, which makes what the program waited for safe from any crash; and by the sweeper. */
+ * dependency. So events are read in batches:
+ * - by a thread that has just waited, before its wait returns, so that what the program waited for
+ *   is safe from any crash;
+ * - by a thread that launches thousands without waiting, as another thread's queries would slow its
+ *   launches by more than they take, through the driver's lock;
+ * - by the sweeper, for what is left. */
 #pragma once
 
 #include "collector/opencl/queues.h"
@@ -27,7 +31,7 @@ typedef struct {
 } CkeWait;
 
 /* Keeps a copy of `launched` and returns its `launch`, or 0 when memory has run out. `is_behind` is
- * set when the sweeper cannot keep up, and the caller should call cke_harvest_queue(). */
+ * set when the caller should call cke_harvest_some(). */
 uint64_t cke_harvest_add(CkeClQueue *queue, const CkePending *launched, bool *is_behind);
 
 /* The queue's launch_count. */
@@ -36,8 +40,10 @@ uint64_t cke_harvest_launches(CkeClQueue *queue);
 /* Sends what the wait covered, and what that waited for on other queues. */
 void cke_harvest_awaited(CkeClQueue *queue, const CkeWait *wait);
 
-/* These send whatever is complete. */
-void cke_harvest_queue(CkeClQueue *queue);
-void cke_harvest_all(void);
+/* Sends a few of the queue's oldest commands, if they are complete. */
+void cke_harvest_some(CkeClQueue *queue);
+
+/* Sends all that is complete and was launched by `launched_ns`. */
+void cke_harvest_all(int64_t launched_ns);
 
 void cke_harvest_forget_parent(void);

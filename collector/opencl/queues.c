@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_PROPERTIES 64
 
@@ -33,7 +34,7 @@ static cl_queue_properties property(const cl_queue_properties *properties, cl_qu
     return properties != NULL && properties[index] != 0 ? properties[index + 1] : 0;
 }
 
-static void send_queue(CkeClQueue *queue, cl_context context, cl_queue_properties priority)
+static void send_queue(CkeClQueue *queue, cl_queue_properties priority)
 {
     CkeWireQueue record = {
         .header = {CKE_WIRE_QUEUE, CKE_API_OPENCL},
@@ -42,7 +43,7 @@ static void send_queue(CkeClQueue *queue, cl_context context, cl_queue_propertie
                  (priority != 0 ? CKE_WIRE_QUEUE_HAS_PRIORITY : 0),
         .priority = (int32_t)priority,
     };
-    cke_devices_place_queue(&record, queue->device_handle, context);
+    cke_devices_place_queue(&record, queue->device_handle, queue->context);
     queue->device = record.device;
     cke_guest_send(&record, sizeof record);
 
@@ -71,13 +72,13 @@ static CkeClQueue *describe(cl_command_queue handle, const cl_queue_properties *
     queue->device_handle = device;
     queue->on_cpu = cke_device_is_cpu(device);
     queue->out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    queue->properties_bytes = bytes;
+    queue->context = context;
     if (properties != NULL)
         queue->properties = memcpy(queue + 1, properties, bytes);
     queue->program_references = 1;
     /* Releasing an event may run a callback of the program's that comes back here. */
     queue->harvesting = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    send_queue(queue, context, property(properties, CL_QUEUE_PRIORITY_KHR));
+    send_queue(queue, property(properties, CL_QUEUE_PRIORITY_KHR));
     return queue;
 }
 
@@ -141,13 +142,13 @@ void cke_queue_release(CkeClQueue *queue, size_t references)
 }
 
 static void add_created(cl_command_queue handle, const cl_queue_properties *properties,
-                        bool hides_profiling, bool hides_properties)
+                        bool hides_profiling, cl_api_clCreateCommandQueueWithProperties create)
 {
     CkeClQueue *queue = describe(handle, properties);
     if (queue == NULL)
         return;
     queue->hides_profiling = hides_profiling;
-    queue->hides_properties = hides_properties;
+    queue->create = hides_profiling ? create : NULL;
     publish(queue, handle);
     cke_queue_release(queue, 1);
 }
@@ -164,7 +165,7 @@ static cl_command_queue CL_API_CALL create_with_flags(cl_context context, cl_dev
     bool changed = handle != NULL;
     if (!changed)
         handle = create(context, device, flags, status);
-    add_created(handle, NULL, changed, false);
+    add_created(handle, NULL, changed, NULL);
     return handle;
 }
 
@@ -187,7 +188,7 @@ cl_command_queue cke_queue_create(cl_api_clCreateCommandQueueWithProperties crea
     bool changed = handle != NULL;
     if (!changed)
         handle = create(context, device, properties, status);
-    add_created(handle, properties, changed, changed);
+    add_created(handle, properties, changed, create);
     return handle;
 }
 
@@ -225,23 +226,27 @@ static cl_int CL_API_CALL release(cl_command_queue handle)
     return cke_call_end(&call, cke_opencl_driver.clReleaseCommandQueue(handle));
 }
 
+/* Drivers differ in how they echo the list, so a queue made from the program's own is asked. */
+static cl_int ask_likeness(const CkeClQueue *queue, size_t room, void *value, size_t *size)
+{
+    cl_int status = CL_SUCCESS;
+    cl_command_queue likeness =
+        queue->create(queue->context, queue->device_handle, queue->properties, &status);
+    if (likeness == NULL)
+        return status;
+    status = cke_opencl_driver.clGetCommandQueueInfo(likeness, CL_QUEUE_PROPERTIES_ARRAY, room,
+                                                     value, size);
+    cke_opencl_driver.clReleaseCommandQueue(likeness);
+    return status;
+}
+
 static cl_int CL_API_CALL get_info(cl_command_queue handle, cl_command_queue_info name, size_t room,
                                    void *value, size_t *size)
 {
-    cl_api_clGetCommandQueueInfo ask = cke_opencl_driver.clGetCommandQueueInfo;
-    if (name != CL_QUEUE_PROPERTIES && name != CL_QUEUE_PROPERTIES_ARRAY)
-        return ask(handle, name, room, value, size);
     CkeClQueue *queue = cke_queue_find(handle);
-    cl_int status = CL_SUCCESS;
-    if (name == CL_QUEUE_PROPERTIES_ARRAY && queue != NULL && queue->hides_properties) {
-        size_t ignored = 0;
-        status = ask(handle, name, 0, NULL, &ignored);
-        if (status == CL_SUCCESS)
-            status =
-                cke_query_answer(queue->properties, queue->properties_bytes, room, value, size);
-    } else {
-        status = ask(handle, name, room, value, size);
-    }
+    cl_int status = name == CL_QUEUE_PROPERTIES_ARRAY && queue != NULL && queue->create != NULL
+                        ? ask_likeness(queue, room, value, size)
+                        : cke_opencl_driver.clGetCommandQueueInfo(handle, name, room, value, size);
     if (name == CL_QUEUE_PROPERTIES && queue != NULL && queue->hides_profiling &&
         status == CL_SUCCESS && value != NULL)
         *(cl_command_queue_properties *)value &= ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;

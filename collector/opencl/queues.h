@@ -26,9 +26,10 @@ typedef struct CkeClQueue {
     bool on_cpu;
     bool out_of_order;
     bool hides_profiling;
-    bool hides_properties; /* the driver was given another list than `properties` */
+    cl_context context;
+    /* How the program created it, where the driver was given another list; else NULL. */
+    cl_api_clCreateCommandQueueWithProperties create;
     cl_queue_properties *properties;
-    size_t properties_bytes;
 
     /* Under cke_opencl_lock(). */
     struct CkeClQueue *previous;
@@ -37,7 +38,7 @@ typedef struct CkeClQueue {
     size_t program_references;
     uint64_t launch_count;
     CkePendingList arrivals;
-    size_t arrival_count;
+    size_t backlog; /* commands in `arrivals` and `pending` */
 
     _Atomic bool waits_for_others; /* some command named an event of another queue */
 

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 #define PERIOD_NS 100000000
+/* Younger commands are left to the program's threads, which will probably wait for them. */
+#define GRACE_NS 100000000
 #define EXIT_PATIENCE_NS INT64_C(3000000000)
 
 /* An idle sweeper ends, or it would keep alive a process whose last thread called pthread_exit. */
@@ -49,7 +51,7 @@ static void *sweep(void *unused)
         bool is_last = atomic_exchange(&sweeper.exiting, false);
         idle = sweeper.pending > 0 ? 0 : idle + 1;
         if (sweeper.armed && idle == 0)
-            cke_harvest_all();
+            cke_harvest_all(is_last ? INT64_MAX : cke_guest_now() - GRACE_NS);
         if (is_last) {
             sweeper.armed = false;
             sem_post(&sweeper.swept);
@@ -65,7 +67,7 @@ static void sweep_at_exit(void)
     int saved_errno = errno;
     if (sweeper.armed && sweeper.pending > 0) {
         sweeper.exiting = true;
-        cke_sweeper_wake();
+        sem_post(&sweeper.wake);
         wait_at_most(&sweeper.swept, EXIT_PATIENCE_NS);
     }
     sweeper.armed = false;
@@ -87,11 +89,6 @@ void cke_sweeper_start(void)
         cke_guest_notice("opencl", NULL,
                          "could not start a thread, so only the commands that the program waited "
                          "for are recorded; raise the limit on processes (ulimit -u)");
-}
-
-void cke_sweeper_wake(void)
-{
-    sem_post(&sweeper.wake);
 }
 
 void cke_sweeper_count(long change)

@@ -5,9 +5,6 @@
 /* Makes sure that it runs. Cheap when it does. */
 void cke_sweeper_start(void);
 
-/* Asks for a sweep now. */
-void cke_sweeper_wake(void);
-
 /* Adds to the number of commands that are waiting to be harvested. */
 void cke_sweeper_count(long change);
 
