@@ -58,6 +58,7 @@ def idle(options: argparse.Namespace) -> None:
             start = time.perf_counter()
             subprocess.run(command, check=True)
             samples.append((time.perf_counter() - start) * 1000)
+        os.remove(TRACE)
     untraced, traced = map(statistics.median, samples_ms)
     print(f"A program that never uses a GPU: {traced - untraced:.1f} ms added (target 10)")
 
