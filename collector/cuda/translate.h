@@ -11,4 +11,4 @@
 bool cke_cuda_record_is_finished(const CUpti_Activity *record);
 
 /* Ignores kinds that it does not know. Not thread-safe. */
-void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *record);
+void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *activity);

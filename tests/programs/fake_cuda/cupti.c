@@ -31,7 +31,8 @@ static _Atomic size_t dropped_records;
 
 static CUptiResult number_in(const char *variable, uint32_t otherwise)
 {
-    return getenv(variable) ? strtoul(getenv(variable), NULL, 10) : otherwise;
+    const char *text = getenv(variable);
+    return text ? strtoul(text, NULL, 10) : otherwise;
 }
 
 void fake_cupti_add(const void *record, size_t size)
