@@ -14,9 +14,6 @@
 /* CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which early headers lack. */
 #define PER_THREAD_BUFFERS 9
 
-/* Without a period, the launching thread has to wake CUPTI's for each full buffer. */
-#define DELIVERY_PERIOD_MS 20
-
 /* With all of them lent, CUPTI is refused and counts what it drops. */
 #define MOST_BUFFERS ((256 << 20) / BUFFER_BYTES)
 #define MOST_HELD_BACK (MOST_BUFFERS / 2)
@@ -168,16 +165,12 @@ CUptiResult cke_cuda_buffers_register(const CkeCupti *cupti)
     uint8_t per_thread = 0;
     size_t size = sizeof per_thread;
     cupti->set_attribute(PER_THREAD_BUFFERS, &size, &per_thread);
-    CUptiResult result = cupti->register_callbacks(lend, take_back);
-    if (result == CUPTI_SUCCESS)
-        cupti->flush_period(DELIVERY_PERIOD_MS);
-    return result;
+    return cupti->register_callbacks(lend, take_back);
 }
 
 void cke_cuda_buffers_finish(void)
 {
     cke_cuda_buffers_flush(true);
-    library->flush_period(0);
     cke_guest_loss(CKE_API_CUDA, "buffers that CUPTI never returned", (uint32_t)lent, false);
 }
 

@@ -18,7 +18,7 @@ void cke_cuda_buffers_flush(bool forced);
  * intervals: a record is read on the second call that finds it. */
 void cke_cuda_buffers_catch_up(void);
 
-/* Takes back all buffers, counts any that do not come, and leaves CUPTI fit for another client. */
+/* Takes back all buffers, and counts any that do not come. */
 void cke_cuda_buffers_finish(void);
 
 /* How many CUPTI has now, and how many it has returned in all. */

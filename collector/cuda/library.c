@@ -24,7 +24,6 @@ static const struct {
     {"cuptiActivityEnable", offsetof(CkeCupti, enable), false},
     {"cuptiActivityDisable", offsetof(CkeCupti, disable), false},
     {"cuptiActivityFlushAll", offsetof(CkeCupti, flush_all), false},
-    {"cuptiActivityFlushPeriod", offsetof(CkeCupti, flush_period), false},
     {"cuptiActivitySetAttribute", offsetof(CkeCupti, set_attribute), false},
     {"cuptiActivityGetNextRecord", offsetof(CkeCupti, get_next_record), false},
     {"cuptiActivityGetNumDroppedRecords", offsetof(CkeCupti, get_dropped_records), false},

@@ -26,7 +26,6 @@ typedef struct {
     __typeof__(cuptiActivityEnable) *enable;
     __typeof__(cuptiActivityDisable) *disable;
     __typeof__(cuptiActivityFlushAll) *flush_all;
-    __typeof__(cuptiActivityFlushPeriod) *flush_period;
     __typeof__(cuptiActivitySetAttribute) *set_attribute;
     __typeof__(cuptiActivityGetNextRecord) *get_next_record;
     __typeof__(cuptiActivityGetNumDroppedRecords) *get_dropped_records;

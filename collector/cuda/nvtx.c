@@ -5,6 +5,7 @@
  * of a range is sent at once, and the recorder joins them. */
 #include "collector/cuda/session.h"
 #include "collector/ring/guest.h"
+#include "collector/ring/intern.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -12,7 +13,6 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Each domain has its own stack of pushed ranges, but a thread keeps them all in one. */
@@ -27,29 +27,35 @@ typedef struct {
 static _Thread_local Pushed pushed[MOST_PUSHED];
 static _Thread_local unsigned depth; /* may exceed MOST_PUSHED; deeper ranges are left out */
 
-/* A registered string's handle is its text. Each text is kept once, for the life of the process. */
-typedef struct Registered {
-    struct Registered *next;
-    char text[];
-} Registered;
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void lock_registry(void)
+{
+    pthread_mutex_lock(&registry_lock);
+}
+
+static void unlock_registry(void)
+{
+    pthread_mutex_unlock(&registry_lock);
+}
+
+/* A forked child goes on using its parent's handles. */
+static void keep_registry_across_forks(void)
+{
+    pthread_atfork(lock_registry, unlock_registry, unlock_registry);
+}
+
+/* The handle of a domain or a registered string is its text, kept for the life of the process. */
 static void *remember(const char *text)
 {
-    static _Atomic(Registered *) newest;
-    text = text ? text : "";
-    for (Registered *known = newest; known; known = known->next) {
-        if (strcmp(known->text, text) == 0)
-            return known->text;
-    }
-    size_t bytes = strlen(text) + 1;
-    Registered *added = malloc(sizeof *added + bytes);
-    if (!added)
-        return NULL;
-    memcpy(added->text, text, bytes);
-    added->next = newest;
-    while (!atomic_compare_exchange_weak(&newest, &added->next, added))
-        continue;
-    return added->text;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static CkeInternTable registry;
+    pthread_once(&once, keep_registry_across_forks);
+    lock_registry();
+    const CkeInterned *entry = cke_intern(&registry, text ? text : "");
+    char *kept = entry ? entry->text : NULL;
+    unlock_registry();
+    return kept;
 }
 
 /* In the program's locale. */

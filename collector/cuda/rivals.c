@@ -10,6 +10,7 @@
 typedef enum {
     REGISTER_CALLBACKS,
     REGISTER_TIMESTAMP_CALLBACK,
+    SET_ATTRIBUTE,
     ENABLE,
     FINALIZE,
     OPENING_COUNT,
@@ -22,6 +23,7 @@ static const struct {
     [REGISTER_CALLBACKS] = {"cuptiActivityRegisterCallbacks", cuptiActivityRegisterCallbacks},
     [REGISTER_TIMESTAMP_CALLBACK] = {"cuptiActivityRegisterTimestampCallback",
                                      cuptiActivityRegisterTimestampCallback},
+    [SET_ATTRIBUTE] = {"cuptiActivitySetAttribute", cuptiActivitySetAttribute},
     [ENABLE] = {"cuptiActivityEnable", cuptiActivityEnable},
     [FINALIZE] = {"cuptiFinalize", cuptiFinalize},
 };
@@ -100,6 +102,13 @@ CKE_EXPORT CUptiResult
 cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp)
 {
     FORWARD(REGISTER_TIMESTAMP_CALLBACK, cuptiActivityRegisterTimestampCallback, funcTimestamp);
+}
+
+/* JAX begins by asking for a buffer for each thread, which would strand the shared one. */
+CKE_EXPORT CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize,
+                                                 void *value)
+{
+    FORWARD(SET_ATTRIBUTE, cuptiActivitySetAttribute, attr, valueSize, value);
 }
 
 CKE_EXPORT CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)

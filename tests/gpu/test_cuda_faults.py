@@ -1,6 +1,5 @@
 """CUDA programs that end badly, or do what tracers trip over."""
 
-import resource
 import signal
 
 import pytest
@@ -103,10 +102,7 @@ def test_the_program_outlives_a_killed_recorder(fault):
 
 
 def test_the_program_outlives_a_trace_that_cannot_grow(ckeprof):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20 << 20, resource.RLIM_INFINITY))
-
-    work = ckeprof.program("cuda_work")
-    trace = ckeprof.record(work, "launches", 700_000, preexec_fn=limit_files)
-    assert trace.result.stdout
+    script = 'prlimit --pid $PPID --fsize=1048576 && exec "$0" launches 200000'
+    trace = ckeprof.record("sh", "-c", script, ckeprof.program("cuda_work"))
+    assert "launch_ns" in trace.result.stdout
     assert not trace.stats()["complete"]

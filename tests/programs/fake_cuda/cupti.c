@@ -195,9 +195,3 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valu
     (void)attr, (void)valueSize, (void)value;
     return CUPTI_SUCCESS;
 }
-
-CUptiResult cuptiActivityFlushPeriod(uint32_t time)
-{
-    (void)time;
-    return CUPTI_SUCCESS;
-}
