@@ -16,3 +16,11 @@ add_library(cke-sample STATIC options.c)
 add_library(cke-sample-opencl STATIC opencl/sample.c)
 target_link_libraries(cke-sample-opencl PUBLIC cke-sample cke-spin-opencl PkgConfig::OPENCL)
 cke_add_samples(opencl c)
+
+if(CKE_HAVE_CUDA)
+  # The samples hold no device code of their own, so one architecture is enough to compile them.
+  list(GET CMAKE_CUDA_ARCHITECTURES 0 CMAKE_CUDA_ARCHITECTURES)
+  add_library(cke-sample-cuda STATIC cuda/sample.cu)
+  target_link_libraries(cke-sample-cuda PUBLIC cke-sample cke-spin-cuda)
+  cke_add_samples(cuda cu)
+endif()

@@ -1,0 +1,37 @@
+#include "samples/cuda/sample.cuh"
+
+#include <cstdio>
+#include <cstdlib>
+
+void sample_check(cudaError_t status, const char *what)
+{
+    if (status == cudaSuccess)
+        return;
+    fprintf(stderr, "%s failed: %s\n", what, cudaGetErrorString(status));
+    exit(1);
+}
+
+void sample_load(const void *kernel)
+{
+    cudaFuncAttributes attributes;
+    CHECK(cudaFuncGetAttributes(&attributes, kernel));
+}
+
+Sample sample_open(SampleOptions options, unsigned stream_flags)
+{
+    Sample sample{options, {}};
+    for (int i = 0; i < sample.queues; i++)
+        CHECK(cudaStreamCreateWithFlags(&sample.streams[i], stream_flags));
+    sample_load((const void *)spin);
+    sample_load((const void *)nop);
+    return sample;
+}
+
+int sample_close(const Sample &sample)
+{
+    CHECK(cudaGetLastError());
+    CHECK(cudaDeviceSynchronize());
+    for (int i = 0; i < sample.queues; i++)
+        CHECK(cudaStreamDestroy(sample.streams[i]));
+    return 0;
+}
