@@ -28,6 +28,7 @@ static const Command commands[] = {
     {"check", cke_command_check, "Fail when overlap falls short, for CI"},
 
     /* Reasons */
+    {"explain", cke_command_explain, "Say why kernels did not overlap, and what a fix would gain"},
 
     /* Other formats */
     {"export", cke_command_export, "Write a trace as CSV, or as a timeline for Perfetto"},

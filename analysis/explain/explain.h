@@ -5,7 +5,7 @@
  * already made printable, but not escaped for markup. */
 #pragma once
 
-#include "schema/trace.h"
+#include "analysis/selection.h"
 
 typedef enum {
     CKE_CAUSE_NONE, /* it started as soon as it was launched */
@@ -46,14 +46,26 @@ typedef struct {
     bool critical;        /* on its device's critical path */
 } CkeWait;
 
+#define CKE_FINDING_MOST_NAMES 5
+
+/* The operations of a finding that have one name. */
+typedef struct {
+    uint32_t name; /* a string */
+    uint32_t operations;
+    int64_t waited_ns;
+} CkeWaiters;
+
 typedef struct {
     CkeCause cause;
     bool proven;
     uint32_t operations;
+    uint32_t transfers; /* among them */
     int64_t waited_ns;
     int64_t predicted_span_ns; /* an estimate; the measured span where nothing would be gained */
     bool is_bound;             /* the prediction is the best case */
     const char *resource;      /* what a full device ran out of, or NULL */
+    CkeWaiters names[CKE_FINDING_MOST_NAMES]; /* those that waited longest */
+    uint32_t name_count;
 
     uint32_t worst_operation;   /* the one that waited longest */
     CkeInterval worst_interval; /* its blocker, its wait and itself: what to zoom to */
@@ -70,9 +82,13 @@ typedef struct {
 typedef struct {
     uint32_t device; /* its index in the trace */
     int64_t span_ns;
-    int64_t replayed_span_ns; /* the model's own test: the replay with nothing removed */
+    int64_t replayed_span_ns; /* the model's own test: the replay with nothing removed, or -1 */
     int64_t waited_ns;        /* by all of its operations */
     int64_t unexplained_ns;   /* the part of that without a cause */
+
+    int64_t sliced_ns;    /* kernels of different processes seemed to overlap */
+    bool well_overlapped; /* for at least half of the kernels' time */
+    bool inconsistent;    /* its times contradict its calls, so nothing counts as proven */
 
     CkeFinding *findings; /* best first; none where nothing is to blame */
     uint32_t finding_count;
@@ -92,8 +108,7 @@ typedef struct {
 /* Every member may be NULL. */
 typedef struct {
     /* Which operations count towards findings. The dependency graph stays whole. */
-    bool (*selects)(const CkeOperation *operation, void *data);
-    void *selects_data;
+    const CkeSelection *selection;
     /* Called on the explaining thread; returning false cancels. */
     bool (*progress)(double fraction, void *data);
     void *progress_data;

@@ -159,17 +159,9 @@ void cke_document_unref(CkeDocument *document)
     g_atomic_rc_box_release_full(document, document_clear);
 }
 
-static bool is_selected(const CkeOperation *operation, void *data)
-{
-    const CkeSelection *selection = data;
-    return cke_selection_has(selection, operation - selection->trace->operations);
-}
-
 CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress)
 {
-    CkeSelection selection = document->selection;
-    CkeExplainOptions options = {.selects = is_selected,
-                                 .selects_data = &selection,
+    CkeExplainOptions options = {.selection = &document->selection,
                                  .progress = progress.report,
                                  .progress_data = progress.data};
     return cke_explain(document->trace, &options);

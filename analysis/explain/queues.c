@@ -1,0 +1,359 @@
+#include "analysis/explain/queues.h"
+
+/* A search for the device that a call waited for gives up after this many of a process's. */
+#define MOST_CONTEXTS_SEARCHED 64
+
+/* The completion of a growing set of nodes. Once something waits for it, it is sealed, and what is
+ * added later goes to a new point. */
+typedef struct {
+    uint32_t point;
+    bool sealed;
+} Frontier;
+
+typedef struct Context {
+    struct Context *next; /* of the same process */
+    GArray *changed;      /* the queues with work that the frontiers lack */
+    Frontier all;
+    Frontier blocking;     /* of the streams that the default stream waits for */
+    uint32_t last_default; /* the node that those streams wait for */
+    bool last_default_is_download;
+    int64_t end_ns;
+} Context;
+
+typedef struct {
+    Context *context;
+    uint32_t last; /* the node that an in-order queue's next operation follows */
+    Frontier done;
+    Frontier gate; /* the waits and barriers before the next operation */
+    bool changed;
+} Queue;
+
+struct CkeQueues {
+    CkeGraph *graph;
+    Queue *queues;
+    Context **contexts; /* a list for each process */
+    uint32_t *nodes;    /* for each call */
+};
+
+static const Frontier no_frontier = {CKE_NONE, false};
+
+static uint32_t seal(Frontier *frontier)
+{
+    frontier->sealed = true;
+    return frontier->point;
+}
+
+static void extend(CkeGraph *graph, Frontier *frontier, uint32_t node, CkeCause cause)
+{
+    if (node == CKE_NONE)
+        return;
+    if (frontier->sealed) {
+        uint32_t earlier = frontier->point;
+        *frontier = no_frontier;
+        cke_graph_join(graph, earlier, &frontier->point, CKE_CAUSE_NONE);
+    }
+    cke_graph_join(graph, node, &frontier->point, cause);
+}
+
+static Context *new_context(Context **list)
+{
+    Context *context = g_new(Context, 1);
+    *context = (Context){.next = *list,
+                         .changed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                         .all = no_frontier,
+                         .blocking = no_frontier,
+                         .last_default = CKE_NONE,
+                         .end_ns = CKE_LONG_AGO_NS};
+    return *list = context;
+}
+
+/* Others wait for a user event before the call that completes it, so its point comes first. */
+static void add_user_events(CkeQueues *queues)
+{
+    const CkeTrace *trace = queues->graph->trace;
+    for (uint32_t i = 0; i < trace->sync_count; i++) {
+        const CkeSync *sync = &trace->syncs[i];
+        if (sync->kind != CKE_SYNC_USER_EVENT || sync->target == CKE_NONE)
+            continue;
+        int64_t set_ns = trace->calls[sync->call].start_ns;
+        queues->nodes[sync->target] = cke_graph_add_point(queues->graph, set_ns, set_ns);
+        CkePoint *point = cke_graph_point(queues->graph, queues->nodes[sync->target]);
+        point->blocker = sync->call;
+        point->blocker_kind = CKE_BLOCKER_CALL;
+    }
+}
+
+CkeQueues *cke_queues_new(CkeGraph *graph)
+{
+    const CkeTrace *trace = graph->trace;
+    CkeQueues *queues = g_new(CkeQueues, 1);
+    *queues =
+        (CkeQueues){graph, g_new(Queue, trace->queue_count),
+                    g_new0(Context *, trace->process_count), g_new(uint32_t, trace->call_count)};
+    for (uint32_t i = 0; i < trace->call_count; i++)
+        queues->nodes[i] = CKE_NONE;
+
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t i = 0; i < trace->queue_count; i++) {
+        const CkeQueue *queue = &trace->queues[i];
+        char *key = g_strdup_printf("%u %u %" G_GINT64_FORMAT, queue->process, queue->device,
+                                    queue->context);
+        Context *context = g_hash_table_lookup(known, key);
+        if (!context)
+            context = new_context(&queues->contexts[queue->process]);
+        g_hash_table_insert(known, key, context);
+        queues->queues[i] = (Queue){context, CKE_NONE, no_frontier, no_frontier, false};
+    }
+    add_user_events(queues);
+    return queues;
+}
+
+void cke_queues_free(CkeQueues *queues)
+{
+    for (uint32_t i = 0; i < queues->graph->trace->process_count; i++) {
+        for (Context *context = queues->contexts[i], *next; context; context = next) {
+            next = context->next;
+            g_array_unref(context->changed);
+            g_free(context);
+        }
+    }
+    g_free(queues->queues);
+    g_free(queues->contexts);
+    g_free(queues->nodes);
+    g_free(queues);
+}
+
+static bool has_flag(const CkeQueues *queues, uint32_t queue, CkeQueueFlags flag)
+{
+    return queues->graph->trace->queues[queue].flags & flag;
+}
+
+static bool follows_default(const CkeQueues *queues, uint32_t queue)
+{
+    return has_flag(queues, queue, CKE_QUEUE_BLOCKING) &&
+           !has_flag(queues, queue, CKE_QUEUE_DEFAULT);
+}
+
+static void add_work(CkeQueues *queues, uint32_t id, uint32_t node)
+{
+    Queue *queue = &queues->queues[id];
+    if (node == CKE_NONE)
+        return;
+    extend(queues->graph, &queue->done, node, CKE_CAUSE_NONE);
+    queue->context->end_ns =
+        MAX(queue->context->end_ns, cke_graph_describe(queues->graph, node).end_ns);
+    if (!queue->changed)
+        g_array_append_val(queue->context->changed, id);
+    queue->changed = true;
+}
+
+static Context *gather(CkeQueues *queues, Context *context)
+{
+    for (guint i = 0; i < context->changed->len; i++) {
+        uint32_t id = g_array_index(context->changed, uint32_t, i);
+        uint32_t done = seal(&queues->queues[id].done);
+        extend(queues->graph, &context->all, done, CKE_CAUSE_NONE);
+        if (follows_default(queues, id))
+            extend(queues->graph, &context->blocking, done, CKE_CAUSE_NONE);
+        queues->queues[id].changed = false;
+    }
+    g_array_set_size(context->changed, 0);
+    return context;
+}
+
+/* What work that is put on the queue now waits for through the default stream. */
+static uint32_t through_default(CkeQueues *queues, uint32_t id)
+{
+    Context *context = queues->queues[id].context;
+    if (has_flag(queues, id, CKE_QUEUE_DEFAULT))
+        return seal(&gather(queues, context)->blocking);
+    return follows_default(queues, id) ? context->last_default : CKE_NONE;
+}
+
+static void require(CkeGraph *graph, uint32_t source, CkeEdge edge)
+{
+    edge.latency = CKE_LATENCY_OTHER;
+    if (!cke_graph_depend(graph, source, edge))
+        graph->steps[edge.target].contradicted = true;
+}
+
+/* The node that a wait names. One that is only enqueued later would close a cycle. */
+static uint32_t target_of(CkeQueues *queues, const CkeSync *sync)
+{
+    if (sync->target == CKE_NONE)
+        return CKE_NONE;
+    uint32_t node = queues->nodes[sync->target];
+    if (node == CKE_NONE && sync->target >= sync->call && sync->queue != CKE_NONE)
+        queues->graph->devices[queues->graph->trace->queues[sync->queue].device].contradictions++;
+    return node;
+}
+
+static void follow_in_queue(CkeGraph *graph, uint32_t last, uint32_t index, CkeCause also)
+{
+    const CkeOperation *operations = graph->trace->operations;
+    CkeEdge edge = {
+        .target = index, .cause = CKE_CAUSE_SAME_QUEUE, .also = also, .latency = CKE_LATENCY_OTHER};
+    if (last < graph->trace->operation_count) {
+        const CkeShape *shape = &graph->trace->shapes[operations[index].shape];
+        if (operations[last].call == operations[index].call && shape->flags & CKE_SHAPE_IN_GRAPH)
+            edge.cause = CKE_CAUSE_GRAPH_ORDER;
+        if (operations[last].kind == CKE_KIND_KERNEL)
+            edge.latency = CKE_LATENCY_QUEUE;
+        if (operations[last].end_ns > operations[index].start_ns)
+            edge.kind = CKE_EDGE_START;
+    }
+    /* Threads that share a queue may reach it in another order than they began their calls. */
+    cke_graph_depend(graph, last, edge);
+}
+
+/* The asynchronous form of a copy also leaves the default stream: an upload then need not wait for
+ * other streams, and they need not wait for a download. */
+static void add_operation(CkeQueues *queues, const CkeIssue *issue, uint32_t index)
+{
+    CkeGraph *graph = queues->graph;
+    const CkeOperation *operation = &graph->trace->operations[index];
+    Queue *queue = &queues->queues[operation->queue];
+    Context *context = queue->context;
+    bool on_default = has_flag(queues, operation->queue, CKE_QUEUE_DEFAULT);
+    uint32_t others = through_default(queues, operation->queue);
+    bool freed = on_default ? issue->blocking_copy && operation->kind == CKE_KIND_H2D
+                            : context->last_default_is_download;
+    CkeCause also = freed && others != CKE_NONE ? CKE_CAUSE_BLOCKING_COPY : CKE_CAUSE_NONE;
+
+    if (!has_flag(queues, operation->queue, CKE_QUEUE_OUT_OF_ORDER))
+        follow_in_queue(graph, queue->last, index, on_default ? also : CKE_CAUSE_NONE);
+    require(graph, others,
+            (CkeEdge){.target = index, .cause = CKE_CAUSE_DEFAULT_STREAM, .also = also});
+    require(graph, seal(&queue->gate), (CkeEdge){.target = index});
+    for (uint32_t i = 0; i < issue->sync_count; i++) {
+        if (issue->syncs[i].kind == CKE_SYNC_WAIT_LIST)
+            require(graph, target_of(queues, &issue->syncs[i]),
+                    (CkeEdge){.target = index, .cause = CKE_CAUSE_EVENT_WAIT});
+    }
+
+    add_work(queues, operation->queue, index);
+    if (queue->last == CKE_NONE ||
+        cke_graph_describe(graph, queue->last).end_ns <= operation->end_ns)
+        queue->last = index;
+    if (on_default) {
+        context->last_default = queue->last;
+        context->last_default_is_download = issue->blocking_copy && operation->kind == CKE_KIND_D2H;
+    }
+}
+
+/* The nodes of a CUDA graph appear on streams that the driver picks, yet the graph as a whole keeps
+ * its place in the stream that launched it. The first node is taken to be on that stream. */
+static uint32_t add_operations(CkeQueues *queues, const CkeIssue *issue)
+{
+    CkeGraph *graph = queues->graph;
+    const CkeOperation *operations = graph->trace->operations;
+    uint32_t first = issue->operations[0];
+    uint32_t home = operations[first].queue;
+    uint32_t before = queues->queues[home].last;
+    add_operation(queues, issue, first);
+    if (issue->operation_count == 1)
+        return first;
+
+    uint32_t whole = CKE_NONE;
+    cke_graph_join(graph, first, &whole, CKE_CAUSE_NONE);
+    for (uint32_t i = 1; i < issue->operation_count; i++) {
+        uint32_t index = issue->operations[i];
+        add_operation(queues, issue, index);
+        cke_graph_depend(graph, before,
+                         (CkeEdge){.target = index,
+                                   .cause = CKE_CAUSE_SAME_QUEUE,
+                                   .latency = CKE_LATENCY_OTHER});
+        cke_graph_join(graph, index, &whole, CKE_CAUSE_NONE);
+    }
+    add_work(queues, home, whole);
+    queues->queues[home].last = whole;
+    return whole;
+}
+
+static uint32_t add_marker(CkeQueues *queues, const CkeIssue *issue, const CkeSync *sync)
+{
+    CkeGraph *graph = queues->graph;
+    Queue *queue = &queues->queues[sync->queue];
+    bool in_order = !has_flag(queues, sync->queue, CKE_QUEUE_OUT_OF_ORDER);
+    uint32_t listed = CKE_NONE;
+    for (uint32_t i = 0; i < issue->sync_count; i++) {
+        if (issue->syncs[i].kind == CKE_SYNC_WAIT_LIST)
+            cke_graph_join(graph, target_of(queues, &issue->syncs[i]), &listed,
+                           CKE_CAUSE_EVENT_WAIT);
+    }
+
+    uint32_t marker = CKE_NONE;
+    if (in_order || listed == CKE_NONE)
+        cke_graph_join(graph, seal(&queue->done), &marker, CKE_CAUSE_NONE);
+    cke_graph_join(graph, listed, &marker, CKE_CAUSE_NONE);
+    cke_graph_join(graph, seal(&queue->gate), &marker, CKE_CAUSE_NONE);
+    uint32_t others = through_default(queues, sync->queue);
+    cke_graph_join(graph, others, &marker, CKE_CAUSE_DEFAULT_STREAM);
+
+    if (in_order || sync->kind == CKE_SYNC_BARRIER)
+        extend(graph, &queue->gate, in_order ? listed : marker, CKE_CAUSE_EVENT_WAIT);
+    add_work(queues, sync->queue, listed);
+    if (has_flag(queues, sync->queue, CKE_QUEUE_DEFAULT) && others != CKE_NONE) {
+        queue->context->last_default = marker;
+        queue->context->last_default_is_download = false;
+    }
+    return marker;
+}
+
+void cke_queues_add(CkeQueues *queues, const CkeIssue *issue)
+{
+    if (issue->operation_count)
+        queues->nodes[issue->call] = add_operations(queues, issue);
+    for (uint32_t i = 0; i < issue->sync_count; i++) {
+        const CkeSync *sync = &issue->syncs[i];
+        if (sync->queue == CKE_NONE)
+            continue;
+        if (sync->kind == CKE_SYNC_QUEUE_WAIT) {
+            uint32_t target = target_of(queues, sync);
+            extend(queues->graph, &queues->queues[sync->queue].gate, target, CKE_CAUSE_EVENT_WAIT);
+        } else if ((sync->kind == CKE_SYNC_MARKER || sync->kind == CKE_SYNC_BARRIER) &&
+                   queues->nodes[issue->call] == CKE_NONE) {
+            queues->nodes[issue->call] = add_marker(queues, issue, sync);
+        }
+    }
+}
+
+uint32_t cke_queues_node_of_call(const CkeQueues *queues, uint32_t call)
+{
+    return queues->nodes[call];
+}
+
+uint32_t cke_queues_awaited(CkeQueues *queues, const CkeSync *sync)
+{
+    const CkeTrace *trace = queues->graph->trace;
+    if (sync->kind == CKE_SYNC_HOST_EVENT)
+        return target_of(queues, sync);
+    if (sync->queue == CKE_NONE) {
+        const CkeCall *call = &trace->calls[sync->call];
+        return cke_queues_drained(queues, trace->threads[call->thread].process,
+                                  (CkeInterval){call->start_ns, call->end_ns});
+    }
+    Queue *queue = &queues->queues[sync->queue];
+    if (sync->kind == CKE_SYNC_HOST_DEVICE)
+        return seal(&gather(queues, queue->context)->all);
+
+    uint32_t awaited = CKE_NONE;
+    cke_graph_join(queues->graph, seal(&queue->done), &awaited, CKE_CAUSE_NONE);
+    cke_graph_join(queues->graph, seal(&queue->gate), &awaited, CKE_CAUSE_NONE);
+    if (has_flag(queues, sync->queue, CKE_QUEUE_DEFAULT))
+        cke_graph_join(queues->graph, through_default(queues, sync->queue), &awaited,
+                       CKE_CAUSE_DEFAULT_STREAM);
+    return awaited;
+}
+
+uint32_t cke_queues_drained(CkeQueues *queues, uint32_t process, CkeInterval during)
+{
+    Context *latest = NULL;
+    Context *context = queues->contexts[process];
+    for (int i = 0; context && i < MOST_CONTEXTS_SEARCHED; i++, context = context->next) {
+        if (context->end_ns > during.start_ns && context->end_ns <= during.end_ns &&
+            (!latest || context->end_ns > latest->end_ns))
+            latest = context;
+    }
+    return latest ? seal(&gather(queues, latest)->all) : CKE_NONE;
+}

@@ -1,0 +1,17 @@
+/* An explanation as text and as JSON. Devices without a selected operation are left out. */
+#pragma once
+
+#include "analysis/explain/explain.h"
+#include "analysis/json.h"
+#include "analysis/text.h"
+
+typedef struct {
+    const CkeSelection *selection;
+    const CkeExplanation *explanation;
+    bool operations; /* also list each selected operation's wait */
+} CkeExplainReport;
+
+void cke_explain_report_print(const CkeExplainReport *report, FILE *stream, CkeTerminal terminal);
+
+/* Writes the members of the open object. */
+void cke_explain_report_write(const CkeExplainReport *report, CkeJson *json);

@@ -1,0 +1,339 @@
+#include "analysis/explain/settle.h"
+
+#include "analysis/explain/rules.h"
+
+enum {
+    /* For a way of passing work on that the trace never shows. */
+    ASSUMED_LATENCY_NS = 2000,
+    /* With more contradictions than one in this many operations, the clocks cannot be trusted. */
+    OPERATIONS_PER_CONTRADICTION = 100,
+    /* A wait on the device replaces a hold of the host unless it is this many times shorter. */
+    HOLD_WEIGHT = 4,
+};
+
+typedef struct {
+    CkeGraph *graph;
+    CkeQueueFacts *queues;
+    uint32_t *queue_counts; /* for each device */
+    bool *launched;         /* for each string: a kernel of that name has run */
+    CkeRoom room;
+    GHashTable *channels; /* to the last operation, plus 1 */
+    uint32_t latency_counts[2][CKE_LATENCY_COUNT];
+} Pass;
+
+static void survey_queues(Pass *pass, const CkeDevice *device)
+{
+    const CkeTrace *trace = pass->graph->trace;
+    const CkeOperation *latest[2] = {NULL, NULL}; /* off the default stream, and on it */
+    uint32_t end = device->first_operation + device->operation_count;
+    for (uint32_t i = device->first_operation; i < end; i++) {
+        const CkeOperation *operation = &trace->operations[i];
+        CkeQueueFacts *queue = &pass->queues[operation->queue];
+        if (queue->last == CKE_NONE)
+            pass->queue_counts[trace->queues[operation->queue].device]++;
+        else if (trace->operations[queue->last].end_ns - operation->start_ns > CKE_HANDOVER_NS)
+            queue->overlaps_itself = true;
+        queue->last = i;
+
+        bool on_default = trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT;
+        const CkeOperation *other = latest[!on_default];
+        if (other && other->end_ns > operation->start_ns)
+            pass->queues[(on_default ? other : operation)->queue].overlaps_default = true;
+        if (!latest[on_default] || operation->end_ns > latest[on_default]->end_ns)
+            latest[on_default] = operation;
+    }
+    for (uint32_t i = device->first_operation; i < end; i++)
+        pass->queues[trace->operations[i].queue].last = CKE_NONE;
+}
+
+/* Returns the operation that was last in its hardware queue, and takes its place. */
+static uint32_t enter_channel(Pass *pass, uint32_t index)
+{
+    const CkeOperation *operation = &pass->graph->trace->operations[index];
+    if (operation->channel == CKE_NONE)
+        return CKE_NONE;
+    /* Kernels and transfers number their channels apart. */
+    uint64_t process = pass->graph->trace->queues[operation->queue].process;
+    gpointer key = GSIZE_TO_POINTER(process << 33 | (uint64_t)operation->channel << 1 |
+                                    (operation->kind == CKE_KIND_KERNEL));
+    uint32_t ahead = GPOINTER_TO_UINT(g_hash_table_lookup(pass->channels, key)) - 1;
+    g_hash_table_insert(pass->channels, key, GUINT_TO_POINTER(index + 1));
+    return ahead;
+}
+
+static void follow(Pass *pass, uint32_t index, CkeEvidence evidence)
+{
+    const CkeOperation *operations = pass->graph->trace->operations;
+    const CkeOperation *blocker = &operations[evidence.blocker];
+    CkeStep *step = &pass->graph->steps[index];
+    step->latency = evidence.cause == CKE_CAUSE_SAME_QUEUE ? CKE_LATENCY_QUEUE : CKE_LATENCY_OTHER;
+    cke_graph_add_edge(pass->graph, evidence.blocker,
+                       (CkeEdge){.target = index,
+                                 .kind = evidence.after_start ? CKE_EDGE_START : CKE_EDGE_END,
+                                 .cause = evidence.cause,
+                                 .latency = step->latency});
+    int64_t released_ns = evidence.after_start ? blocker->start_ns : blocker->end_ns;
+    step->ready_ns = CLAMP(released_ns, step->ready_ns, operations[index].start_ns);
+}
+
+static void adopt(Pass *pass, uint32_t index, CkeEvidence evidence)
+{
+    const CkeTrace *trace = pass->graph->trace;
+    const CkeOperation *operation = &trace->operations[index];
+    CkeStep *step = &pass->graph->steps[index];
+    CkeWait *wait = &pass->graph->waits[index];
+    int64_t launch_ns =
+        MAX(trace->calls[operation->call].start_ns, pass->room.model->span.start_ns);
+    CkeWait found = {MAX(operation->start_ns - launch_ns, 0),
+                     evidence.blocker,
+                     CKE_BLOCKER_OPERATION,
+                     evidence.cause,
+                     evidence.proven,
+                     false};
+    if (cke_cause_is_lack_of_room(evidence.cause)) {
+        pass->queues[operation->queue].stuck = index;
+        pass->queues[operation->queue].stuck_since_ns = step->ready_ns;
+    }
+    if (evidence.blocker == CKE_NONE) {
+        found.blocker = operation->call;
+        found.blocker_kind = CKE_BLOCKER_CALL;
+    } else {
+        follow(pass, index, evidence);
+    }
+    step->resource = evidence.resource;
+    step->delay_cause = evidence.cause;
+    if (wait->blocker_kind != CKE_BLOCKER_CALL || wait->waited_ns / HOLD_WEIGHT < found.waited_ns)
+        *wait = found;
+}
+
+static void give_up(Pass *pass, uint32_t index, int64_t waited_ns)
+{
+    pass->graph->waits[index] =
+        (CkeWait){.waited_ns = waited_ns, .blocker = CKE_NONE, .cause = CKE_CAUSE_UNEXPLAINED};
+}
+
+/* A small delay counts towards the device's typical one. A long one is kept as measured, and unless
+ * it belongs to a cause, nothing explains it. */
+static void settle_delay(Pass *pass, uint32_t index)
+{
+    const CkeOperation *operations = pass->graph->trace->operations;
+    CkeDeviceModel *model = pass->room.model;
+    CkeStep *step = &pass->graph->steps[index];
+    int64_t delay_ns = operations[index].start_ns - step->ready_ns;
+    if (delay_ns <= model->slack_ns && !step->early) {
+        bool transfer = operations[index].kind != CKE_KIND_KERNEL;
+        model->latency_ns[transfer][step->latency] += (double)delay_ns;
+        pass->latency_counts[transfer][step->latency]++;
+        return;
+    }
+    step->delayed = true;
+    if (step->delay_cause != CKE_CAUSE_NONE)
+        return;
+
+    const CkeWait *wait = &pass->graph->waits[index];
+    int64_t explained_ns = wait->cause == CKE_CAUSE_NONE ? 0 : wait->waited_ns;
+    if (wait->blocker_kind == CKE_BLOCKER_OPERATION)
+        explained_ns = MIN(explained_ns,
+                           operations[wait->blocker].end_ns - operations[wait->blocker].start_ns);
+    model->unexplained_ns = cke_add_durations(model->unexplained_ns, delay_ns);
+    if (!cke_rules_is_prompt(&pass->room, delay_ns, explained_ns))
+        give_up(pass, index, delay_ns);
+}
+
+/* Another queue would not have helped where the device had no room. */
+static void check_room_in_queue(Pass *pass, uint32_t index)
+{
+    const CkeOperation *operations = pass->graph->trace->operations;
+    CkeWait *wait = &pass->graph->waits[index];
+    CkeStep *step = &pass->graph->steps[index];
+    const CkeQueueFacts *queue = &pass->queues[operations[index].queue];
+    if (queue->stuck != CKE_NONE &&
+        operations[queue->stuck].start_ns - MAX(queue->stuck_since_ns, step->issue_ns) >
+            wait->waited_ns / HOLD_WEIGHT &&
+        cke_cause_is_lack_of_room(pass->graph->waits[queue->stuck].cause)) {
+        wait->cause = pass->graph->waits[queue->stuck].cause;
+        step->resource = pass->graph->steps[queue->stuck].resource;
+        return;
+    }
+    if (wait->blocker_kind != CKE_BLOCKER_OPERATION || operations[index].kind != CKE_KIND_KERNEL)
+        return;
+    const CkeOccupancy *before = cke_room_occupancy(&pass->room, wait->blocker);
+    if (before->waves >= 1) {
+        wait->cause = CKE_CAUSE_DEVICE_FULL;
+        wait->proven &= before->exact;
+        step->resource = before->limit;
+    }
+}
+
+/* Only the order within a queue shows without a launch. Nor is it known for how long the operation
+ * waited: the time since the previous start is the most that it could have overlapped. */
+static void settle_unlaunched(Pass *pass, uint32_t index)
+{
+    const CkeTrace *trace = pass->graph->trace;
+    const CkeOperation *operation = &trace->operations[index];
+    CkeStep *step = &pass->graph->steps[index];
+    uint32_t last = pass->queues[operation->queue].last;
+    int64_t prompt_ns =
+        pass->room.device->flags & CKE_DEVICE_CPU ? pass->room.model->slack_ns : CKE_HANDOVER_NS;
+    if (last != CKE_NONE && !step->contradicted &&
+        !(trace->queues[operation->queue].flags & CKE_QUEUE_OUT_OF_ORDER) &&
+        ABS(operation->start_ns - trace->operations[last].end_ns) <= prompt_ns) {
+        follow(pass, index, (CkeEvidence){.cause = CKE_CAUSE_SAME_QUEUE, .blocker = last});
+        pass->graph->waits[index] =
+            (CkeWait){operation->start_ns - trace->operations[last].start_ns,
+                      last,
+                      CKE_BLOCKER_OPERATION,
+                      CKE_CAUSE_SAME_QUEUE,
+                      false,
+                      false};
+        settle_delay(pass, index);
+        return;
+    }
+    follow(pass, index, (CkeEvidence){.blocker = index - 1, .after_start = true});
+    step->delayed = true;
+    int64_t waited_ns = operation->start_ns - operation[-1].start_ns;
+    pass->room.model->unexplained_ns =
+        cke_add_durations(pass->room.model->unexplained_ns, waited_ns);
+    give_up(pass, index, waited_ns);
+}
+
+static void settle_launched(Pass *pass, CkeMoment moment)
+{
+    CkeStep *step = &pass->graph->steps[moment.index];
+    CkeWait *wait = &pass->graph->waits[moment.index];
+    /* What came before the device's first operation, such as compiling, is outside the span. */
+    if (step->ready_ns < pass->room.model->span.start_ns) {
+        step->ready_ns = pass->room.model->span.start_ns;
+        step->latency = CKE_LATENCY_NONE;
+    }
+    moment.ready_ns = step->ready_ns;
+    if (step->early) {
+        step->delay_cause = wait->cause;
+    } else {
+        CkeEvidence evidence = cke_rules_apply(&moment);
+        if (evidence.cause != CKE_CAUSE_NONE)
+            adopt(pass, moment.index, evidence);
+    }
+    settle_delay(pass, moment.index);
+    if (step->contradicted && wait->cause != CKE_CAUSE_UNEXPLAINED) {
+        pass->room.model->unexplained_ns =
+            cke_add_durations(pass->room.model->unexplained_ns, wait->waited_ns);
+        give_up(pass, moment.index, wait->waited_ns);
+    }
+}
+
+static uint32_t previous_on_path(const Pass *pass, uint32_t index)
+{
+    const CkeWait *wait = &pass->graph->waits[index];
+    if (wait->blocker_kind == CKE_BLOCKER_OPERATION && wait->blocker < index &&
+        wait->blocker >= pass->room.device->first_operation)
+        return wait->blocker;
+    bool after_end = wait->blocker_kind == CKE_BLOCKER_CALL || pass->room.running.count == 0;
+    return after_end && pass->room.last_ended != CKE_NONE ? pass->room.last_ended : index - 1;
+}
+
+static void note_time_slicing(Pass *pass, uint32_t index)
+{
+    const CkeTrace *trace = pass->graph->trace;
+    const CkeOperation *operation = &trace->operations[index];
+    const CkeOperation *before = operation - 1;
+    if (trace->queues[before->queue].process != trace->queues[operation->queue].process &&
+        before->end_ns > operation->start_ns && !(pass->room.device->flags & CKE_DEVICE_CPU))
+        pass->room.model->sliced_ns =
+            cke_add_durations(pass->room.model->sliced_ns,
+                              MIN(before->end_ns, operation->end_ns) - operation->start_ns);
+}
+
+static void settle(Pass *pass, uint32_t index)
+{
+    const CkeTrace *trace = pass->graph->trace;
+    const CkeOperation *operation = &trace->operations[index];
+    CkeStep *step = &pass->graph->steps[index];
+    bool *launched = &pass->launched[trace->shapes[operation->shape].name];
+    CkeMoment moment = {.graph = pass->graph,
+                        .room = &pass->room,
+                        .queues = pass->queues,
+                        .queue_count = pass->queue_counts[trace->queues[operation->queue].device],
+                        .index = index,
+                        .ahead = enter_channel(pass, index),
+                        .first_launch = operation->kind == CKE_KIND_KERNEL && !*launched};
+    *launched = true;
+    pass->room.model->contradictions += step->contradicted;
+
+    if (index == pass->room.device->first_operation) {
+        pass->graph->waits[index] = (CkeWait){.blocker = CKE_NONE, .proven = true};
+        step->delayed = true;
+        step->delay_cause = CKE_CAUSE_NONE;
+        if (step->ready_ns == CKE_LONG_AGO_NS)
+            step->ready_ns = operation->start_ns;
+        return;
+    }
+    if (step->issue_ns == CKE_LONG_AGO_NS)
+        settle_unlaunched(pass, index);
+    else
+        settle_launched(pass, moment);
+    if (pass->graph->waits[index].cause == CKE_CAUSE_SAME_QUEUE)
+        check_room_in_queue(pass, index);
+    step->previous = previous_on_path(pass, index);
+    note_time_slicing(pass, index);
+}
+
+static void average_latencies(Pass *pass)
+{
+    for (int transfer = 0; transfer < 2; transfer++) {
+        double *latency_ns = pass->room.model->latency_ns[transfer];
+        for (CkeLatency kind = CKE_LATENCY_LAUNCH; kind < CKE_LATENCY_COUNT; kind++) {
+            uint32_t count = pass->latency_counts[transfer][kind];
+            latency_ns[kind] = count ? latency_ns[kind] / count : ASSUMED_LATENCY_NS;
+            pass->latency_counts[transfer][kind] = 0;
+        }
+        latency_ns[CKE_LATENCY_NONE] = 0;
+    }
+}
+
+static void settle_device(Pass *pass, uint32_t device_index)
+{
+    CkeGraph *graph = pass->graph;
+    const CkeOperation *operations = graph->trace->operations;
+    const CkeDevice *device = &graph->trace->devices[device_index];
+    uint32_t end = device->first_operation + device->operation_count;
+    survey_queues(pass, device);
+    cke_room_init(&pass->room, graph, device_index);
+    g_hash_table_remove_all(pass->channels);
+
+    for (uint32_t i = device->first_operation; i < end && cke_graph_continue(graph, i); i++) {
+        cke_room_advance(&pass->room, operations[i].start_ns);
+        settle(pass, i);
+        cke_room_enter(&pass->room, i);
+        uint32_t *last = &pass->queues[operations[i].queue].last;
+        if (*last == CKE_NONE || operations[*last].end_ns <= operations[i].end_ns)
+            *last = i;
+    }
+    cke_room_finish(&pass->room);
+    average_latencies(pass);
+
+    CkeDeviceModel *model = &graph->devices[device_index];
+    model->inconsistent =
+        model->contradictions > device->operation_count / OPERATIONS_PER_CONTRADICTION;
+    for (uint32_t i = device->first_operation; model->inconsistent && i < end; i++)
+        graph->waits[i].proven = false;
+}
+
+void cke_settle_waits(CkeGraph *graph)
+{
+    const CkeTrace *trace = graph->trace;
+    g_autofree CkeQueueFacts *queues = g_new(CkeQueueFacts, trace->queue_count);
+    g_autofree uint32_t *queue_counts = g_new0(uint32_t, trace->device_count);
+    g_autofree bool *launched = g_new0(bool, trace->string_count);
+    g_autoptr(GHashTable) channels = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < trace->queue_count; i++)
+        queues[i] = (CkeQueueFacts){.last = CKE_NONE, .stuck = CKE_NONE};
+
+    Pass pass = {.graph = graph,
+                 .queues = queues,
+                 .queue_counts = queue_counts,
+                 .launched = launched,
+                 .channels = channels};
+    for (uint32_t device = 0; device < trace->device_count; device++)
+        settle_device(&pass, device);
+}

@@ -1,0 +1,54 @@
+#include "analysis/explain/report.h"
+#include "cli/options.h"
+
+enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+};
+
+int cke_command_explain(int argc, char **argv)
+{
+    g_auto(CkeFilter) filter = {0};
+    g_autofree char *format_name = NULL;
+    gboolean operations = FALSE;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default) or json",
+         "FORMAT"},
+        {"operations", 0, 0, G_OPTION_ARG_NONE, &operations,
+         "Also list what each operation waited for; * marks the critical path", NULL},
+        {0},
+    };
+    const CkeUsage usage = {
+        .synopsis = "TRACE [OPTION...]",
+        .description =
+            "Says why kernels did not overlap, how to fix each cause, and what that would gain.\n"
+            "Filters choose the operations that count towards findings. Dependencies and\n"
+            "predictions still cover the whole trace.",
+        .entries = entries,
+        .filter = &filter,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    int status = CKE_EXIT_OK;
+    g_auto(GStrv) paths = cke_options_parse(&usage, argc, argv, &status);
+    if (!paths)
+        return status;
+    int format = cke_options_choose("--format", format_name, "text|json");
+    g_auto(CkeInput) input = {0};
+    if (format < 0 || !cke_input_open(&input, paths[0], CKE_LOAD_HOST, &filter))
+        return CKE_EXIT_BAD_INPUT;
+    cke_input_warn(&input);
+
+    g_autoptr(CkeExplanation) explanation =
+        cke_explain(input.trace, &(CkeExplainOptions){.selection = &input.selection});
+    CkeExplainReport report = {&input.selection, explanation, operations};
+    if (format == FORMAT_JSON) {
+        g_autoptr(CkeJson) json = cke_json_new(stdout, true);
+        cke_json_begin_object(json, NULL);
+        cke_explain_report_write(&report, json);
+        cke_json_end_object(json);
+    } else {
+        cke_explain_report_print(&report, stdout, cke_terminal_of(stdout));
+    }
+    return CKE_EXIT_OK;
+}
