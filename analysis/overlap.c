@@ -30,20 +30,43 @@ static Role role_of(const CkeTrace *trace, const CkeOperation *operation, uint8_
     return roles[name];
 }
 
-static void add_time(CkeOverlap *overlap, GArray *levels, const int64_t *running, int64_t ns)
+/* The sweep only sorts time by level and by which roles ran. The figures follow from that. */
+typedef struct {
+    GArray *levels;
+    int64_t mixes_ns[1 << ROLE_COUNT];
+} Times;
+
+static void add_time(Times *times, const int64_t *running, int64_t ns)
 {
     int64_t kernels = running[ROLE_COMPUTE] + running[ROLE_COMMUNICATION];
-    if (kernels >= levels->len)
-        g_array_set_size(levels, kernels + 1);
-    g_array_index(levels, int64_t, kernels) += ns;
-    overlap->span_ns += ns;
-    overlap->busy_ns += kernels || running[ROLE_TRANSFER] ? ns : 0;
-    overlap->kernel_busy_ns += kernels >= 1 ? ns : 0;
-    overlap->kernel_overlap_ns += kernels >= 2 ? ns : 0;
-    overlap->transfer_busy_ns += running[ROLE_TRANSFER] ? ns : 0;
-    overlap->transfer_hidden_ns += running[ROLE_TRANSFER] && kernels ? ns : 0;
-    overlap->comm_busy_ns += running[ROLE_COMMUNICATION] ? ns : 0;
-    overlap->comm_hidden_ns += running[ROLE_COMMUNICATION] && running[ROLE_COMPUTE] ? ns : 0;
+    if (kernels >= times->levels->len)
+        g_array_set_size(times->levels, kernels + 1);
+    g_array_index(times->levels, int64_t, kernels) += ns;
+    times->mixes_ns[(running[ROLE_COMPUTE] > 0) << ROLE_COMPUTE |
+                    (running[ROLE_COMMUNICATION] > 0) << ROLE_COMMUNICATION |
+                    (running[ROLE_TRANSFER] > 0) << ROLE_TRANSFER] += ns;
+}
+
+/* Takes over the levels. */
+static void add_up(CkeOverlap *overlap, Times *times)
+{
+    for (size_t mix = 0; mix < G_N_ELEMENTS(times->mixes_ns); mix++) {
+        int64_t ns = times->mixes_ns[mix];
+        bool compute = mix & 1 << ROLE_COMPUTE;
+        bool communication = mix & 1 << ROLE_COMMUNICATION;
+        bool transfer = mix & 1 << ROLE_TRANSFER;
+        overlap->span_ns += ns;
+        overlap->busy_ns += mix ? ns : 0;
+        overlap->kernel_busy_ns += compute || communication ? ns : 0;
+        overlap->transfer_busy_ns += transfer ? ns : 0;
+        overlap->transfer_hidden_ns += transfer && (compute || communication) ? ns : 0;
+        overlap->comm_busy_ns += communication ? ns : 0;
+        overlap->comm_hidden_ns += communication && compute ? ns : 0;
+    }
+    overlap->max_concurrent_kernels = times->levels->len - 1;
+    overlap->levels_ns = (int64_t *)g_array_free(g_steal_pointer(&times->levels), false);
+    for (int64_t level = 2; level <= overlap->max_concurrent_kernels; level++)
+        overlap->kernel_overlap_ns += overlap->levels_ns[level];
 }
 
 static void add_operation(CkeOverlap *overlap, Role role, CkeInterval interval)
@@ -62,14 +85,14 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
     const CkeTrace *trace = selection->trace;
     g_autofree uint8_t *roles = g_new0(uint8_t, trace->string_count);
     g_autofree bool *queue_seen = g_new0(bool, trace->queue_count);
-    GArray *levels = g_array_set_size(g_array_new(false, true, sizeof(int64_t)), 1);
+    Times times = {.levels = g_array_set_size(g_array_new(false, true, sizeof(int64_t)), 1)};
     int64_t running[ROLE_COUNT] = {0};
 
     g_auto(CkeSweep) sweep = cke_sweep_begin(selection, device);
     CkeOverlap overlap = {.start_ns = sweep.time_ns};
     for (CkeEdge edge; cke_sweep_next(&sweep, &edge);) {
         if (edge.elapsed_ns > 0)
-            add_time(&overlap, levels, running, edge.elapsed_ns);
+            add_time(&times, running, edge.elapsed_ns);
         const CkeOperation *operation = &trace->operations[edge.operation];
         Role role = role_of(trace, operation, roles);
         running[role] += edge.starts ? 1 : -1;
@@ -79,8 +102,7 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
             queue_seen[operation->queue] = true;
         }
     }
-    overlap.max_concurrent_kernels = levels->len - 1;
-    overlap.levels_ns = (int64_t *)g_array_free(levels, false);
+    add_up(&overlap, &times);
     return overlap;
 }
 

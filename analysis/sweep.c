@@ -1,7 +1,13 @@
 #include "analysis/sweep.h"
 
+/* The processor's own prefetching stops at the end of each page. */
+#define PREFETCHED 32
+
 static inline void look_ahead(CkeSweep *sweep, uint32_t from)
 {
+    const CkeTrace *trace = sweep->selection.trace;
+    if (from + PREFETCHED < trace->operation_count)
+        __builtin_prefetch(&trace->operations[from + PREFETCHED]);
     sweep->upcoming = cke_selection_next(&sweep->selection, sweep->device, from);
     sweep->upcoming_interval = sweep->upcoming == CKE_NONE
                                    ? (CkeInterval){INT64_MAX, INT64_MAX}

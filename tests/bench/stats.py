@@ -14,7 +14,7 @@ BUILD = Path(os.environ.get("CKEPROF_BUILD", Path(__file__).resolve().parents[2]
 CKEPROF = BUILD / "bin" / "ckeprof"
 TOOL = BUILD / "tests" / "bench" / "stats_trace"
 MILLION = 1_000_000
-RUNS = 3
+RUNS = 5
 
 # The table behind the `kernels` view, without its joins: the least that any reader must do.
 SCAN = "SELECT queue, shape, start_ns, duration_ns FROM operation"

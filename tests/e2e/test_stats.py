@@ -233,6 +233,21 @@ def test_incomplete_trace(ckeprof, sql):
     assert "incomplete" in ckeprof.run("check", "t", status=1).stdout
 
 
+def test_the_longest_times_do_not_overflow(ckeprof):
+    limit = 2**62 - 1
+    sql = f"UPDATE operation SET start_ns = {-limit}, duration_ns = {2 * limit} WHERE id < 3"
+    work = [Work("k", queue, 0, 1, launch=0) for queue in (0, 1, 2, 10)]
+    trace = write_trace(ckeprof, "t", work, ranges=[("all", 0, 1)], sql=sql)
+    assert figures(trace.device("--device", 0), "span_ns kernel_sum_ns") == [2 * limit, 2**63 - 1]
+    for by in TABLES:
+        for row in trace.stats("--by", by)["rows"]:
+            assert all(
+                v >= 0 for k, v in row.items() if k.endswith("_ns") and v and "delay" not in k
+            )
+    assert "100%" in ckeprof.run("stats", "t").stdout
+    ckeprof.run("check", "t", "--device", 0, "--min-overlap", 100, "--max-idle", 0)
+
+
 def test_names_stay_text(ckeprof):
     name = b'=cmd|"x",\x1b[2J\xc2\x9b\xff%s\n'
     work = [Work(name, 0, 0, 10, launch=0), Work(name, 1, 0, 10)]
