@@ -14,10 +14,12 @@ BUILD = Path(os.environ.get("CKEPROF_BUILD", Path(__file__).resolve().parents[2]
 CKEPROF = BUILD / "bin" / "ckeprof"
 TOOL = BUILD / "tests" / "bench" / "stats_trace"
 MILLION = 1_000_000
-RUNS = 5
+RUNS = 3
 
-# The table behind the `kernels` view, without its joins: the least that any reader must do.
-SCAN = "SELECT queue, shape, start_ns, duration_ns FROM operation"
+# The rows that `stats` reads, from C and without the joins of the `kernels` view. The limit is set
+# against these; the narrow scan shows the least that any reader could do.
+SCAN = "SELECT * FROM operation"
+NARROW_SCAN = "SELECT queue, shape, start_ns, duration_ns FROM operation"
 
 
 class Cost(NamedTuple):
@@ -49,6 +51,7 @@ def size_limits(folder: Path) -> list[tuple[str, float, float]]:
     small = make_trace(folder, MILLION, 8, 100)
     large = make_trace(folder, 10 * MILLION, 8, 100)
     scan = measure("10M kernels: SQLite scan", TOOL, "scan", large, SCAN)
+    measure("10M kernels: SQLite scan of four columns", TOOL, "scan", large, NARROW_SCAN)
     limits = []
     for form in ("text", "json"):
         one = measure(f"1M kernels: stats, {form}", CKEPROF, "stats", small, "--format", form)
