@@ -93,6 +93,11 @@ def test_every_kernel_is_there_once_with_its_call(fault, scenario, kernels, proc
     assert trace.stats()["complete"]
 
 
+def test_no_kernel_runs_after_the_last_flush(fault):
+    trace = fault("early-atexit")
+    assert kernel_count(trace) == int(trace.result.stdout)
+
+
 def test_the_program_outlives_a_killed_recorder(fault):
     trace = fault("kill-recorder", status=-signal.SIGKILL)
     assert trace.result.stdout == "finished\n"

@@ -145,6 +145,17 @@ static void launch_from_exit_handler(int)
     atexit([] { launch_and_wait(100); });
 }
 
+/* A handler older than CUDA's own runs after CUDA has shut down. Prints how many kernels ran. */
+static void launch_from_early_exit_handler(int)
+{
+    atexit([] {
+        nop<<<1, 1>>>();
+        bool ran = cudaGetLastError() == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess;
+        printf("%d\n", 100 + ran);
+    });
+    launch_and_wait(100);
+}
+
 static void lose_surroundings(int)
 {
     for (int descriptor = 3; descriptor < 1024; descriptor++)
@@ -201,6 +212,7 @@ int main(int argc, char **argv)
         {"orphan", orphan},
         {"threads", threads},
         {"atexit", launch_from_exit_handler},
+        {"early-atexit", launch_from_early_exit_handler},
         {"lose-surroundings", lose_surroundings},
         {"destroy-busy-stream", destroy_busy_stream},
         {"reset", reset_device},
