@@ -110,20 +110,27 @@ def training(options: argparse.Namespace) -> None:
     compare("step", figures, "ckeprof", "nsys", 1.0)
 
 
-def memory(_options: argparse.Namespace) -> None:
+def compare_memory(command: Callable[[int], Command]) -> None:
+    """`command` gives a program that makes so many launches, and prints its peak."""
     print("Peak memory in MiB")
     program: dict[str, float] = {}
     recorder: dict[str, float] = {}
     for name, count in (("1M", 1_000_000), ("10M", 10_000_000)):
         # The shell is the recorder's child, so it can read the recorder's peak.
-        script = f'"$0" launches {count} && grep VmHWM /proc/$PPID/status'
-        output = subprocess.check_output([*CKEPROF, "--", "sh", "-c", script, WORK], text=True)
+        script = '"$0" "$@" && grep VmHWM /proc/$PPID/status'
+        output = subprocess.check_output(
+            [*CKEPROF, "--", "sh", "-c", script, *command(count)], text=True
+        )
         own, parent = output.splitlines()
         program[name] = json.loads(own)["peak_kib"] / 1024
         recorder[name] = int(parent.split()[1]) / 1024
         print(f"  {name:3} launches: program {program[name]:.0f}, recorder {recorder[name]:.0f}")
     compare("program", program, "10M", "1M", 1.2)
     compare("recorder", recorder, "10M", "1M", 1.2)
+
+
+def memory(_options: argparse.Namespace) -> None:
+    compare_memory(lambda count: [WORK, "launches", str(count)])
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import time
 
-from cuda import BUILD, CKEPROF, TRACE, Command, compare, measure, read_launch_us
+from cuda import BUILD, CKEPROF, TRACE, Command, compare, compare_memory, measure, read_launch_us
 
 WORK = BUILD / "tests/bench/opencl_launches"
 
@@ -35,19 +35,7 @@ def launches(options: argparse.Namespace) -> None:
 
 
 def memory(options: argparse.Namespace) -> None:
-    print("Peak memory in MiB")
-    program: dict[str, float] = {}
-    recorder: dict[str, float] = {}
-    for name, count in (("1M", 1_000_000), ("10M", 10_000_000)):
-        # The shell is the recorder's child, so it can read the recorder's peak.
-        script = f'"$0" plain {count} {options.batch} && grep VmHWM /proc/$PPID/status'
-        output = subprocess.check_output([*CKEPROF, "--", "sh", "-c", script, WORK], text=True)
-        own, parent = output.splitlines()
-        program[name] = json.loads(own)["peak_kib"] / 1024
-        recorder[name] = int(parent.split()[1]) / 1024
-        print(f"  {name:3} launches: program {program[name]:.0f}, recorder {recorder[name]:.0f}")
-    compare("program", program, "10M", "1M", 1.2)
-    compare("recorder", recorder, "10M", "1M", 1.2)
+    compare_memory(lambda count: [WORK, "plain", str(count), str(options.batch)])
 
 
 def idle(options: argparse.Namespace) -> None:

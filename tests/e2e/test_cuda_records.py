@@ -164,6 +164,13 @@ def test_death_keeps_what_finished_behind_a_running_kernel(feed):
     assert "missing" in trace.result.stderr
 
 
+def test_an_endless_kernel_is_given_up_before_its_buffers_fill_memory(feed):
+    # The fake needs 256 bytes a record, so this is a little over 128 MiB.
+    steps = f"init unfinished {'thousand ' * 270} await_empty die"
+    trace = feed(steps, flags=["-q"], status=-signal.SIGKILL, timeout=120)
+    assert (kernel_count(trace), trace.value("SELECT sum(count) FROM losses")) == (270_000, 1)
+
+
 def test_a_forked_child_neither_flushes_nor_repeats(feed):
     trace = feed("init thousand fork_and_exit thousand")
     assert kernel_count(trace) == 2000

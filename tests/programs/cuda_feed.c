@@ -301,6 +301,12 @@ static void idle(void)
     sleep(1);
 }
 
+static void await_empty(void)
+{
+    while (((size_t(*)(void))fake("fake_cupti_buffers"))() > 0)
+        usleep(10000);
+}
+
 static void jam(void)
 {
     ((void (*)(void))fake("fake_cupti_jam"))();
@@ -328,7 +334,7 @@ int main(int argc, char **argv)
         STEP(unfinished),    STEP(untimed),       STEP(annotate),
         STEP(linked_client), STEP(loaded_client), STEP(report_own_kernels),
         STEP(load_cupti),    STEP(fork_and_exit), STEP(idle),
-        STEP(jam),           STEP(die),
+        STEP(await_empty),   STEP(jam),           STEP(die),
     };
     for (int i = 1; i < argc; i++) {
         size_t step = 0;

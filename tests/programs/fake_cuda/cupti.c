@@ -66,6 +66,14 @@ void fake_cupti_drop(size_t count)
     dropped_records += count;
 }
 
+size_t fake_cupti_buffers(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t count = buffer_count;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
 /* As if a signal handler had interrupted CUPTI. */
 void fake_cupti_jam(void)
 {
