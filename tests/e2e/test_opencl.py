@@ -1,6 +1,7 @@
 """The OpenCL collector on PoCL: what it records, and the ways in which programs reach it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -242,12 +243,15 @@ def test_transfers(commands, part, expected):
 
 
 def test_kernel_shapes(commands):
-    assert commands("kernels").rows(
+    trace = commands("kernels")
+    sizes = re.findall(r"^local_bytes = (\d+)", trace.result.stdout, re.MULTILINE)
+    small, large = (int(size) or None for size in sizes)
+    assert trace.rows(
         "SELECT name, blocks, threads_per_block, grid_z, shared_bytes FROM kernels"
         " ORDER BY launch_ns"
     ) == [
-        ("scratch", 24, 8, 4, 256),
-        ("scratch", None, None, None, 1024),
+        ("scratch", 24, 8, 4, small),
+        ("scratch", None, None, None, large),
         ("nop", 1, 1, 1, None),
         ("native kernel", None, None, None, None),
     ]

@@ -153,14 +153,23 @@ static void CL_CALLBACK run_natively(void *unused)
     host[0] = 42;
 }
 
+static void set_scratch(cl_kernel scratch, size_t bytes)
+{
+    cl_ulong local_bytes = 0;
+    SHOW(clSetKernelArg(scratch, 0, bytes, NULL));
+    SHOW(clGetKernelWorkGroupInfo(scratch, session.device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                  sizeof local_bytes, &local_bytes, NULL));
+    SHOW(local_bytes);
+}
+
 static void show_kernels(void)
 {
     cl_kernel scratch = clCreateKernel(session.program, "scratch", NULL);
     const size_t global[3] = {8, 6, 4};
     const size_t local[3] = {4, 2, 1};
-    SHOW(clSetKernelArg(scratch, 0, 256, NULL));
+    set_scratch(scratch, 256);
     SHOW(clEnqueueNDRangeKernel(queue, scratch, 3, NULL, global, local, 0, NULL, NULL));
-    SHOW(clSetKernelArg(scratch, 0, 1024, NULL));
+    set_scratch(scratch, 1024);
     SHOW(clEnqueueNDRangeKernel(queue, scratch, 1, NULL, global, NULL, 0, NULL, NULL));
     SHOW(clFinish(queue));
     SHOW(clReleaseKernel(scratch));
