@@ -154,7 +154,7 @@ static cl_int CL_API_CALL create_sub_devices(cl_device_id parent,
 
 static void forget_parent(void)
 {
-    memset(&seen, 0, sizeof seen);
+    cke_guest_abandon(&seen, sizeof seen);
 }
 
 void cke_opencl_install_devices(cl_icd_dispatch *hooks)

@@ -158,7 +158,7 @@ static cl_int CL_API_CALL get_profiling_info(cl_event event, cl_profiling_info n
 
 static void forget_parent(void)
 {
-    events = (CkeMap){0};
+    cke_guest_abandon(&events, sizeof events);
 }
 
 void cke_opencl_install_events(cl_icd_dispatch *hooks)

@@ -177,7 +177,7 @@ static void send_operation(const Harvest *harvest, CkePending *pending)
 {
     CkeWireOperation *operation = &pending->operation;
     operation->start_ns = time_of(pending, CL_PROFILING_COMMAND_START);
-    operation->latest_ns = covers(harvest->wait, pending) ? harvest->wait->end_ns : 0;
+    operation->latest_ns = covers(harvest->wait, pending) ? harvest->wait->end_ns : cke_guest_now();
     sample_clock(harvest->queue, pending);
     if (pending->stamps != NULL)
         cke_opencl_sm_collect(pending->stamps, operation);
@@ -293,5 +293,5 @@ void cke_harvest_all(int64_t launched_ns)
 
 void cke_harvest_forget_parent(void)
 {
-    spare = NULL;
+    cke_guest_abandon(&spare, sizeof spare);
 }

@@ -164,7 +164,7 @@ static cl_int CL_API_CALL release(cl_kernel kernel)
 
 static void forget_parent(void)
 {
-    kernels = (CkeMap){0};
+    cke_guest_abandon(&kernels, sizeof kernels);
 }
 
 void cke_opencl_install_kernels(cl_icd_dispatch *hooks)

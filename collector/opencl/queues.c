@@ -256,7 +256,7 @@ static cl_int CL_API_CALL get_info(cl_command_queue handle, cl_command_queue_inf
 
 static void forget_parent(void)
 {
-    memset(&queues, 0, sizeof queues);
+    cke_guest_abandon(&queues, sizeof queues);
 }
 
 void cke_opencl_install_queues(cl_icd_dispatch *hooks)

@@ -1,6 +1,7 @@
 #include "collector/opencl/regions.h"
 
 #include "collector/opencl/driver.h"
+#include "collector/ring/guest.h"
 
 #include <search.h>
 #include <stdbool.h>
@@ -77,5 +78,5 @@ CkeWireMemory cke_regions_memory(const void *address)
 
 void cke_regions_forget_parent(void)
 {
-    tree = NULL;
+    cke_guest_abandon(&tree, sizeof tree);
 }

@@ -41,8 +41,24 @@ static Guest *guest;
 static _Thread_local uint32_t thread_id;
 static _Thread_local volatile sig_atomic_t holds_lock;
 
+/* LeakSanitizer, which the program may use, does not look for pointers in the guest's page. */
+static CkeInternTable strings_in_sight;
+
+void cke_guest_abandon(void *state, size_t size)
+{
+    static void **last_kept;
+    void **kept = malloc(sizeof *kept + size);
+    if (kept) {
+        kept[0] = last_kept;
+        memcpy(kept + 1, state, size);
+        last_kept = kept;
+    }
+    memset(state, 0, size);
+}
+
 static void forget_parent(void)
 {
+    cke_guest_abandon(&strings_in_sight, sizeof strings_in_sight);
     memset(guest, 0, sizeof *guest);
     thread_id = 0;
     holds_lock = 0;
@@ -197,6 +213,7 @@ uint32_t cke_guest_string(const char *text)
         if (entry && !entry->id && send_text(&string, sizeof string, text))
             entry->id = ++guest->string_count;
         id = entry ? entry->id : 0;
+        strings_in_sight = guest->strings;
         unlock();
     }
     errno = saved_errno;

@@ -53,3 +53,7 @@ __attribute__((format(printf, 3, 4))) void cke_guest_notice(const char *topic, c
 
 /* Starts a thread that has every signal blocked. */
 bool cke_guest_start_thread(pthread_t *thread, void *(*run)(void *), void *data);
+
+/* For a forked child, where other threads may have left `state` half changed: zeroes it, and keeps
+ * what it pointed to reachable, so that the program's leak checker finds nothing of ours. */
+void cke_guest_abandon(void *state, size_t size);

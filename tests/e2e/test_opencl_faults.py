@@ -1,5 +1,6 @@
 """OpenCL programs on PoCL that crash, fork or misbehave, and recorders that fail under them."""
 
+import os
 import resource
 import shutil
 import signal
@@ -73,7 +74,10 @@ def test_exit_from_a_signal_handler(record):
 
 
 def test_the_collectors_thread_does_not_keep_a_process_alive(record):
-    assert record("finish", "pthread_exit", env=WITHOUT_THREADS, timeout=60).value(NOPS) == 100
+    # AddressSanitizer would try to free the signal stack of PoCL's compiler.
+    sanitizer = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":use_sigaltstack=0"}
+    trace = record("finish", "pthread_exit", env=WITHOUT_THREADS | sanitizer, timeout=60)
+    assert trace.value(NOPS) == 100
 
 
 @pytest.mark.parametrize(
