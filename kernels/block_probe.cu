@@ -38,16 +38,16 @@ __device__ __forceinline__ uint64_t block_number()
     return blockIdx.x + uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
 }
 
-/* The node's entry, or 0. The loads go through the SM's cache, so few of them cross the bus. */
+/* The node's entry, or 0. */
 __device__ __forceinline__ uint64_t look_up_node(const CkeDeviceArena *arena, uint64_t ticket)
 {
     uint64_t grid;
     asm("mov.u64 %0, %%gridid;" : "=l"(grid));
     uint64_t key = cke_directory_key(ticket, grid);
-    const uint64_t *places = &arena->host->directory[cke_directory_home(key)];
+    const uint64_t *places = &arena->directory[cke_directory_home(key)];
 #pragma unroll 1
     for (int i = 0; i < CKE_DIRECTORY_PLACES; i++) {
-        uint64_t entry = __ldca(&places[i]);
+        uint64_t entry = __ldcg(&places[i]);
         if (entry >> CKE_TICKET_LOW_BITS == key)
             return entry;
     }

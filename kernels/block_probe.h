@@ -3,7 +3,7 @@
  * A context has an arena of slots. Each slot is a counter in device memory and a stamp in pinned
  * host memory. A block counts its exiting threads in its counter; the last one clears the counter
  * and writes the stamp. So the host sees finished blocks by reading its own memory, and reuses a
- * slot by zeroing the stamp: no copy, event or stream of ours ever enters the program's queues.
+ * slot by zeroing the stamp: draining puts no copy, event or stream in the program's way.
  *
  * A launch is given one word, its ticket: the arena's address, with two flags and the launch's
  * first unit of slots in the low bits. A ticket of 0 switches the probe off.
@@ -26,9 +26,12 @@
 #define CKE_TICKET_LOW_BITS 20
 #define CKE_ARENA_ALIGNMENT (UINT64_C(1) << CKE_TICKET_LOW_BITS)
 
-/* An entry is a key above a ticket's low bits, or 0. It lies within a few places of its home. */
+/* An entry is a key above a ticket's low bits. It lies within a few places of its home. Old
+ * entries are not erased: a key that comes back gets the first free place, and so is found first.
+ */
 #define CKE_DIRECTORY_BITS 19
 #define CKE_DIRECTORY_PLACES 16
+#define CKE_DIRECTORY_SIZE ((1 << CKE_DIRECTORY_BITS) + CKE_DIRECTORY_PLACES)
 
 #define CKE_STAMP_TIME_SHIFT 16
 #define CKE_STAMP_LOW_MASK ((1 << CKE_STAMP_TIME_SHIFT) - 1)
@@ -41,13 +44,13 @@ typedef struct {
 
 typedef struct {
     CkeStamp stamps[CKE_ARENA_SLOTS];
-    uint64_t directory[(1 << CKE_DIRECTORY_BITS) + CKE_DIRECTORY_PLACES];
 } CkeHostArena;
 
 typedef struct {
     CkeHostArena *host;
     /* The start, shifted as in a stamp, above the number of threads that have exited. */
     unsigned long long counters[CKE_ARENA_SLOTS];
+    uint64_t directory[CKE_DIRECTORY_SIZE];
 } CkeDeviceArena;
 
 #ifdef __CUDACC__

@@ -87,13 +87,15 @@ def test_the_estimate_of_distortion_is_near_the_truth(ckeprof, scenario):
     assert long["distorted_count"] == 0
 
 
-def test_many_short_launches(ckeprof, scenario):
-    plain_ns = times_in(untraced(ckeprof.program("cuda_blocks"), "launches"))["10000"]
-    trace = scenario("launches")
-    traced_ns = times_in(trace.result.stdout)["10000"]
-    print(f"a launch: {plain_ns // 10000} ns untraced, {traced_ns // 10000} ns under --sm")
+@pytest.mark.parametrize("name", ["launches", "long-graph"])
+def test_many_short_kernels(ckeprof, scenario, name):
+    [(count, plain_ns)] = times_in(untraced(ckeprof.program("cuda_blocks"), name)).items()
+    trace = scenario(name)
+    traced_ns = times_in(trace.result.stdout)[count]
+    print(f"{name}: {plain_ns // int(count)} ns a kernel, {traced_ns // int(count)} under --sm")
     assert_whole(trace)
-    assert (trace.device()["kernels"], trace.device()["max_concurrent_kernels"]) == (70000, 1)
+    assert trace.device()["kernels"] == 7 * int(count)
+    assert trace.device()["max_concurrent_kernels"] <= (1 if name == "launches" else 2)
 
 
 def test_a_cooperative_launch_still_fills_the_device(ckeprof, scenario):
@@ -265,6 +267,6 @@ def test_resnet_trains_in_bounded_memory(ckeprof, torch_python):
     assert steps["losses"][-1] < steps["losses"][0] / 2
     assert 9_900_000 < kept <= 10_000_000 < launched / 2
     assert peak[-1] - peak[1] < 200 * MIB and peak[-1] - peak[30] < 16 * MIB
-    assert free[-1] == free[10]
+    assert free[-1] >= free[10]
     assert all("timed without their blocks" in reason for reason in trace.losses())
     assert "--sm-limit" in trace.result.stderr

@@ -106,6 +106,17 @@ template <typename Work> static void print_time(const char *label, Work work)
     printf("time %s %ld\n", label, times_ns[times_ns.size() / 2]);
 }
 
+template <typename Work> static cudaGraphExec_t capture(cudaStream_t stream, Work work)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t instance;
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    work();
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiate(&instance, graph));
+    return instance;
+}
+
 static void require_hopper()
 {
     int major;
@@ -168,18 +179,18 @@ static void run_streams(int)
 }
 
 /* Forks `side` off `stream` for one kernel, between two kernels on `stream`. */
-static void enqueue_diamond(cudaStream_t stream, cudaStream_t side)
+static void enqueue_diamond(cudaStream_t stream, cudaStream_t side, int64_t duration_ns)
 {
     cudaEvent_t event;
     CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-    spin<<<2, 64, 0, stream>>>(100000);
+    spin<<<2, 64, 0, stream>>>(duration_ns / 5);
     CHECK(cudaEventRecord(event, stream));
     CHECK(cudaStreamWaitEvent(side, event));
-    spin<<<3, 64, 0, stream>>>(500000);
-    spin<<<4, 64, 0, side>>>(500000);
+    spin<<<3, 64, 0, stream>>>(duration_ns);
+    spin<<<4, 64, 0, side>>>(duration_ns);
     CHECK(cudaEventRecord(event, side));
     CHECK(cudaStreamWaitEvent(stream, event));
-    spin<<<5, 64, 0, stream>>>(100000);
+    spin<<<5, 64, 0, stream>>>(duration_ns / 5);
 }
 
 static void run_events(int)
@@ -188,7 +199,7 @@ static void run_events(int)
     cudaEvent_t done;
     CHECK(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, -1));
     CHECK(cudaEventCreate(&done));
-    enqueue_diamond(stream, create_stream());
+    enqueue_diamond(stream, create_stream(), 500000);
     CHECK(cudaEventRecord(done, stream));
     CHECK(cudaEventSynchronize(done));
     spin<<<6, 64, 0, cudaStreamPerThread>>>(1000);
@@ -201,12 +212,7 @@ static void run_graph(int)
 {
     cudaStream_t stream = create_stream();
     cudaStream_t side = create_stream();
-    cudaGraph_t graph;
-    cudaGraphExec_t instance;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    enqueue_diamond(stream, side);
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&instance, graph));
+    cudaGraphExec_t instance = capture(stream, [&] { enqueue_diamond(stream, side, 500000); });
     CHECK(cudaGraphUpload(instance, stream));
     CHECK(cudaGraphLaunch(instance, stream));
     CHECK(cudaGraphLaunch(instance, stream));
@@ -221,13 +227,10 @@ static void run_nodes(int)
     Report *reports = allocate<Report>(3 * 300);
     cudaStream_t stream;
     CHECK(cudaStreamCreate(&stream));
-    cudaGraph_t graph;
-    cudaGraphExec_t instance;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    for (int node = 0; node < 3; node++)
-        report<<<300, 64, 0, stream>>>(reports + 300 * node, 50000);
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&instance, graph));
+    cudaGraphExec_t instance = capture(stream, [&] {
+        for (int node = 0; node < 3; node++)
+            report<<<300, 64, 0, stream>>>(reports + 300 * node, 50000);
+    });
     for (int launch = 0; launch < 6; launch++) {
         if (launch % 3 == 0)
             CHECK(cudaGraphLaunch(instance, stream));
@@ -248,6 +251,21 @@ static void run_dependent(int)
         CHECK(cudaLaunchKernelEx(&config, report, reports + 40 * launch, 300000));
     for (int launch = 0; launch < 4; launch++)
         print_reports(launch, reports + 40 * launch, 40);
+}
+
+/* 50 diamonds in a row, launched 10 times without a wait. */
+static void run_long_graph(int)
+{
+    cudaStream_t stream = create_stream();
+    cudaStream_t side = create_stream();
+    cudaGraphExec_t instance = capture(stream, [&] {
+        for (int i = 0; i < 50; i++)
+            enqueue_diamond(stream, side, 0);
+    });
+    print_time("2000", [&] {
+        for (int i = 0; i < 10; i++)
+            CHECK(cudaGraphLaunch(instance, stream));
+    });
 }
 
 static void run_loop(int)
@@ -372,11 +390,14 @@ static void run_killed(int)
 int main(int argc, char **argv)
 {
     const Scenario scenarios[] = {
-        {"shapes", run_shapes},           {"clusters", run_clusters}, {"streams", run_streams},
-        {"events", run_events},           {"graph", run_graph},       {"loop", run_loop},
-        {"contexts", run_contexts},       {"tiny", run_tiny},         {"flood", run_flood},
-        {"unfinished", run_unfinished},   {"fault", run_fault},       {"killed", run_killed},
-        {"cooperative", run_cooperative}, {"launches", run_launches}, {"nodes", run_nodes},
+        {"shapes", run_shapes},         {"clusters", run_clusters},
+        {"streams", run_streams},       {"events", run_events},
+        {"graph", run_graph},           {"loop", run_loop},
+        {"contexts", run_contexts},     {"tiny", run_tiny},
+        {"flood", run_flood},           {"unfinished", run_unfinished},
+        {"fault", run_fault},           {"killed", run_killed},
+        {"long-graph", run_long_graph}, {"cooperative", run_cooperative},
+        {"launches", run_launches},     {"nodes", run_nodes},
         {"dependent", run_dependent},
     };
     return run_scenario(scenarios, argc, argv);

@@ -39,17 +39,17 @@ static void run_blocks(uint64_t ticket, uint64_t grid, uint32_t blocks)
 {
     if (!ticket)
         return;
-    CkeHostArena *host = HANDLE(CkeDeviceArena *, ticket - ticket % CKE_ARENA_ALIGNMENT)->host;
+    CkeDeviceArena *arena = HANDLE(CkeDeviceArena *, ticket - ticket % CKE_ARENA_ALIGNMENT);
     if (ticket & CKE_TICKET_GRAPH) {
         uint64_t key = cke_directory_key(ticket, grid);
-        const uint64_t *places = &host->directory[cke_directory_home(key)];
+        const uint64_t *places = &arena->directory[cke_directory_home(key)];
         ticket = 0;
-        for (int i = 0; i < CKE_DIRECTORY_PLACES; i++)
-            ticket = places[i] >> CKE_TICKET_LOW_BITS == key ? places[i] : ticket;
+        for (int i = 0; i < CKE_DIRECTORY_PLACES && !ticket; i++)
+            ticket = places[i] >> CKE_TICKET_LOW_BITS == key ? places[i] : 0;
     }
     uint64_t unit = (ticket % CKE_ARENA_ALIGNMENT) >> CKE_TICKET_UNIT_SHIFT;
     for (uint32_t i = 0; ticket && i < (ticket & CKE_TICKET_WHOLE_GRID ? 1 : blocks); i++) {
-        CkeStamp *stamp = &host->stamps[unit * CKE_ARENA_UNIT_SLOTS + i];
+        CkeStamp *stamp = &arena->host->stamps[unit * CKE_ARENA_UNIT_SLOTS + i];
         stamp->start = device_time_ns() << CKE_STAMP_TIME_SHIFT | (i % FAKE_SMS + 1);
         __atomic_store_n(&stamp->end_ns, device_time_ns(), __ATOMIC_RELEASE);
     }

@@ -59,7 +59,7 @@ static void test_the_directory_holds_many_graphs(void)
         CkeLease lease;
         g_assert_true(cke_arena_lease_blocks(arena, 1, &lease));
         uint64_t ticket = cke_arena_graph_ticket(arena, node / 1000);
-        g_assert_true(cke_lease_list_node(&lease, ticket, node % 1000));
+        g_assert_cmpuint(cke_lease_list_node(&lease, ticket, node % 1000).address, !=, 0);
     }
 }
 

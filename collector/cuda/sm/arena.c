@@ -1,6 +1,7 @@
 #include "collector/cuda/sm/arena.h"
 
 #include <pthread.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ struct CkeArena {
     uint32_t next_unit;
     uint32_t lent_units;
     char lent[CKE_ARENA_UNITS];
+    bool listed[CKE_DIRECTORY_SIZE];
 };
 
 CkeArena *cke_arena_new(uint64_t device_address, CkeHostArena *host)
@@ -90,20 +92,22 @@ uint64_t cke_arena_graph_ticket(const CkeArena *arena, uint32_t serial)
            CKE_TICKET_GRAPH;
 }
 
-bool cke_lease_list_node(CkeLease *lease, uint64_t graph_ticket, uint64_t grid)
+CkeDirectoryEntry cke_lease_list_node(CkeLease *lease, uint64_t graph_ticket, uint64_t grid)
 {
     CkeArena *arena = lease->arena;
     uint64_t key = cke_directory_key(graph_ticket, grid);
-    uint64_t *places = &arena->host->directory[cke_directory_home(key)];
     pthread_mutex_lock(&arena->lock);
-    for (int i = 0; i < CKE_DIRECTORY_PLACES && !lease->entry; i++) {
-        if (places[i] == 0) {
-            lease->entry = &places[i];
-            places[i] = key << CKE_TICKET_LOW_BITS | cke_lease_ticket(lease) % CKE_ARENA_ALIGNMENT;
-        }
-    }
+    lease->place = memchr(&arena->listed[cke_directory_home(key)], false, CKE_DIRECTORY_PLACES);
+    if (lease->place)
+        *lease->place = true;
     pthread_mutex_unlock(&arena->lock);
-    return lease->entry != NULL;
+    if (!lease->place)
+        return (CkeDirectoryEntry){0};
+    uint64_t directory = arena->device_address + offsetof(CkeDeviceArena, directory);
+    return (CkeDirectoryEntry){
+        directory + (lease->place - arena->listed) * sizeof(uint64_t),
+        key << CKE_TICKET_LOW_BITS | cke_lease_ticket(lease) % CKE_ARENA_ALIGNMENT,
+    };
 }
 
 static CkeStamp *first_stamp(const CkeLease *lease)
@@ -131,8 +135,8 @@ void cke_lease_release(CkeLease *lease)
     CkeArena *arena = lease->arena;
     memset(first_stamp(lease), 0, lease->slots * sizeof(CkeStamp));
     pthread_mutex_lock(&arena->lock);
-    if (lease->entry)
-        *lease->entry = 0;
+    if (lease->place)
+        *lease->place = false;
     memset(arena->lent + lease->unit, 0, units_for(lease->slots));
     arena->lent_units -= units_for(lease->slots);
     pthread_mutex_unlock(&arena->lock);

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t slots;
     uint32_t stamped; /* so many of the first slots are known to be complete */
     bool whole_grid;
-    uint64_t *entry; /* a graph node's, in the directory */
+    bool *place; /* a graph node's, in the directory */
 } CkeLease;
 
 /* Both memories must be zeroed, and stay the caller's. The result is released with free(). */
@@ -30,8 +30,13 @@ uint64_t cke_lease_ticket(const CkeLease *lease);
 /* What every node of a graph's launch is given. */
 uint64_t cke_arena_graph_ticket(const CkeArena *arena, uint32_t serial);
 
-/* Lets the node `grid` find the lease from that ticket. False when the directory is crowded. */
-bool cke_lease_list_node(CkeLease *lease, uint64_t graph_ticket, uint64_t grid);
+typedef struct {
+    uint64_t address; /* on the device; 0 when the directory is crowded */
+    uint64_t value;
+} CkeDirectoryEntry;
+
+/* Once the entry is written, the node `grid` finds the lease from that ticket. */
+CkeDirectoryEntry cke_lease_list_node(CkeLease *lease, uint64_t graph_ticket, uint64_t grid);
 
 bool cke_lease_is_stamped(CkeLease *lease);
 const CkeStamp *cke_lease_stamps(const CkeLease *lease);

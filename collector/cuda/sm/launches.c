@@ -83,6 +83,16 @@ static bool give_ticket(const Sanitizer_LaunchData *data, uint64_t ticket)
                                          (void *)(uintptr_t)ticket) == SANITIZER_SUCCESS;
 }
 
+/* The copy goes into the node's stream ahead of the whole graph, as its ticket does. Reading the
+ * entry from host memory instead would hold each node for several microseconds. */
+static bool list_node(const Sanitizer_LaunchData *data, CkeLease *lease, uint64_t ticket)
+{
+    CkeDirectoryEntry entry = cke_lease_list_node(lease, ticket, data->gridId);
+    return entry.address &&
+           cke_sanitizer.copy_to_device((void *)(uintptr_t)entry.address, &entry.value,
+                                        sizeof entry.value, data->hStream) == SANITIZER_SUCCESS;
+}
+
 static void add_to_call(CkeSmLaunch *launch)
 {
     CkeSmCall *call = cke_sm_call();
@@ -115,8 +125,7 @@ static const char *probe(const Sanitizer_LaunchData *data, bool in_graph)
                       : leased ? cke_lease_ticket(&launch->lease)
                                : 0;
     bool given = give_ticket(data, ticket);
-    if (leased && given &&
-        (!in_graph || cke_lease_list_node(&launch->lease, ticket, data->gridId))) {
+    if (leased && given && (!in_graph || list_node(data, &launch->lease, ticket))) {
         add_to_call(launch);
         return loss;
     }

@@ -53,7 +53,7 @@ uint64_t cke_sm_queue_id(CUcontext context, Sanitizer_StreamHandle stream, bool 
         return add_queue(context, stream, (CkeWireQueue){.flags = CKE_WIRE_QUEUE_DEFAULT},
                          "default");
     char name[48];
-    snprintf(name, sizeof name, "%s stream %u", in_graph ? "graph" : "per-thread", ++last_number);
+    snprintf(name, sizeof name, "%s stream %u", in_graph ? "graph" : "implicit", ++last_number);
     return add_queue(context, stream,
                      (CkeWireQueue){.flags = in_graph ? 0 : CKE_WIRE_QUEUE_BLOCKING}, name);
 }
