@@ -6,7 +6,9 @@
 set(runtime_folder lib/ckeprof/runtime)
 # An RPATH, unlike a RUNPATH, also serves the libraries' own dependencies.
 target_link_options(ckeprof PRIVATE LINKER:--disable-new-dtags)
-set_target_properties(ckeprof PROPERTIES INSTALL_RPATH $ORIGIN/../${runtime_folder})
+# In the build tree too, where CMake would pad it with empty entries that mean the current folder.
+set_target_properties(ckeprof PROPERTIES
+  INSTALL_RPATH $ORIGIN/../${runtime_folder} BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS ckeprof DESTINATION bin COMPONENT headless)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ckeprof DESTINATION lib USE_SOURCE_PERMISSIONS

@@ -13,7 +13,8 @@ extern const char cke_views_sql[];
 static bool create_schema(sqlite3 *database)
 {
     g_autofree char *sql = g_strdup_printf(
-        "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192;"
+        "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192;"
+        "PRAGMA journal_mode = OFF;"
         "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s COMMIT;"
         "PRAGMA journal_mode = WAL",
         CKE_TRACE_APPLICATION_ID, CKE_TRACE_FORMAT, cke_tables_sql, cke_views_sql);
@@ -92,7 +93,7 @@ void cke_database_close_written(sqlite3 *database)
         sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     /* This fails while somebody reads the trace, or on a full disk. The log then stays, and readers
      * cope with it. */
-    sqlite3_exec(database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+    sqlite3_exec(database, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
     sqlite3_close(database);
 }
 

@@ -431,10 +431,11 @@ uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operati
                      "operations with impossible timestamps"))
         return CKE_NONE;
     uint32_t id = writer->operation_count++;
+    /* Left to itself SQLite takes the same id, and appends without a search. */
     insert(writer, TABLE_OPERATION,
-           (int64_t[]){id, operation->queue, operation->shape, operation->start_ns,
-                       operation->end_ns - operation->start_ns, unless_no_id(call),
-                       unless_none(operation->channel)});
+           (int64_t[]){id == 0 ? 0 : SQL_NULL, operation->queue, operation->shape,
+                       operation->start_ns, operation->end_ns - operation->start_ns,
+                       unless_no_id(call), unless_none(operation->channel)});
     return id;
 }
 
