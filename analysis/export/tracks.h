@@ -28,7 +28,7 @@ int64_t cke_tracks_add_group(CkeTracks *tracks, const char *name);
 
 /* Takes over `name`. */
 CkeTrackRow *cke_track_row_new(int64_t group, char *name, int64_t order);
-void cke_track_row_free(void *row);
+void cke_track_row_free(void *data);
 
 /* These leave the event's object open for more members. A row takes slices by rising start, through
  * only one of them, and the second needs those with equal starts longest first. */

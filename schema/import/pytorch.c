@@ -178,7 +178,7 @@ static void read_overhead(CkeProfile *profile, const CkeRecord *record)
     };
     CkeHostEvent event = host_event_of(profile, record);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (strstr(event.name, words[i].word))
+        if (strstr(cke_record_text(record, CKE_FIELD_NAME), words[i].word))
             CKE_ROWS_APPEND(&profile->overheads, CkeProfileOverhead) =
                 (CkeProfileOverhead){event, words[i].kind};
     }

@@ -15,8 +15,10 @@ static void find_processes(Joiner *joiner)
 {
     const CkeProfile *profile = joiner->profile;
     const CkeHostEvent *calls = profile->calls.items;
-    const CkeHostEvent *first = calls ? calls : profile->ranges.items;
-    joiner->pid = first ? first->pid : 0;
+    const CkeHostEvent *first = profile->calls.count > 0 ? calls : profile->ranges.items;
+    if (!first)
+        return;
+    joiner->pid = first->pid;
     bool several = false;
     for (uint32_t i = 0; i < profile->calls.count; i++)
         several = several || calls[i].pid != joiner->pid;
