@@ -59,13 +59,17 @@ static const cl_icd_dispatch *current_route(void)
 /* The program may hold a second library that is newer than the bound one. */
 static void *find_elsewhere(void *_Atomic *cache, const char *name)
 {
-    if (*cache == NULL && (*cache = cke_opencl_library_search(name)) != NULL &&
-        cke_settings()->records[CKE_API_OPENCL])
+    void *function = *cache;
+    if (function != NULL)
+        return function;
+    function = cke_opencl_library_search(name);
+    *cache = function;
+    if (function != NULL && cke_settings()->records[CKE_API_OPENCL])
         cke_guest_notice("opencl", NULL,
                          "the program uses two OpenCL libraries, and its calls of %s are not "
                          "recorded; preload the newer library to record them",
                          name);
-    return *cache;
+    return function;
 }
 
 #define INDEX(name) (offsetof(cl_icd_dispatch, name) / sizeof(void *))

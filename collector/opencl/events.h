@@ -12,14 +12,14 @@ typedef struct {
 } CkeOrigin;
 
 /* Takes its own reference to the queue. */
-void cke_event_add(cl_event event, const CkeOrigin *origin);
+void cke_event_add(cl_event handle, const CkeOrigin *origin);
 
 /* When true, the caller owns a reference to origin->queue. */
-bool cke_event_find(cl_event event, CkeOrigin *origin);
+bool cke_event_find(cl_event handle, CkeOrigin *origin);
 
 /* Records that `call`, which puts a command on `queue`, waits for the events. */
 void cke_event_add_waits(const CkeHostCall *call, CkeWireSyncKind kind, CkeClQueue *queue,
-                         cl_uint count, const cl_event *events);
+                         cl_uint count, const cl_event *handles);
 
-/* Harvests what has completed with `event`; `seen_ns` is when it was known complete, or 0. */
+/* Harvests what has completed with an event; `seen_ns` is when it was known complete, or 0. */
 void cke_event_harvest(const CkeOrigin *origin, int64_t seen_ns);

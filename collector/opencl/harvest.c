@@ -134,7 +134,7 @@ static int64_t time_of(const CkePending *pending, cl_profiling_info name)
  * than they reached the driver. */
 static bool covers(const CkeWait *wait, const CkePending *pending)
 {
-    if (wait == NULL || wait->end_ns == 0)
+    if (wait->end_ns == 0)
         return false;
     return (pending->launch == wait->launches &&
             pending->operation.earliest_ns == wait->launch_ns) ||
@@ -152,7 +152,7 @@ static bool seems_complete(Harvest *harvest, const CkePending *pending)
             harvest->known_complete = count;
     }
     if (harvest->known_complete == 0)
-        return covers(harvest->wait, pending);
+        return harvest->wait != NULL && covers(harvest->wait, pending);
     harvest->known_complete--;
     return true;
 }
@@ -177,7 +177,8 @@ static void send_operation(const Harvest *harvest, CkePending *pending)
 {
     CkeWireOperation *operation = &pending->operation;
     operation->start_ns = time_of(pending, CL_PROFILING_COMMAND_START);
-    operation->latest_ns = covers(harvest->wait, pending) ? harvest->wait->end_ns : cke_guest_now();
+    const CkeWait *wait = harvest->wait;
+    operation->latest_ns = wait != NULL && covers(wait, pending) ? wait->end_ns : cke_guest_now();
     sample_clock(harvest->queue, pending);
     if (pending->stamps != NULL)
         cke_opencl_sm_collect(pending->stamps, operation);
