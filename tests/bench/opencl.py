@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import time
 
-from cuda import BUILD, CKEPROF, TRACE, Command, compare, compare_memory, measure, read_launch_us
+from harness import BUILD, CKEPROF, TRACE, Command, compare, compare_memory, measure, read_launch_us
 
 WORK = BUILD / "tests/bench/opencl_launches"
 
