@@ -14,8 +14,10 @@ enum {
     NOISE_PARTS = 4,
     /* A finding is proven when at most one part in this many of its waiting is only likely. */
     DOUBT_PARTS = 5,
-    /* Where kernels overlap well, fewer late launches than this do not make a rate. */
+    /* Fewer late launches than this make no pattern, */
     LEAST_LATE_LAUNCHES = 8,
+    /* and with less waiting than this they are what any warm-up costs. */
+    LEAST_HOST_WAIT_NS = 100000,
 };
 
 static CkeSelection selection_of(const CkeGraph *graph)
@@ -23,13 +25,19 @@ static CkeSelection selection_of(const CkeGraph *graph)
     return graph->options->selection ? *graph->options->selection : cke_selection_all(graph->trace);
 }
 
-/* The default stream's own operations are what the others wait for, and no victims. */
+/* The default stream's own operations are what the others wait for, and no victims. Nor is it a
+ * fault to wait for one's data. */
 static CkeCause counted_cause(const CkeGraph *graph, uint32_t index)
 {
-    const CkeQueue *queue = &graph->trace->queues[graph->trace->operations[index].queue];
-    CkeCause cause = graph->waits[index].cause;
-    return cause == CKE_CAUSE_DEFAULT_STREAM && queue->flags & CKE_QUEUE_DEFAULT ? CKE_CAUSE_NONE
-                                                                                 : cause;
+    const CkeOperation *operations = graph->trace->operations;
+    const CkeWait *wait = &graph->waits[index];
+    if (wait->cause == CKE_CAUSE_DEFAULT_STREAM &&
+        graph->trace->queues[operations[index].queue].flags & CKE_QUEUE_DEFAULT)
+        return CKE_CAUSE_NONE;
+    if (wait->cause == CKE_CAUSE_SAME_QUEUE && wait->blocker_kind == CKE_BLOCKER_OPERATION &&
+        cke_is_data_flow(&operations[wait->blocker], &operations[index]))
+        return CKE_CAUSE_NONE;
+    return wait->cause;
 }
 
 static int compare_waiters(const void *first, const void *second)
@@ -65,17 +73,22 @@ static void name_waiters(const CkeGraph *graph, uint32_t device, CkeFinding *fin
     memcpy(finding->names, names->data, finding->name_count * sizeof(CkeWaiters));
 }
 
+/* A thread without ranges of its own works for one that has: PyTorch's backward pass does. */
 static uint32_t innermost_range(const CkeTrace *trace, const CkeCall *call)
 {
-    uint32_t found = CKE_NONE;
+    uint32_t own = CKE_NONE;
+    uint32_t other = CKE_NONE;
     for (uint32_t i = 0; i < trace->range_count && trace->ranges[i].start_ns <= call->start_ns;
          i++) {
         const CkeRange *range = &trace->ranges[i];
-        if (range->thread == call->thread && range->end_ns > call->start_ns &&
-            (found == CKE_NONE || range->end_ns <= trace->ranges[found].end_ns))
-            found = i;
+        if (range->end_ns <= call->start_ns ||
+            trace->threads[range->thread].process != trace->threads[call->thread].process)
+            continue;
+        uint32_t *found = range->thread == call->thread ? &own : &other;
+        if (*found == CKE_NONE || range->end_ns <= trace->ranges[*found].end_ns)
+            *found = i;
     }
-    return found;
+    return own != CKE_NONE ? own : other;
 }
 
 static void locate_worst(const CkeGraph *graph, uint32_t device, CkeFinding *finding)
@@ -133,12 +146,17 @@ static bool is_one_pause(const CkeGraph *graph, const CkeFinding *finding, int64
                span_ns / NOTABLE_PARTS;
 }
 
-static bool is_notable(const CkeDeviceExplanation *device, const CkeFinding *finding,
-                       int64_t span_ns)
+static bool is_notable(const CkeGraph *graph, const CkeDeviceExplanation *device,
+                       const CkeFinding *finding, int64_t span_ns)
 {
     bool noise = finding->cause == CKE_CAUSE_UNEXPLAINED && device->well_overlapped;
-    if (finding->cause == CKE_CAUSE_LAUNCH_BOUND && device->well_overlapped &&
-        finding->operations < LEAST_LATE_LAUNCHES)
+    if (!finding->operations)
+        return false;
+    bool on_host = graph->waits[finding->worst_operation].blocker_kind != CKE_BLOCKER_OPERATION &&
+                   finding->cause != CKE_CAUSE_UNEXPLAINED;
+    if (on_host && finding->operations < LEAST_LATE_LAUNCHES &&
+        (finding->waited_ns < LEAST_HOST_WAIT_NS ||
+         (finding->cause == CKE_CAUSE_LAUNCH_BOUND && device->well_overlapped)))
         return false;
     return finding->waited_ns > 0 &&
            finding->waited_ns >= span_ns / (noise ? NOISE_PARTS : NOTABLE_PARTS);
@@ -158,7 +176,7 @@ void cke_findings_gather(const CkeGraph *graph, CkeDeviceExplanation *device)
     const CkeFinding *pause = NULL;
     for (CkeCause cause = CKE_CAUSE_NONE + 1; cause < CKE_CAUSE_COUNT; cause++) {
         all[cause].predicted_span_ns = device->span_ns;
-        if (!is_notable(device, &all[cause], selected.span_ns))
+        if (!is_notable(graph, device, &all[cause], selected.span_ns))
             continue;
         if (is_one_pause(graph, &all[cause], selected.span_ns))
             pause = &all[cause];

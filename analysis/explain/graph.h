@@ -36,11 +36,12 @@ typedef enum {
 
 typedef struct {
     uint32_t target;
-    uint32_t next;   /* the source's next edge, or CKE_NONE */
-    uint8_t kind;    /* CkeEdgeKind */
-    uint8_t cause;   /* removing this CkeCause removes the edge */
-    uint8_t also;    /* and so does removing this one */
-    uint8_t latency; /* CkeLatency */
+    uint32_t next;    /* the source's next edge, or CKE_NONE */
+    uint8_t kind : 2; /* CkeEdgeKind */
+    bool needed : 1;  /* no replay removes it */
+    uint8_t cause;    /* removing this CkeCause removes the edge */
+    uint8_t also;     /* and so does removing this one */
+    uint8_t latency;  /* CkeLatency */
 } CkeEdge;
 
 typedef struct {
@@ -149,6 +150,13 @@ static inline CkePool cke_pool_of(const CkeOperation *operation)
 {
     G_STATIC_ASSERT((int)CKE_POOL_DOWNLOADS == (int)CKE_KIND_D2H);
     return MIN(operation->kind, CKE_POOL_OTHER);
+}
+
+/* An upload before a kernel, or a download after one: within a queue that is the kernel's data. */
+static inline bool cke_is_data_flow(const CkeOperation *first, const CkeOperation *second)
+{
+    return (first->kind == CKE_KIND_H2D && second->kind == CKE_KIND_KERNEL) ||
+           (first->kind == CKE_KIND_KERNEL && second->kind == CKE_KIND_D2H);
 }
 
 /* A sum of durations, which stops growing instead of overflowing. */

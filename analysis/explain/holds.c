@@ -7,6 +7,8 @@ enum {
     SHORTEST_HOLD_NS = 20000,
     /* A call that goes on for longer after the device's work ended may merely have been slow. */
     LONGEST_PROVEN_TAIL_NS = 1000000,
+    /* A call that is known not to wait as a rule must have waited for this long to be believed. */
+    SHORTEST_RARE_HOLD_NS = 500000,
     /* The host's and the device's clocks agree no better. */
     CLOCK_TOLERANCE_NS = 20000,
 };
@@ -39,6 +41,7 @@ struct CkeHolds {
     CkeGraph *graph;
     CkeQueues *queues;
     uint8_t *roles;        /* for each string */
+    bool *passed;          /* for each string: such a call has returned while the device was busy */
     bool *launch_blocking; /* for each process */
     GArray **stalls;       /* for each thread, disjoint and in order; may be NULL */
 };
@@ -63,8 +66,12 @@ CkeHolds *cke_holds_new(CkeGraph *graph, CkeQueues *queues)
 {
     const CkeTrace *trace = graph->trace;
     CkeHolds *holds = g_new(CkeHolds, 1);
-    *holds = (CkeHolds){graph, queues, g_new(uint8_t, trace->string_count),
-                        g_new(bool, trace->process_count), g_new0(GArray *, trace->thread_count)};
+    *holds = (CkeHolds){graph,
+                        queues,
+                        g_new(uint8_t, trace->string_count),
+                        g_new0(bool, trace->string_count),
+                        g_new(bool, trace->process_count),
+                        g_new0(GArray *, trace->thread_count)};
     for (uint32_t i = 0; i < trace->string_count; i++)
         holds->roles[i] = ROLE_UNKNOWN;
     for (uint32_t i = 0; i < trace->process_count; i++) {
@@ -86,6 +93,7 @@ void cke_holds_free(CkeHolds *holds)
         g_clear_pointer(&holds->stalls[i], g_array_unref);
     g_free(holds->stalls);
     g_free(holds->launch_blocking);
+    g_free(holds->passed);
     g_free(holds->roles);
     g_free(holds);
 }
@@ -266,6 +274,8 @@ CkeHold cke_holds_before(CkeHolds *holds, const CkeIssue *issue, uint32_t last_l
     CkeHold hold = recorded_wait(holds, issue);
     if (hold.cause)
         return hold;
+    holds->passed[call->name] |= cke_queues_are_busy(
+        holds->queues, holds->graph->trace->threads[call->thread].process, call->end_ns);
     Role role = role_of(holds, call);
     int64_t duration_ns = own_duration_ns(holds, call);
     if (duration_ns < (role == ROLE_SYNC ? CKE_HANDOVER_NS : SHORTEST_HOLD_NS))
@@ -290,6 +300,10 @@ CkeHold cke_holds_before(CkeHolds *holds, const CkeIssue *issue, uint32_t last_l
         cause = CKE_CAUSE_HOST_SYNC;
     if (cause)
         return (CkeHold){cause, hold.awaited, false, duration_ns, true};
-    /* A slow launch outlasts a short kernel before it, without having waited for it. */
-    return issue->operation_count && !hold.proven ? no_hold : hold;
+    /* A slow call can outlast a short kernel without having waited for it. */
+    bool rare = issue->operation_count || holds->passed[call->name];
+    if (rare && (!hold.proven || duration_ns < SHORTEST_RARE_HOLD_NS))
+        return no_hold;
+    hold.proven &= !holds->passed[call->name];
+    return hold;
 }

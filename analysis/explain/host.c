@@ -24,6 +24,8 @@ typedef struct {
     uint32_t last_launched;
     int64_t last_return_ns;
     Stretch stretch;
+    uint32_t repeated; /* the name of its latest calls */
+    int64_t repeated_since_ns;
 } Thread;
 
 typedef struct {
@@ -59,6 +61,12 @@ static void run_to(CkeGraph *graph, const Thread *thread, uint32_t node)
             (CkeEdge){.target = node, .kind = CKE_EDGE_HOST, .latency = CKE_LATENCY_LAUNCH});
 }
 
+static bool slept_through_hold(const Thread *thread, const Thread *other, const CkeCall *call)
+{
+    return thread->last_return_ns <= other->stretch.since_ns &&
+           call->start_ns - other->last_return_ns < other->stretch.longest.held_ns / HOLD_WEIGHT;
+}
+
 /* Locks between threads are not in the trace, but taking turns shows: PyTorch's backward pass, for
  * one, runs on a thread of its own while the main thread waits. */
 static Thread *take_turn(Walk *walk, const CkeCall *call)
@@ -72,7 +80,8 @@ static Thread *take_turn(Walk *walk, const CkeCall *call)
     }
     Thread *other = process->thread == CKE_NONE ? NULL : &walk->threads[process->thread];
     bool woken = other && other->last_return_ns <= call->start_ns &&
-                 (process->turns >= LAUNCHES_BEFORE_HANDOFF || thread->anchor == CKE_NONE);
+                 (process->turns >= LAUNCHES_BEFORE_HANDOFF || thread->anchor == CKE_NONE ||
+                  slept_through_hold(thread, other, call));
     *process = (Process){call->thread, 1};
     if (!woken && thread->anchor != CKE_NONE)
         return thread;
@@ -112,11 +121,19 @@ static CkePoint *add_return(CkeGraph *graph, Thread *thread, const CkeCall *call
 
 static void add_hold(Walk *walk, Thread *thread, uint32_t call_index, CkeHold hold)
 {
-    const CkeCall *call = &walk->graph->trace->calls[call_index];
-    add_return(walk->graph, thread, call, hold);
+    CkeCall call = walk->graph->trace->calls[call_index];
+    /* Asking again and again whether the work is done is one wait. */
+    int64_t asked_ns =
+        MAX(thread->repeated_since_ns, cke_graph_point(walk->graph, thread->anchor)->end_ns);
+    if (hold.cause == CKE_CAUSE_HOST_SYNC && !hold.held_ns && asked_ns < call.start_ns &&
+        cke_graph_describe(walk->graph, hold.awaited).end_ns > asked_ns) {
+        call.start_ns = asked_ns;
+        hold.held_ns = call.end_ns - asked_ns;
+    }
+    add_return(walk->graph, thread, &call, hold);
 
     Stretch *stretch = &thread->stretch;
-    hold.held_ns = MIN(hold.held_ns, MAX(call->end_ns - walk->graph->origin_ns, 0));
+    hold.held_ns = MIN(hold.held_ns, MAX(call.end_ns - walk->graph->origin_ns, 0));
     stretch->held_ns = cke_add_durations(stretch->held_ns, hold.held_ns);
     bool same_cause = hold.cause == stretch->longest.cause;
     int64_t sum_ns = cke_add_durations(stretch->longest.held_ns, hold.held_ns);
@@ -206,12 +223,14 @@ static void launch(Walk *walk, Thread *thread, uint32_t index, CkeCause own_hold
 
     int64_t queued_ns = operation->start_ns - MAX(call->start_ns, model->span.start_ns);
     graph->waits[index].waited_ns = MAX(queued_ns, 0);
-    if (step->issue_ns >= free_ns) {
-        step->ready_ns = step->issue_ns;
+    /* A dependent launch is let in at some time while its predecessor runs. */
+    step->early &=
+        step->issue_ns < free_ns || operation->start_ns - step->issue_ns > model->slack_ns;
+    bool launch_was_last = step->issue_ns >= free_ns && !step->early;
+    step->ready_ns = MAX(step->issue_ns, free_ns);
+    if (launch_was_last)
         step->latency = CKE_LATENCY_LAUNCH;
-        step->early = false;
-    }
-    if (step->issue_ns >= free_ns || thread->stretch.longest.held_ns / HOLD_WEIGHT > queued_ns)
+    if (launch_was_last || thread->stretch.longest.held_ns / HOLD_WEIGHT > queued_ns)
         blame_host(walk, thread, index, free_ns);
     thread->stretch = stretch_from(MAX(step->issue_ns, thread->stretch.since_ns));
     thread->last_launched = index;
@@ -229,11 +248,16 @@ static const CkeSync *find_sync(const CkeIssue *issue, CkeSyncKind kind)
 static void follow_call(Walk *walk, CkeIssue *issue)
 {
     const CkeCall *call = &walk->graph->trace->calls[issue->call];
+    Thread *caller = &walk->threads[call->thread];
+    if (caller->repeated != call->name)
+        caller->repeated_since_ns = call->start_ns;
+    caller->repeated = call->name;
+
     issue->blocking_copy = cke_holds_is_blocking_copy(walk->holds, issue);
     CkeHold during = cke_holds_during(walk->holds, issue);
     CkeHold before = during;
     /* A blocking map is a marker, and the call waits for that. */
-    uint32_t candidate = walk->threads[call->thread].last_launched;
+    uint32_t candidate = caller->last_launched;
     if (!issue->operation_count) {
         cke_queues_add(walk->queues, issue);
         if (cke_queues_node_of_call(walk->queues, issue->call) != CKE_NONE)
@@ -307,7 +331,8 @@ void cke_host_follow(CkeGraph *graph)
     g_autofree Process *processes = g_new(Process, trace->process_count);
     g_autofree Backlog *backlogs = g_new0(Backlog, trace->device_count);
     for (uint32_t i = 0; i < trace->thread_count; i++)
-        threads[i] = (Thread){CKE_NONE, CKE_NONE, CKE_LONG_AGO_NS, stretch_from(CKE_LONG_AGO_NS)};
+        threads[i] = (Thread){CKE_NONE, CKE_NONE, CKE_LONG_AGO_NS, stretch_from(CKE_LONG_AGO_NS),
+                              CKE_NONE, 0};
     for (uint32_t i = 0; i < trace->process_count; i++)
         processes[i] = (Process){CKE_NONE, 0};
     Walk walk = {graph, queues, holds, threads, processes, backlogs};

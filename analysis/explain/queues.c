@@ -33,6 +33,7 @@ struct CkeQueues {
     Queue *queues;
     Context **contexts; /* a list for each process */
     uint32_t *nodes;    /* for each call */
+    int64_t *ends_ns;   /* of each process's work so far */
 };
 
 static const Frontier no_frontier = {CKE_NONE, false};
@@ -87,9 +88,11 @@ CkeQueues *cke_queues_new(CkeGraph *graph)
 {
     const CkeTrace *trace = graph->trace;
     CkeQueues *queues = g_new(CkeQueues, 1);
-    *queues =
-        (CkeQueues){graph, g_new(Queue, trace->queue_count),
-                    g_new0(Context *, trace->process_count), g_new(uint32_t, trace->call_count)};
+    *queues = (CkeQueues){graph, g_new(Queue, trace->queue_count),
+                          g_new0(Context *, trace->process_count),
+                          g_new(uint32_t, trace->call_count), g_new(int64_t, trace->process_count)};
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        queues->ends_ns[i] = CKE_LONG_AGO_NS;
     for (uint32_t i = 0; i < trace->call_count; i++)
         queues->nodes[i] = CKE_NONE;
 
@@ -120,6 +123,7 @@ void cke_queues_free(CkeQueues *queues)
     g_free(queues->queues);
     g_free(queues->contexts);
     g_free(queues->nodes);
+    g_free(queues->ends_ns);
     g_free(queues);
 }
 
@@ -142,6 +146,8 @@ static void add_work(CkeQueues *queues, uint32_t id, uint32_t node)
     extend(queues->graph, &queue->done, node, CKE_CAUSE_NONE);
     queue->context->end_ns =
         MAX(queue->context->end_ns, cke_graph_describe(queues->graph, node).end_ns);
+    int64_t *end_ns = &queues->ends_ns[queues->graph->trace->queues[id].process];
+    *end_ns = MAX(*end_ns, queue->context->end_ns);
     if (!queue->changed)
         g_array_append_val(queue->context->changed, id);
     queue->changed = true;
@@ -197,9 +203,10 @@ static void follow_in_queue(CkeGraph *graph, uint32_t last, uint32_t index, CkeC
         const CkeShape *shape = &graph->trace->shapes[operations[index].shape];
         if (operations[last].call == operations[index].call && shape->flags & CKE_SHAPE_IN_GRAPH)
             edge.cause = CKE_CAUSE_GRAPH_ORDER;
+        edge.needed = cke_is_data_flow(&operations[last], &operations[index]);
         if (operations[last].kind == CKE_KIND_KERNEL)
             edge.latency = CKE_LATENCY_QUEUE;
-        if (operations[last].end_ns > operations[index].start_ns)
+        if (operations[last].end_ns - operations[index].start_ns > CKE_HANDOVER_NS)
             edge.kind = CKE_EDGE_START;
     }
     /* Threads that share a queue may reach it in another order than they began their calls. */
@@ -344,6 +351,11 @@ uint32_t cke_queues_awaited(CkeQueues *queues, const CkeSync *sync)
         cke_graph_join(queues->graph, through_default(queues, sync->queue), &awaited,
                        CKE_CAUSE_DEFAULT_STREAM);
     return awaited;
+}
+
+bool cke_queues_are_busy(const CkeQueues *queues, uint32_t process, int64_t time_ns)
+{
+    return queues->ends_ns[process] > time_ns;
 }
 
 uint32_t cke_queues_drained(CkeQueues *queues, uint32_t process, CkeInterval during)

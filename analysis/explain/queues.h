@@ -30,5 +30,8 @@ uint32_t cke_queues_node_of_call(const CkeQueues *queues, uint32_t call);
 /* What a CKE_SYNC_HOST_* row waits for. */
 uint32_t cke_queues_awaited(CkeQueues *queues, const CkeSync *sync);
 
+/* Some of the process's work had not ended by then. */
+bool cke_queues_are_busy(const CkeQueues *queues, uint32_t process, int64_t time_ns);
+
 /* All work of the process on one device, if the last of it ended within `during`. */
 uint32_t cke_queues_drained(CkeQueues *queues, uint32_t process, CkeInterval during);

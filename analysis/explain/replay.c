@@ -42,7 +42,7 @@ static bool is_removed(const Replay *replay, CkeCause cause)
 
 static bool is_kept(const Replay *replay, const CkeEdge *edge)
 {
-    return !is_removed(replay, edge->cause) && !is_removed(replay, edge->also);
+    return edge->needed || !(is_removed(replay, edge->cause) || is_removed(replay, edge->also));
 }
 
 static bool is_operation(const Replay *replay, uint32_t node)

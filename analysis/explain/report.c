@@ -37,25 +37,28 @@ G_GNUC_PRINTF(3, 4) static void say(const Page *page, const char *lead, const ch
     cke_text_append_wrapped(page->out, lead, text, page->terminal.columns);
 }
 
+/* Instances of one template differ only in what the short name leaves out. */
+static void append_names(GString *out, const CkeTrace *trace, const CkeFinding *finding)
+{
+    g_auto(GStrv) names = g_new0(char *, CKE_FINDING_MOST_NAMES + 1);
+    for (uint32_t i = 0; i < finding->name_count; i++) {
+        g_autofree char *brief = cke_text_short_name(trace->strings[finding->names[i].name]);
+        char *name = cke_text_fit(brief, NAME_COLUMNS);
+        if (!g_strv_contains((const char *const *)names, name))
+            g_string_append_printf(out, "%s`%s`", i ? ", " : "", name);
+        names[i] = name;
+    }
+}
+
 static void say_finding(const Page *page, uint32_t rank, const CkeFinding *finding)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    uint32_t unnamed = finding->operations;
-    for (uint32_t i = 0; i < finding->name_count; i++) {
-        g_autofree char *brief = cke_text_short_name(page->trace->strings[finding->names[i].name]);
-        g_autofree char *name = cke_text_fit(brief, NAME_COLUMNS);
-        g_string_append_printf(names, "%s%u x `%s`", i ? ", " : "", finding->names[i].operations,
-                               name);
-        unnamed -= finding->names[i].operations;
-    }
-    if (unnamed)
-        g_string_append_printf(names, " and %u more", unnamed);
-
+    append_names(names, page->trace, finding);
     g_string_append_printf(page->out, "\n  %u. %s (%s)\n", rank, cke_cause_name(finding->cause),
                            confidence(finding->proven));
     say(page, "     Why:    ", "%s", finding->evidence);
-    say(page, "     Waited: ", "%s in all: %s.", cke_text_duration(finding->waited_ns).text,
-        names->str);
+    say(page, "     Waited: ", "%s in all, %s %s.", cke_text_duration(finding->waited_ns).text,
+        finding->name_count < CKE_FINDING_MOST_NAMES ? "by" : "most of all by", names->str);
     say(page, "     Where:  ", "%s", finding->where);
     say(page, "     Fix:    ", "%s", finding->fix);
     say(page, "     Gain:   ", "%s", finding->estimate);

@@ -7,6 +7,7 @@ enum {
     ASSUMED_LATENCY_NS = 2000,
     /* With more contradictions than one in this many operations, the clocks cannot be trusted. */
     OPERATIONS_PER_CONTRADICTION = 100,
+    LONGEST_FIRST_START_NS = 1000000,
     /* A wait on the device replaces a hold of the host unless it is this many times shorter. */
     HOLD_WEIGHT = 4,
 };
@@ -24,7 +25,7 @@ typedef struct {
 static void survey_queues(Pass *pass, const CkeDevice *device)
 {
     const CkeTrace *trace = pass->graph->trace;
-    const CkeOperation *latest[2] = {NULL, NULL}; /* off the default stream, and on it */
+    int64_t default_end_ns = CKE_LONG_AGO_NS;
     uint32_t end = device->first_operation + device->operation_count;
     for (uint32_t i = device->first_operation; i < end; i++) {
         const CkeOperation *operation = &trace->operations[i];
@@ -35,15 +36,19 @@ static void survey_queues(Pass *pass, const CkeDevice *device)
             queue->overlaps_itself = true;
         queue->last = i;
 
-        bool on_default = trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT;
-        const CkeOperation *other = latest[!on_default];
-        if (other && other->end_ns > operation->start_ns)
-            pass->queues[(on_default ? other : operation)->queue].overlaps_default = true;
-        if (!latest[on_default] || operation->end_ns > latest[on_default]->end_ns)
-            latest[on_default] = operation;
+        queue->overlaps_default |= default_end_ns > operation->start_ns;
+        if (trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT)
+            default_end_ns = MAX(default_end_ns, operation->end_ns);
     }
-    for (uint32_t i = device->first_operation; i < end; i++)
-        pass->queues[trace->operations[i].queue].last = CKE_NONE;
+
+    int64_t default_start_ns = INT64_MAX;
+    for (uint32_t i = end; i-- > device->first_operation;) {
+        const CkeOperation *operation = &trace->operations[i];
+        pass->queues[operation->queue].last = CKE_NONE;
+        pass->queues[operation->queue].overlaps_default |= default_start_ns < operation->end_ns;
+        if (trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT)
+            default_start_ns = operation->start_ns;
+    }
 }
 
 /* Returns the operation that was last in its hardware queue, and takes its place. */
@@ -291,6 +296,23 @@ static void average_latencies(Pass *pass)
     }
 }
 
+/* A GPU whose clock runs late contradicts no launch, but even when idle it is slow to start one. */
+static bool is_always_late(const CkeGraph *graph, const CkeDevice *device)
+{
+    const CkeOperation *operations = graph->trace->operations;
+    uint32_t first = device->first_operation;
+    if (!device->operation_count || device->flags & CKE_DEVICE_CPU ||
+        operations[first].call == CKE_NONE)
+        return false;
+    for (uint32_t i = first; i < first + device->operation_count; i++) {
+        if (operations[i].call != CKE_NONE &&
+            operations[i].start_ns - graph->trace->calls[operations[i].call].end_ns <
+                LONGEST_FIRST_START_NS)
+            return false;
+    }
+    return true;
+}
+
 static void settle_device(Pass *pass, uint32_t device_index)
 {
     CkeGraph *graph = pass->graph;
@@ -314,7 +336,8 @@ static void settle_device(Pass *pass, uint32_t device_index)
 
     CkeDeviceModel *model = &graph->devices[device_index];
     model->inconsistent =
-        model->contradictions > device->operation_count / OPERATIONS_PER_CONTRADICTION;
+        model->contradictions > device->operation_count / OPERATIONS_PER_CONTRADICTION ||
+        is_always_late(graph, device);
     for (uint32_t i = device->first_operation; model->inconsistent && i < end; i++)
         graph->waits[i].proven = false;
 }

@@ -62,16 +62,21 @@ static Facts facts_of(cl_kernel kernel, cl_device_id device)
     return facts;
 }
 
-/* Without a local size the driver picks one and does not tell, so the shape stays unknown. */
+/* Without a local size the driver picks one and does not tell, so the shape stays unknown, unless
+ * there is only one work-item. */
 static void describe(CkeCommand *command, const CkeRangeRequest *request)
 {
     CkeWireOperation *operation = &command->operation;
     Facts facts = facts_of(request->kernel, command->queue->device_handle);
     operation->name = facts.name;
     operation->shared_bytes = facts.local_bytes;
-    for (cl_uint i = 0; request->global != NULL && request->local != NULL && i < 3; i++) {
+    const size_t *sizes = request->local;
+    if (sizes == NULL && request->global != NULL && request->dimensions == 1 &&
+        request->global[0] == 1)
+        sizes = request->global;
+    for (cl_uint i = 0; request->global != NULL && sizes != NULL && i < 3; i++) {
         size_t global = i < request->dimensions ? request->global[i] : 1;
-        size_t local = i < request->dimensions ? request->local[i] : 1;
+        size_t local = i < request->dimensions ? sizes[i] : 1;
         size_t groups = local > 0 ? (global + local - 1) / local : 0;
         operation->block[i] = (uint32_t)local;
         operation->grid[i] = groups <= UINT32_MAX ? (uint32_t)groups : 0;

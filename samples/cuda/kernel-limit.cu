@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv)
 {
-    Sample sample = sample_open(sample_parse_options(argc, argv, 200, 20000));
+    Sample sample = sample_open(sample_parse_options(argc, argv, 200, 50000));
 
     if (sample.fixed) {
         spin<<<sample.queues, THREADS, 0, sample.streams[0]>>>(sample.kernel_ns);

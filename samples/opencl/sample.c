@@ -52,7 +52,7 @@ Sample sample_open(int argc, char **argv)
     CHECK(clGetDeviceInfo(sample.device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof sample.compute_units,
                           &sample.compute_units, NULL));
     int queues = sample.compute_units < 4 ? 2 : 4;
-    sample.options = sample_parse_options(argc, argv, queues, gpu ? 2000 : 20000);
+    sample.options = sample_parse_options(argc, argv, queues, gpu ? 10000 : 20000);
 
     cl_int status;
     sample.context = clCreateContext(NULL, 1, &sample.device, NULL, NULL, &status);

@@ -64,9 +64,15 @@ void wait_for_event()
     CHECK(cudaStreamWaitEvent(sample.streams[1], event));
 }
 
+void poll()
+{
+    while (cudaStreamQuery(sample.streams[0]) == cudaErrorNotReady) {
+    }
+}
+
 void three_waves()
 {
-    launch(0, 2 * MILLISECOND, 3 * 2 * device.multiProcessorCount - 1, 1024);
+    launch(0, 2 * MILLISECOND, 5 * device.multiProcessorCount, 1024);
     launch(1, 2 * MILLISECOND, 1, 32);
 }
 
@@ -110,6 +116,7 @@ const struct {
     {"malloc", 2, [] { around(20 * MILLISECOND, allocate); }},
     {"malloc-host", 2, [] { around(20 * MILLISECOND, allocate_pinned); }},
     {"event", 2, [] { around(2 * MILLISECOND, wait_for_event); }},
+    {"polling", 2, [] { around(2 * MILLISECOND, poll); }},
     {"shared-memory", 4,
      [] { on_every_stream(device.multiProcessorCount, THREADS, MOST_SHARED_BYTES); }},
     {"three-waves", 2, three_waves},

@@ -1,5 +1,6 @@
 #include "tests/support/fuzz_files.h"
 
+#include "analysis/explain/report.h"
 #include "analysis/export/export.h"
 #include "analysis/overlap.h"
 #include "schema/database.h"
@@ -58,7 +59,9 @@ static void use(const CkeTrace *trace)
         g_auto(CkeOverlap) overlap = cke_overlap_measure(&all, device);
         g_assert_cmpint(overlap.busy_ns, <=, overlap.span_ns);
     }
+    g_autoptr(CkeExplanation) explanation = cke_explain(trace, NULL);
     FILE *sink = fopen("/dev/null", "we");
+    cke_explain_report_print(&(CkeExplainReport){&all, explanation, true}, sink, (CkeTerminal){0});
     cke_export_csv(&all, sink);
     cke_export_perfetto(&all, sink);
     fclose(sink);

@@ -46,10 +46,12 @@ CkeSimulator *cke_simulator_new(CkeBuilder *builder, uint32_t seed, CkeQueueFlag
 void cke_simulator_free(CkeSimulator *simulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeSimulator, cke_simulator_free)
 
-void cke_simulate_kernel(CkeSimulator *simulator, uint32_t stream, const char *name, int64_t duration_ns);
+void cke_simulate_kernel(CkeSimulator *simulator, uint32_t stream, const char *name,
+                         int64_t duration_ns);
 
 /* On the default stream it is cudaMemcpy, and cudaMemcpyAsync elsewhere. */
-void cke_simulate_copy(CkeSimulator *simulator, uint32_t stream, CkeKind kind, CkeMemory host_memory, int64_t duration_ns);
+void cke_simulate_copy(CkeSimulator *simulator, uint32_t stream, CkeKind kind,
+                       CkeMemory host_memory, int64_t duration_ns);
 
 CkeSimulatedEvent cke_simulate_record(CkeSimulator *simulator, uint32_t stream);
 void cke_simulate_wait(CkeSimulator *simulator, uint32_t stream, CkeSimulatedEvent event);

@@ -20,7 +20,8 @@ typedef struct {
 static void work(const Program *program, uint32_t stream, uint32_t job)
 {
     program->simulator->thread = job % program->host_threads;
-    cke_simulate_kernel(program->simulator, stream, "work", program->kernel_ns + program->kernel_ns * (job * 7 % 5) / 10);
+    cke_simulate_kernel(program->simulator, stream, "work",
+                        program->kernel_ns + program->kernel_ns * (job * 7 % 5) / 10);
 }
 
 static void same_queue(const Program *program, uint32_t job)
@@ -53,19 +54,22 @@ static void host_sync(const Program *program, uint32_t job)
 static void blocking_download(const Program *program, uint32_t job)
 {
     work(program, job, job);
-    cke_simulate_copy(program->simulator, program->fixed ? job : CKE_SIMULATOR_DEFAULT, CKE_KIND_D2H, CKE_MEMORY_PINNED, 5 * MICROSECOND);
+    cke_simulate_copy(program->simulator, program->fixed ? job : CKE_SIMULATOR_DEFAULT,
+                      CKE_KIND_D2H, CKE_MEMORY_PINNED, 5 * MICROSECOND);
 }
 
 static void blocking_upload(const Program *program, uint32_t job)
 {
-    cke_simulate_copy(program->simulator, program->fixed ? job : CKE_SIMULATOR_DEFAULT, CKE_KIND_H2D, CKE_MEMORY_PINNED, 5 * MICROSECOND);
+    cke_simulate_copy(program->simulator, program->fixed ? job : CKE_SIMULATOR_DEFAULT,
+                      CKE_KIND_H2D, CKE_MEMORY_PINNED, 5 * MICROSECOND);
     work(program, job, job);
 }
 
 static void pageable_copy(const Program *program, uint32_t job)
 {
     work(program, job, job);
-    cke_simulate_copy(program->simulator, job, CKE_KIND_D2H, program->fixed ? CKE_MEMORY_PINNED : CKE_MEMORY_PAGEABLE, 5 * MICROSECOND);
+    cke_simulate_copy(program->simulator, job, CKE_KIND_D2H,
+                      program->fixed ? CKE_MEMORY_PINNED : CKE_MEMORY_PAGEABLE, 5 * MICROSECOND);
 }
 
 static void blocking_call(const Program *program, uint32_t job)
@@ -175,7 +179,8 @@ static const CkeFinding *find(const CkeDeviceExplanation *device, CkeCause cause
 
 static void assert_sound(const CkeDeviceExplanation *device)
 {
-    g_assert_cmpfloat_with_epsilon(device->replayed_span_ns, device->span_ns, 0.02 * device->span_ns);
+    g_assert_cmpfloat_with_epsilon(device->replayed_span_ns, device->span_ns,
+                                   0.02 * device->span_ns);
     int64_t path_ns = device->critical_running_ns;
     for (CkeCause cause = 0; cause < CKE_CAUSE_COUNT; cause++)
         path_ns += device->critical_waiting_ns[cause];
@@ -199,7 +204,8 @@ static void test_cause_and_prediction(const void *data)
         g_assert_cmpint(before->devices->unexplained_ns, ==, 0);
         /* The simulator records no environment. */
         g_assert_cmpint(top->proven, ==, tested->cause != CKE_CAUSE_LAUNCH_BLOCKING);
-        g_assert_cmpfloat_with_epsilon(top->predicted_span_ns, after->devices->span_ns, 0.1 * after->devices->span_ns);
+        g_assert_cmpfloat_with_epsilon(top->predicted_span_ns, after->devices->span_ns,
+                                       0.1 * after->devices->span_ns);
         if (tested->cause != CKE_CAUSE_DEVICE_FULL && tested->cause != CKE_CAUSE_COPY_ENGINE)
             g_assert_null(find(after->devices, tested->cause));
     }
@@ -224,12 +230,14 @@ static void test_two_causes(void)
         const CkeDeviceExplanation *device = explanation->devices;
         assert_sound(device);
         g_assert_cmpuint(device->finding_count, ==, 2);
-        g_assert_cmpint(device->findings[0].predicted_span_ns, <=, device->findings[1].predicted_span_ns);
+        g_assert_cmpint(device->findings[0].predicted_span_ns, <=,
+                        device->findings[1].predicted_span_ns);
         g_assert_nonnull(find(device, CKE_CAUSE_DEFAULT_STREAM));
         const CkeFinding *sync = find(device, CKE_CAUSE_HOST_SYNC);
         g_assert_nonnull(sync);
         CkeInterval span = cke_trace_span(fixed);
-        g_assert_cmpfloat_with_epsilon(sync->predicted_span_ns, span.end_ns - span.start_ns, 0.03 * device->span_ns);
+        g_assert_cmpfloat_with_epsilon(sync->predicted_span_ns, span.end_ns - span.start_ns,
+                                       0.03 * device->span_ns);
     }
 }
 
@@ -248,7 +256,8 @@ static void test_kernel_limit(void)
         const CkeFinding *top = explanation->devices->findings;
         g_assert_cmpint(top->cause, ==, CKE_CAUSE_KERNEL_LIMIT);
         g_assert_cmpuint(top->operations, ==, kernels - CKE_SIMULATOR_KERNEL_LIMIT);
-        g_assert_cmpfloat_with_epsilon(top->predicted_span_ns, 20500 * MICROSECOND, 500 * MICROSECOND);
+        g_assert_cmpfloat_with_epsilon(top->predicted_span_ns, 20500 * MICROSECOND,
+                                       500 * MICROSECOND);
     }
 }
 
@@ -296,8 +305,7 @@ static void test_broken_evidence_proves_nothing(const void *data)
     const Variant *variant = data;
     for (uint32_t seed = 0; seed < 4 * G_N_ELEMENTS(cases); seed++) {
         const Case *tested = &cases[seed % G_N_ELEMENTS(cases)];
-        if (tested->cause == CKE_CAUSE_LAZY_LOAD && variant->drops_calls)
-            continue;
+
         g_test_message("%s, seed %u", tested->name, seed);
         g_autoptr(CkeTrace) trace = simulate(tested->job, seed, *variant);
         g_autoptr(CkeExplanation) explanation = cke_explain(trace, NULL);
@@ -325,8 +333,11 @@ int main(int argc, char **argv)
     static const Variant missing = {.drops_calls = true};
     static const Variant early = {.skew_ns = -1000000000};
     static const Variant late = {.skew_ns = 1000000000};
-    g_test_add_data_func("/explain/programs/missing-calls", &missing, test_broken_evidence_proves_nothing);
-    g_test_add_data_func("/explain/programs/device-clock-early", &early, test_broken_evidence_proves_nothing);
-    g_test_add_data_func("/explain/programs/device-clock-late", &late, test_broken_evidence_proves_nothing);
+    g_test_add_data_func("/explain/programs/missing-calls", &missing,
+                         test_broken_evidence_proves_nothing);
+    g_test_add_data_func("/explain/programs/device-clock-early", &early,
+                         test_broken_evidence_proves_nothing);
+    g_test_add_data_func("/explain/programs/device-clock-late", &late,
+                         test_broken_evidence_proves_nothing);
     return g_test_run();
 }

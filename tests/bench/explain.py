@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""How `ckeprof explain` scales. Prints ratios of CPU time, and fails when one misses its limit.
+
+Needs a build (CKEPROF_BUILD, or ./build), 1 GB in the temporary folder and 4 GB of memory."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from stats import BUILD, CKEPROF, MILLION, make_trace, measure
+
+
+def mixed_trace(folder: Path, operations: int) -> Path:
+    path = folder / "mixed.ckeprof"
+    subprocess.run([BUILD / "tests/bench/explain_trace", path, str(operations)], check=True)
+    return path
+
+
+def overlapped_trace(folder: Path, operations: int) -> Path:
+    return make_trace(folder, operations, 8, 100)
+
+
+def limits_of(name: str, make: Callable[[Path, int], Path]) -> list[tuple[str, float, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        small = make(Path(folder), MILLION)
+        stats = measure(f"{name}, 1M operations: stats", CKEPROF, "stats", small)
+        one = measure(f"{name}, 1M operations: explain", CKEPROF, "explain", small)
+        small.unlink()
+        large = make(Path(folder), 10 * MILLION)
+        ten = measure(f"{name}, 10M operations: explain", CKEPROF, "explain", large)
+    return [
+        (f"{name}: explain against stats", one.seconds / stats.seconds, 10),
+        (f"{name}: 10M operations against 1M", ten.seconds / one.seconds, 12),
+    ]
+
+
+def main() -> int:
+    limits = limits_of("many causes", mixed_trace) + limits_of("overlapped", overlapped_trace)
+    for label, value, limit in limits:
+        print(f"{label:52} {value:6.2f}   {'within' if value <= limit else 'OVER'} {limit}")
+    return int(any(value > limit for _, value, limit in limits))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,133 @@
+"""`ckeprof explain` on recordings from an H200, live on PoCL, and on other profilers' files."""
+
+import gzip
+
+import pytest
+import scenarios
+from scenarios import causes, explain
+
+# Long enough to dwarf the scheduler's delays on a busy machine.
+LONG_KERNELS = ("--queues=2", "--microseconds=150000")
+
+
+def kept(ckeprof, name):
+    return gzip.decompress((ckeprof.data / "explain" / f"{name}.gz").read_bytes())
+
+
+def recording(ckeprof, name):
+    (ckeprof.folder / f"{name}.ckeprof").write_bytes(kept(ckeprof, f"{name}.ckeprof"))
+    return ckeprof.open(f"{name}.ckeprof")
+
+
+@pytest.mark.parametrize("name", scenarios.SAMPLES)
+def test_recorded_sample(ckeprof, name):
+    trace, fixed = recording(ckeprof, name), recording(ckeprof, f"{name}-fixed")
+    row = scenarios.check_sample(name, trace, fixed)
+    assert row in (ckeprof.root / "docs" / "causes.md").read_text()
+
+
+@pytest.mark.parametrize("name", scenarios.SCENARIOS)
+def test_recorded_scenario(ckeprof, name):
+    scenarios.check_scenario(name, recording(ckeprof, name))
+
+
+def test_recorded_occupancy(ckeprof):
+    scenarios.check_occupancy(recording(ckeprof, "occupancy"), kept(ckeprof, "occupancy.txt"))
+
+
+def test_recorded_training_loop(ckeprof, tmp_path):
+    scenarios.check_training(recording(ckeprof, "training"), tmp_path / "steady.ckeprof")
+
+
+def test_text(ckeprof):
+    text = ckeprof.run("explain", recording(ckeprof, "cuda-default-stream").path).stdout
+    assert "1. default-stream (proven)" in text
+    assert "3 kernels waited for `nop` on the default stream." in text
+    assert "cudaStreamNonBlocking" in text
+    assert "(estimate, if this work is independent)" in text
+    assert "; thread " in text
+    fixed = ckeprof.run("explain", recording(ckeprof, "cuda-default-stream-fixed").path).stdout
+    assert "overlaps well" in fixed
+    assert "Fix:" not in fixed
+
+
+def test_operations_name_their_blockers(ckeprof):
+    trace = recording(ckeprof, "cuda-event-wait")
+    operations = explain(trace, "--operations")["operations"]
+    ids = [each for (each,) in trace.rows("SELECT id FROM kernels ORDER BY start_ns")]
+    assert [each["id"] for each in operations] == ids
+    assert [each["blocker_id"] for each in operations] == [None, *ids[:-1]]
+    assert [each["cause"] for each in operations] == [None] + 3 * ["event-wait"]
+    assert ckeprof.run("explain", trace.path, "--operations").stdout.count("\n* ") == 4
+
+
+def test_filters_select_findings_and_leave_the_graph_whole(ckeprof):
+    trace = recording(ckeprof, "two-causes")
+    whole, early = explain(trace), explain(trace, "--to", "5ms")
+    assert causes(early) == ["default-stream"]
+    assert early["findings"][0]["operations"] < whole["findings"][0]["operations"]
+    assert early["findings"][0]["predicted_span_ns"] == whole["findings"][0]["predicted_span_ns"]
+    assert early["span_ns"] == whole["span_ns"]
+
+
+def test_bad_usage(ckeprof):
+    path = recording(ckeprof, "overlapped").path
+    assert "text" in ckeprof.run("explain", path, "--format", "csv", status=2).stderr
+    assert "missing.ckeprof" in ckeprof.run("explain", "missing.ckeprof", status=2).stderr
+    assert ckeprof.run("explain", path, "--kernel", "absent", status=2).stdout == ""
+
+
+def test_trace_without_work(ckeprof):
+    trace = ckeprof.record("true", flags=["-q"])
+    assert ckeprof.json("explain", trace.path)["devices"] == []
+
+
+@pytest.mark.parametrize("cause", ["same-queue", "event-wait", "host-sync", "blocking-copy"])
+def test_live_opencl(ckeprof, cause):
+    trace = ckeprof.record(ckeprof.program(f"opencl-{cause}"), *LONG_KERNELS)
+    if trace.value("SELECT sm_count FROM devices") < 2:
+        pytest.skip("the OpenCL device has one compute unit")
+    device = explain(trace)
+    top = device["findings"][0]
+    assert (top["cause"], top["confidence"]) == (cause, "proven")
+    assert top["predicted_span_ns"] < 0.8 * device["span_ns"]
+    assert top["fix"].split()[0] in trace.result.stderr
+
+    fixed = ckeprof.record(ckeprof.program(f"opencl-{cause}"), *LONG_KERNELS, "--fixed")
+    assert cause not in causes(explain(fixed))
+
+
+def test_live_driver_that_honours_out_of_order(ckeprof):
+    trace = ckeprof.record(ckeprof.program("opencl-serial-driver"), *LONG_KERNELS)
+    if "pthread" not in trace.value("SELECT name FROM devices"):
+        pytest.skip("the OpenCL device is not PoCL's")
+    assert "serial-driver" not in causes(explain(trace))
+
+
+def test_live_full_device(ckeprof):
+    program = ckeprof.program("opencl-same-queue")
+    one_core = {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_CPU_MAX_CU_COUNT": "1"}
+    trace = ckeprof.record(program, *LONG_KERNELS, "--fixed", env=one_core)
+    if trace.value("SELECT sm_count FROM devices") != 1:
+        pytest.skip("the OpenCL device cannot be cut down to one compute unit")
+    device = explain(trace)
+    top = device["findings"][0]
+    assert (top["cause"], top["resource"]) == ("device-full", "compute units")
+    assert top["predicted_span_ns"] == device["span_ns"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("tracelens-bert-h100.json.gz", "launch-bound"),
+        ("hta-amd-mi250.json.gz", "launch-bound"),
+        ("nsys-two-gpus.sqlite", "host-sync"),
+        ("hta-nccl-overlap.json.gz", "unexplained"),
+        ("tracelens-sglang-decode.json.gz", "graph-order"),
+    ],
+)
+def test_public_trace(ckeprof, public_traces, name, cause):
+    for device in ckeprof.json("explain", public_traces / name)["devices"]:
+        assert cause in causes(device)
+        assert "default-stream" not in causes(device)
+        assert device["replayed_span_ns"] == pytest.approx(device["span_ns"], rel=0.05)
