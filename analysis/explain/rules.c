@@ -186,7 +186,8 @@ static bool serial_driver(const CkeMoment *moment, CkeEvidence *evidence)
     return evidence->proven || !on_processor(moment);
 }
 
-/* For a stream that is not known to be a blocking one, but never behaved otherwise. */
+/* For a stream that is not known to be a blocking one. Where any stream behaves otherwise, an event
+ * that the trace lacks is the better guess. */
 static bool default_stream(const CkeMoment *moment, CkeEvidence *evidence)
 {
     if (!released_by_end(moment, moment->room->last_ended, evidence) ||
@@ -198,8 +199,7 @@ static bool default_stream(const CkeMoment *moment, CkeEvidence *evidence)
     uint32_t known = CKE_QUEUE_DEFAULT | CKE_QUEUE_BLOCKING | CKE_QUEUE_NON_BLOCKING;
     evidence->proven = false;
     return queue_of(moment, other)->flags & CKE_QUEUE_DEFAULT &&
-           !(queue_of(moment, stream)->flags & known) &&
-           !moment->queues[operation_at(moment, stream)->queue].overlaps_default;
+           !(queue_of(moment, stream)->flags & known) && !moment->default_overlaps;
 }
 
 /* The device hands out kernels in order, so one that waits holds up those launched after it. */

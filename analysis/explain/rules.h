@@ -8,7 +8,6 @@
 typedef struct {
     uint32_t last;          /* its operation that ends latest so far, or CKE_NONE */
     bool overlaps_itself;   /* at any time */
-    bool overlaps_default;  /* the default stream, at any time */
     uint32_t stuck;         /* its latest operation that waited for room, or CKE_NONE */
     int64_t stuck_since_ns; /* when that wait began */
 } CkeQueueFacts;
@@ -18,7 +17,8 @@ typedef struct {
     const CkeGraph *graph;
     const CkeRoom *room;
     const CkeQueueFacts *queues;
-    uint32_t queue_count; /* of its device */
+    uint32_t queue_count;  /* of its device */
+    bool default_overlaps; /* at some time, another stream ran beside the default stream */
     uint32_t index;
     int64_t ready_ns;
     uint32_t ahead;    /* the last operation in its hardware queue, or CKE_NONE */

@@ -15,9 +15,13 @@ enum {
 typedef struct {
     CkeGraph *graph;
     CkeQueueFacts *queues;
-    uint32_t *queue_counts; /* for each device */
-    bool *launched;         /* for each string: a kernel of that name has run */
+
+    bool *launched; /* for each string: a kernel of that name has run */
+
+    /* Of the device at hand. */
     CkeRoom room;
+    uint32_t queue_count;
+    bool default_overlaps;
     GHashTable *channels; /* to the last operation, plus 1 */
     uint32_t latency_counts[2][CKE_LATENCY_COUNT];
 } Pass;
@@ -25,30 +29,25 @@ typedef struct {
 static void survey_queues(Pass *pass, const CkeDevice *device)
 {
     const CkeTrace *trace = pass->graph->trace;
-    int64_t default_end_ns = CKE_LONG_AGO_NS;
+    int64_t end_ns[2] = {CKE_LONG_AGO_NS, CKE_LONG_AGO_NS}; /* off the default stream, and on it */
     uint32_t end = device->first_operation + device->operation_count;
+    pass->queue_count = 0;
+    pass->default_overlaps = false;
     for (uint32_t i = device->first_operation; i < end; i++) {
         const CkeOperation *operation = &trace->operations[i];
         CkeQueueFacts *queue = &pass->queues[operation->queue];
         if (queue->last == CKE_NONE)
-            pass->queue_counts[trace->queues[operation->queue].device]++;
+            pass->queue_count++;
         else if (trace->operations[queue->last].end_ns - operation->start_ns > CKE_HANDOVER_NS)
             queue->overlaps_itself = true;
         queue->last = i;
 
-        queue->overlaps_default |= default_end_ns > operation->start_ns;
-        if (trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT)
-            default_end_ns = MAX(default_end_ns, operation->end_ns);
+        bool on_default = trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT;
+        pass->default_overlaps |= end_ns[!on_default] > operation->start_ns;
+        end_ns[on_default] = MAX(end_ns[on_default], operation->end_ns);
     }
-
-    int64_t default_start_ns = INT64_MAX;
-    for (uint32_t i = end; i-- > device->first_operation;) {
-        const CkeOperation *operation = &trace->operations[i];
-        pass->queues[operation->queue].last = CKE_NONE;
-        pass->queues[operation->queue].overlaps_default |= default_start_ns < operation->end_ns;
-        if (trace->queues[operation->queue].flags & CKE_QUEUE_DEFAULT)
-            default_start_ns = operation->start_ns;
-    }
+    for (uint32_t i = device->first_operation; i < end; i++)
+        pass->queues[trace->operations[i].queue].last = CKE_NONE;
 }
 
 /* Returns the operation that was last in its hardware queue, and takes its place. */
@@ -258,7 +257,8 @@ static void settle(Pass *pass, uint32_t index)
     CkeMoment moment = {.graph = pass->graph,
                         .room = &pass->room,
                         .queues = pass->queues,
-                        .queue_count = pass->queue_counts[trace->queues[operation->queue].device],
+                        .queue_count = pass->queue_count,
+                        .default_overlaps = pass->default_overlaps,
                         .index = index,
                         .ahead = enter_channel(pass, index),
                         .first_launch = operation->kind == CKE_KIND_KERNEL && !*launched};
@@ -346,7 +346,6 @@ void cke_settle_waits(CkeGraph *graph)
 {
     const CkeTrace *trace = graph->trace;
     g_autofree CkeQueueFacts *queues = g_new(CkeQueueFacts, trace->queue_count);
-    g_autofree uint32_t *queue_counts = g_new0(uint32_t, trace->device_count);
     g_autofree bool *launched = g_new0(bool, trace->string_count);
     g_autoptr(GHashTable) channels = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < trace->queue_count; i++)
@@ -354,7 +353,7 @@ void cke_settle_waits(CkeGraph *graph)
 
     Pass pass = {.graph = graph,
                  .queues = queues,
-                 .queue_counts = queue_counts,
+
                  .launched = launched,
                  .channels = channels};
     for (uint32_t device = 0; device < trace->device_count; device++)

@@ -197,17 +197,20 @@ static void test_unexplained(Fixture *fixture, G_GNUC_UNUSED const void *data)
 
 static void test_stream_of_unknown_kind(Fixture *fixture, G_GNUC_UNUSED const void *data)
 {
-    uint32_t legacy = queue(fixture, CKE_QUEUE_DEFAULT);
-    uint32_t free_running = queue(fixture, 0);
-    kernel(fixture, legacy, 0, 5, 1005);
-    kernel(fixture, free_running, 5, 10, 500);
-    uint32_t maybe = kernel(fixture, queue(fixture, 0), 10, 1007, 2007);
-    kernel(fixture, legacy, 2100, 2105, 3105);
-    uint32_t not_so = kernel(fixture, free_running, 2110, 3107, 4107);
+    kernel(fixture, queue(fixture, CKE_QUEUE_DEFAULT), 0, 5, 1005);
+    uint32_t second = kernel(fixture, queue(fixture, 0), 10, 1007, 2007);
     explain(fixture);
-    ASSERT_CAUSE(fixture, maybe, "default-stream");
-    g_assert_false(wait_of(fixture, maybe)->proven);
-    ASSERT_CAUSE(fixture, not_so, "unexplained");
+    ASSERT_CAUSE(fixture, second, "default-stream");
+    g_assert_false(wait_of(fixture, second)->proven);
+}
+
+static void test_streams_seen_not_to_block(Fixture *fixture, G_GNUC_UNUSED const void *data)
+{
+    kernel(fixture, queue(fixture, CKE_QUEUE_DEFAULT), 0, 5, 1005);
+    kernel(fixture, queue(fixture, 0), 5, 10, 500);
+    uint32_t third = kernel(fixture, queue(fixture, 0), 10, 1007, 2007);
+    explain(fixture);
+    ASSERT_CAUSE(fixture, third, "unexplained");
 }
 
 static void test_barrier_and_user_event(Fixture *fixture, G_GNUC_UNUSED const void *data)
@@ -305,6 +308,7 @@ int main(int argc, char **argv)
         {"/explain/dependent-launch", test_dependent_launch},
         {"/explain/unexplained", test_unexplained},
         {"/explain/stream-of-unknown-kind", test_stream_of_unknown_kind},
+        {"/explain/streams-seen-not-to-block", test_streams_seen_not_to_block},
         {"/explain/barrier-and-user-event", test_barrier_and_user_event},
         {"/explain/cycle", test_cycle},
         {"/explain/wait-across-devices", test_wait_across_devices},
