@@ -14,9 +14,6 @@ enum {
     MOST_EXPLAINED_OPERATIONS = 1000000,
 };
 
-/* Where kernels already overlap, a finding must promise this share of the span to be shown. */
-#define NOTABLE_GAIN 0.05
-
 G_GNUC_PRINTF(4, 5)
 static void append_paragraph(GString *out, CkeTerminal terminal, const char *lead,
                              const char *format, ...)
@@ -78,17 +75,16 @@ static void append_hidden(GString *out, CkeTerminal terminal, const char *what, 
 static void append_finding(const CkeDeviceExplanation *explained, const CkeOverlap *overlap,
                            GString *out, CkeTerminal terminal)
 {
+    if (explained && explained->finding_count == 0 && explained->well_overlapped)
+        append_paragraph(out, terminal, "  ", "This work overlaps well: there is nothing to fix.");
     if (!explained || explained->finding_count == 0)
         return;
     const CkeFinding *best = &explained->findings[0];
-    int64_t gain_ns = explained->span_ns - best->predicted_span_ns;
-    if (overlap->kernel_overlap_ns > 0 &&
-        (double)gain_ns < NOTABLE_GAIN * (double)explained->span_ns)
-        return;
     const char *why = overlap->kernel_overlap_ns > 0 ? "  Why not more: " : "  Why: ";
     append_paragraph(out, terminal, why, "%s%s", best->summary, best->proven ? "" : " (likely)");
     cke_text_append_wrapped(out, "  Fix: ", best->fix, terminal.columns);
-    if (gain_ns > 0)
+    /* The fix for a full device already says that there is nothing to gain. */
+    if (best->cause != CKE_CAUSE_DEVICE_FULL)
         cke_text_append_wrapped(out, "  Gain: ", best->estimate, terminal.columns);
 }
 

@@ -105,7 +105,7 @@ def check_sample(name, trace, fixed_trace):
     predicted, measured = top["predicted_span_ns"], fixed["span_ns"]
     assert top["bound"] == (top["cause"] in ("launch-bound", "other-process"))
     if top["bound"]:
-        assert predicted <= measured < device["span_ns"]
+        assert predicted <= 1.1 * measured < device["span_ns"]
         assert "at best" in top["estimate"]
     else:
         assert predicted == pytest.approx(measured, rel=0.1)

@@ -67,6 +67,7 @@ CkeGraph *cke_graph_new(const CkeTrace *trace, const CkeExplainOptions *options,
 
 void cke_graph_free(CkeGraph *graph)
 {
+    g_free(graph->replay_nodes);
     g_free(graph->steps);
     g_free(graph->shares);
     g_free(graph->devices);
@@ -89,6 +90,8 @@ uint32_t cke_graph_add_point(CkeGraph *graph, int64_t issue_ns, int64_t end_ns)
 void cke_graph_add_edge(CkeGraph *graph, uint32_t source, CkeEdge edge)
 {
     uint32_t *first = &g_array_index(graph->first_edges, uint32_t, source);
+    if (edge.kind == CKE_EDGE_START)
+        graph->steps[source].start_awaited = true;
     edge.next = *first;
     *first = graph->edges->len;
     g_array_append_val(graph->edges, edge);
@@ -119,6 +122,16 @@ void cke_graph_join(CkeGraph *graph, uint32_t source, uint32_t *join, CkeCause c
         point->blocker_kind = arrival.blocker_kind;
         point->cause = cause ? cause : arrival.cause;
     }
+}
+
+uint32_t cke_graph_both(CkeGraph *graph, uint32_t first, uint32_t second)
+{
+    if (first == CKE_NONE || second == CKE_NONE)
+        return MIN(first, second);
+    uint32_t both = CKE_NONE;
+    cke_graph_join(graph, first, &both, CKE_CAUSE_NONE);
+    cke_graph_join(graph, second, &both, CKE_CAUSE_NONE);
+    return both;
 }
 
 bool cke_graph_depend(CkeGraph *graph, uint32_t source, CkeEdge edge)

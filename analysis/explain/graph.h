@@ -55,17 +55,18 @@ typedef struct {
 
 /* What the graph knows of an operation. */
 typedef struct {
-    int64_t issue_ns;      /* when the host had handed it over; CKE_LONG_AGO_NS when unknown */
-    int64_t ready_ns;      /* when the last of its edges allowed it to start */
-    double alone_ns;       /* its duration, less what it lost to others on an overfull device */
-    uint32_t previous;     /* the earlier operation of its device that a critical path goes on to */
-    uint8_t latency;       /* the CkeLatency of its last edge */
-    uint8_t delay_cause;   /* see `delayed` */
-    uint8_t resource;      /* the CkeResource that it waited for, or CKE_RESOURCE_COUNT */
-    bool delayed : 1;      /* a replay keeps start - ready_ns, unless it removes `delay_cause` */
-    bool squeezed : 1;     /* it ran while arithmetic calls the device overfull */
-    bool early : 1;        /* it started before its predecessor ended, as dependent launches may */
-    bool contradicted : 1; /* its launch or a dependency does not agree with its times */
+    int64_t issue_ns;    /* when the host had handed it over; CKE_LONG_AGO_NS when unknown */
+    int64_t ready_ns;    /* when the last of its edges allowed it to start */
+    double alone_ns;     /* its duration, less what it lost to others on an overfull device */
+    uint32_t previous;   /* the earlier operation of its device that a critical path goes on to */
+    uint8_t latency;     /* the CkeLatency of its last edge */
+    uint8_t delay_cause; /* see `delayed` */
+    uint8_t resource;    /* the CkeResource that it waited for, or CKE_RESOURCE_COUNT */
+    bool delayed : 1;    /* a replay keeps start - ready_ns, unless it removes `delay_cause` */
+    bool start_awaited : 1; /* it has an edge of the kind CKE_EDGE_START */
+    bool squeezed : 1;      /* it ran while arithmetic calls the device overfull */
+    bool early : 1;         /* it started before its predecessor ended, as dependent launches may */
+    bool contradicted : 1;  /* its launch or a dependency does not agree with its times */
 } CkeStep;
 
 /* Transfers in one direction compete for the device as kernels do, each kind in its own pool. */
@@ -101,6 +102,7 @@ typedef struct {
     GArray *points;
     GArray *edges;
     GArray *first_edges; /* for each node */
+    void *replay_nodes;  /* kept from one replay to the next, to spare the page faults */
     GHashTable *load_ns; /* from a call to the time that it spent loading or compiling code */
     double done;         /* the fraction of the work that earlier passes did */
     bool cancelled;
@@ -117,6 +119,9 @@ void cke_graph_add_edge(CkeGraph *graph, uint32_t source, CkeEdge edge);
 
 /* The point `*join`, created if CKE_NONE, completes no sooner than `source`, if there is one. */
 void cke_graph_join(CkeGraph *graph, uint32_t source, uint32_t *join, CkeCause cause);
+
+/* A node that completes with both, either of which may be CKE_NONE. */
+uint32_t cke_graph_both(CkeGraph *graph, uint32_t first, uint32_t second);
 
 /* The operation `edge.target` waits for `source`, which becomes its blocker if it is the last so
  * far. Returns false, and adds nothing, when the operation started too early for that. */

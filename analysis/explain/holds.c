@@ -231,7 +231,7 @@ static CkeHold recorded_wait(CkeHolds *holds, const CkeIssue *issue)
             continue;
         CkePoint awaited = cke_graph_describe(graph, node);
         if (awaited.end_ns - call->end_ns <= CLOCK_TOLERANCE_NS)
-            cke_graph_join(graph, node, &hold.awaited, CKE_CAUSE_NONE);
+            hold.awaited = cke_graph_both(graph, hold.awaited, node);
         else if (awaited.blocker_kind == CKE_BLOCKER_OPERATION)
             cke_graph_model_of(graph, awaited.blocker)->contradictions++;
     }

@@ -13,8 +13,8 @@ typedef struct {
 typedef struct Context {
     struct Context *next; /* of the same process */
     GArray *changed;      /* the queues with work that the frontiers lack */
-    Frontier all;
-    Frontier blocking;     /* of the streams that the default stream waits for */
+    Frontier blocking;    /* of the streams that the default stream waits for */
+    Frontier others;
     uint32_t last_default; /* the node that those streams wait for */
     bool last_default_is_download;
     int64_t end_ns;
@@ -24,7 +24,9 @@ typedef struct {
     Context *context;
     uint32_t last; /* the node that an in-order queue's next operation follows */
     Frontier done;
-    Frontier gate; /* the waits and barriers before the next operation */
+    Frontier gate;        /* the waits and barriers before the next operation */
+    uint32_t passed_gate; /* the nodes that its last operation waited for */
+    uint32_t passed_default;
     bool changed;
 } Queue;
 
@@ -61,7 +63,7 @@ static Context *new_context(Context **list)
     Context *context = g_new(Context, 1);
     *context = (Context){.next = *list,
                          .changed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                         .all = no_frontier,
+                         .others = no_frontier,
                          .blocking = no_frontier,
                          .last_default = CKE_NONE,
                          .end_ns = CKE_LONG_AGO_NS};
@@ -105,7 +107,8 @@ CkeQueues *cke_queues_new(CkeGraph *graph)
         if (!context)
             context = new_context(&queues->contexts[queue->process]);
         g_hash_table_insert(known, key, context);
-        queues->queues[i] = (Queue){context, CKE_NONE, no_frontier, no_frontier, false};
+        queues->queues[i] =
+            (Queue){context, CKE_NONE, no_frontier, no_frontier, CKE_NONE, CKE_NONE, false};
     }
     add_user_events(queues);
     return queues;
@@ -138,12 +141,16 @@ static bool follows_default(const CkeQueues *queues, uint32_t queue)
            !has_flag(queues, queue, CKE_QUEUE_DEFAULT);
 }
 
-static void add_work(CkeQueues *queues, uint32_t id, uint32_t node)
+/* `completes` says that the node's end implies that of the queue's earlier work. */
+static void add_work(CkeQueues *queues, uint32_t id, uint32_t node, bool completes)
 {
     Queue *queue = &queues->queues[id];
     if (node == CKE_NONE)
         return;
-    extend(queues->graph, &queue->done, node, CKE_CAUSE_NONE);
+    if (completes)
+        queue->done = (Frontier){node, true};
+    else
+        extend(queues->graph, &queue->done, node, CKE_CAUSE_NONE);
     queue->context->end_ns =
         MAX(queue->context->end_ns, cke_graph_describe(queues->graph, node).end_ns);
     int64_t *end_ns = &queues->ends_ns[queues->graph->trace->queues[id].process];
@@ -157,14 +164,18 @@ static Context *gather(CkeQueues *queues, Context *context)
 {
     for (guint i = 0; i < context->changed->len; i++) {
         uint32_t id = g_array_index(context->changed, uint32_t, i);
-        uint32_t done = seal(&queues->queues[id].done);
-        extend(queues->graph, &context->all, done, CKE_CAUSE_NONE);
-        if (follows_default(queues, id))
-            extend(queues->graph, &context->blocking, done, CKE_CAUSE_NONE);
+        extend(queues->graph, follows_default(queues, id) ? &context->blocking : &context->others,
+               seal(&queues->queues[id].done), CKE_CAUSE_NONE);
         queues->queues[id].changed = false;
     }
     g_array_set_size(context->changed, 0);
     return context;
+}
+
+static uint32_t all_work(CkeQueues *queues, Context *context)
+{
+    gather(queues, context);
+    return cke_graph_both(queues->graph, seal(&context->blocking), seal(&context->others));
 }
 
 /* What work that is put on the queue now waits for through the default stream. */
@@ -174,6 +185,24 @@ static uint32_t through_default(CkeQueues *queues, uint32_t id)
     if (has_flag(queues, id, CKE_QUEUE_DEFAULT))
         return seal(&gather(queues, context)->blocking);
     return follows_default(queues, id) ? context->last_default : CKE_NONE;
+}
+
+/* An in-order queue passes a wait on from one operation to the next. The later ones need an edge of
+ * their own only for a replay without that order, and only if they were launched during the wait.
+ */
+static uint32_t unless_passed(const CkeQueues *queues, uint32_t node, uint32_t passed,
+                              uint32_t call)
+{
+    const CkeGraph *graph = queues->graph;
+    bool over = node != CKE_NONE && node == passed &&
+                cke_graph_describe(graph, node).end_ns <= graph->trace->calls[call].start_ns;
+    return over ? CKE_NONE : node;
+}
+
+static uint32_t gate_of(CkeQueues *queues, uint32_t id, uint32_t call)
+{
+    Queue *queue = &queues->queues[id];
+    return unless_passed(queues, seal(&queue->gate), queue->passed_gate, call);
 }
 
 static void require(CkeGraph *graph, uint32_t source, CkeEdge edge)
@@ -227,18 +256,25 @@ static void add_operation(CkeQueues *queues, const CkeIssue *issue, uint32_t ind
                             : context->last_default_is_download;
     CkeCause also = freed && others != CKE_NONE ? CKE_CAUSE_BLOCKING_COPY : CKE_CAUSE_NONE;
 
-    if (!has_flag(queues, operation->queue, CKE_QUEUE_OUT_OF_ORDER))
+    bool in_order = !has_flag(queues, operation->queue, CKE_QUEUE_OUT_OF_ORDER);
+    if (in_order)
         follow_in_queue(graph, queue->last, index, on_default ? also : CKE_CAUSE_NONE);
-    require(graph, others,
+    require(graph, unless_passed(queues, others, queue->passed_default, issue->call),
             (CkeEdge){.target = index, .cause = CKE_CAUSE_DEFAULT_STREAM, .also = also});
-    require(graph, seal(&queue->gate), (CkeEdge){.target = index});
+    require(graph, gate_of(queues, operation->queue, issue->call), (CkeEdge){.target = index});
+    queue->passed_default = others;
+    queue->passed_gate = in_order ? queue->gate.point : CKE_NONE;
     for (uint32_t i = 0; i < issue->sync_count; i++) {
         if (issue->syncs[i].kind == CKE_SYNC_WAIT_LIST)
             require(graph, target_of(queues, &issue->syncs[i]),
                     (CkeEdge){.target = index, .cause = CKE_CAUSE_EVENT_WAIT});
     }
 
-    add_work(queues, operation->queue, index);
+    /* A replay without the queue's order still does not let it overtake what was long done. */
+    bool was_idle =
+        queue->done.point == CKE_NONE || cke_graph_describe(graph, queue->done.point).end_ns <=
+                                             graph->trace->calls[issue->call].start_ns;
+    add_work(queues, operation->queue, index, in_order && was_idle);
     if (queue->last == CKE_NONE ||
         cke_graph_describe(graph, queue->last).end_ns <= operation->end_ns)
         queue->last = index;
@@ -272,7 +308,7 @@ static uint32_t add_operations(CkeQueues *queues, const CkeIssue *issue)
                                    .latency = CKE_LATENCY_OTHER});
         cke_graph_join(graph, index, &whole, CKE_CAUSE_NONE);
     }
-    add_work(queues, home, whole);
+    add_work(queues, home, whole, false);
     queues->queues[home].last = whole;
     return whole;
 }
@@ -289,17 +325,18 @@ static uint32_t add_marker(CkeQueues *queues, const CkeIssue *issue, const CkeSy
                            CKE_CAUSE_EVENT_WAIT);
     }
 
-    uint32_t marker = CKE_NONE;
+    uint32_t marker = cke_graph_both(graph, listed, gate_of(queues, sync->queue, sync->call));
     if (in_order || listed == CKE_NONE)
-        cke_graph_join(graph, seal(&queue->done), &marker, CKE_CAUSE_NONE);
-    cke_graph_join(graph, listed, &marker, CKE_CAUSE_NONE);
-    cke_graph_join(graph, seal(&queue->gate), &marker, CKE_CAUSE_NONE);
+        marker = cke_graph_both(graph, seal(&queue->done), marker);
     uint32_t others = through_default(queues, sync->queue);
-    cke_graph_join(graph, others, &marker, CKE_CAUSE_DEFAULT_STREAM);
+    uint32_t behind_default = CKE_NONE;
+    cke_graph_join(graph, unless_passed(queues, others, queue->passed_default, sync->call),
+                   &behind_default, CKE_CAUSE_DEFAULT_STREAM);
+    marker = cke_graph_both(graph, marker, behind_default);
 
     if (in_order || sync->kind == CKE_SYNC_BARRIER)
         extend(graph, &queue->gate, in_order ? listed : marker, CKE_CAUSE_EVENT_WAIT);
-    add_work(queues, sync->queue, listed);
+    add_work(queues, sync->queue, listed, false);
     if (has_flag(queues, sync->queue, CKE_QUEUE_DEFAULT) && others != CKE_NONE) {
         queue->context->last_default = marker;
         queue->context->last_default_is_download = false;
@@ -342,15 +379,16 @@ uint32_t cke_queues_awaited(CkeQueues *queues, const CkeSync *sync)
     }
     Queue *queue = &queues->queues[sync->queue];
     if (sync->kind == CKE_SYNC_HOST_DEVICE)
-        return seal(&gather(queues, queue->context)->all);
+        return all_work(queues, queue->context);
 
-    uint32_t awaited = CKE_NONE;
-    cke_graph_join(queues->graph, seal(&queue->done), &awaited, CKE_CAUSE_NONE);
-    cke_graph_join(queues->graph, seal(&queue->gate), &awaited, CKE_CAUSE_NONE);
-    if (has_flag(queues, sync->queue, CKE_QUEUE_DEFAULT))
-        cke_graph_join(queues->graph, through_default(queues, sync->queue), &awaited,
-                       CKE_CAUSE_DEFAULT_STREAM);
-    return awaited;
+    uint32_t own =
+        cke_graph_both(queues->graph, seal(&queue->done), gate_of(queues, sync->queue, sync->call));
+    if (!has_flag(queues, sync->queue, CKE_QUEUE_DEFAULT))
+        return own;
+    uint32_t others = CKE_NONE;
+    cke_graph_join(queues->graph, through_default(queues, sync->queue), &others,
+                   CKE_CAUSE_DEFAULT_STREAM);
+    return cke_graph_both(queues->graph, own, others);
 }
 
 bool cke_queues_are_busy(const CkeQueues *queues, uint32_t process, int64_t time_ns)
@@ -367,5 +405,5 @@ uint32_t cke_queues_drained(CkeQueues *queues, uint32_t process, CkeInterval dur
             (!latest || context->end_ns > latest->end_ns))
             latest = context;
     }
-    return latest ? seal(&gather(queues, latest)->all) : CKE_NONE;
+    return latest ? all_work(queues, latest) : CKE_NONE;
 }

@@ -3,6 +3,7 @@
 #include "analysis/explain/heap.h"
 
 #include <math.h>
+#include <string.h>
 
 #define ROUNDING 1e-4
 
@@ -24,20 +25,29 @@ typedef struct {
 } Progress;
 
 typedef struct {
+    double ready_ns; /* by the edges followed so far */
+    union {
+        uint32_t missing;  /* the edges not yet followed */
+        uint32_t next_due; /* once there are none */
+    };
+    uint32_t latencies; /* where its row of Replay.latencies_ns begins; the first is all zeros */
+} Node;
+
+typedef struct {
     CkeGraph *graph;
-    CkeCause removed;
-    double *ready_ns;  /* for each node, by the edges followed so far */
-    uint32_t *missing; /* for each node, the edges not yet followed */
-    GArray *due;       /* points that miss nothing */
-    CkeHeap arrivals;  /* operations that miss nothing */
-    CkeHeap ends;      /* pools by their next end; an entry may be out of date */
-    Pool *pools;       /* CKE_POOL_COUNT for each device */
+    CkeCause removed; /* CKE_CAUSE_COUNT for none */
+    Node *nodes;
+    double *latencies_ns; /* a row of CKE_LATENCY_COUNT for each device's kernels and transfers */
+    uint32_t due;         /* the first of the points that miss nothing, or CKE_NONE */
+    CkeHeap arrivals;     /* operations that miss nothing */
+    CkeHeap ends;         /* pools by their next end; an entry may be out of date */
+    Pool *pools;          /* CKE_POOL_COUNT for each device */
     Progress *devices;
 } Replay;
 
 static bool is_removed(const Replay *replay, CkeCause cause)
 {
-    return cause != CKE_CAUSE_NONE && cause == replay->removed;
+    return cause == replay->removed;
 }
 
 static bool is_kept(const Replay *replay, const CkeEdge *edge)
@@ -56,23 +66,20 @@ static bool keeps_delay(const Replay *replay, uint32_t operation)
     return step->delayed && !is_removed(replay, step->delay_cause);
 }
 
-static double latency_ns(const Replay *replay, uint32_t operation, CkeLatency latency)
+static double latency_ns(const Replay *replay, uint32_t node, CkeLatency latency)
 {
-    /* That prediction is a bound, and the launches that fix it pass work on faster. */
-    if (replay->removed == CKE_CAUSE_LAUNCH_BOUND)
-        return 0;
-    bool transfer = replay->graph->trace->operations[operation].kind != CKE_KIND_KERNEL;
-    return cke_graph_model_of(replay->graph, operation)->latency_ns[transfer][latency];
+    return replay->latencies_ns[replay->nodes[node].latencies + latency];
 }
 
 static void schedule(Replay *replay, uint32_t node)
 {
     if (!is_operation(replay, node)) {
-        g_array_append_val(replay->due, node);
+        replay->nodes[node].next_due = replay->due;
+        replay->due = node;
         return;
     }
     const CkeGraph *graph = replay->graph;
-    double ready_ns = replay->ready_ns[node];
+    double ready_ns = replay->nodes[node].ready_ns;
     if (ready_ns == -INFINITY)
         ready_ns = (double)(graph->steps[node].ready_ns - replay->graph->origin_ns);
     if (keeps_delay(replay, node))
@@ -82,8 +89,8 @@ static void schedule(Replay *replay, uint32_t node)
 
 static void allow(Replay *replay, uint32_t node, double time_ns)
 {
-    replay->ready_ns[node] = MAX(replay->ready_ns[node], time_ns);
-    if (--replay->missing[node] == 0)
+    replay->nodes[node].ready_ns = MAX(replay->nodes[node].ready_ns, time_ns);
+    if (--replay->nodes[node].missing == 0)
         schedule(replay, node);
 }
 
@@ -108,18 +115,18 @@ static void release(Replay *replay, uint32_t node, bool at_start, double time_ns
         if ((edge->kind == CKE_EDGE_START) != at_start || !is_kept(replay, edge))
             continue;
         double lag_ns = edge->kind == CKE_EDGE_HOST ? think_time_ns(replay, node, edge->target) : 0;
-        if (is_operation(replay, edge->target) && !keeps_delay(replay, edge->target))
-            lag_ns += latency_ns(replay, edge->target, edge->latency);
+        lag_ns += latency_ns(replay, edge->target, edge->latency);
         allow(replay, edge->target, time_ns + lag_ns);
     }
 }
 
 static void pass_points(Replay *replay)
 {
-    while (replay->due->len) {
-        uint32_t node = g_array_index(replay->due, uint32_t, --replay->due->len);
+    while (replay->due != CKE_NONE) {
+        uint32_t node = replay->due;
+        replay->due = replay->nodes[node].next_due;
         const CkePoint *point = cke_graph_point(replay->graph, node);
-        double time_ns = replay->ready_ns[node];
+        double time_ns = replay->nodes[node].ready_ns;
         if (time_ns == -INFINITY && point->issue_ns != CKE_LONG_AGO_NS)
             time_ns = (double)(point->issue_ns - replay->graph->origin_ns);
         if (!is_removed(replay, point->cause))
@@ -182,7 +189,8 @@ static void start(Replay *replay, Pool *pool, uint32_t operation, double extra_n
         replay->devices[device].start_ns = pool->now_ns;
         open_device(replay, &graph->trace->devices[device], pool->now_ns);
     }
-    release(replay, operation, true, pool->now_ns);
+    if (graph->steps[operation].start_awaited)
+        release(replay, operation, true, pool->now_ns);
 }
 
 static void arrive(Replay *replay, CkeHeapEntry arrival)
@@ -218,28 +226,42 @@ static void end_next(Replay *replay, Pool *pool)
     plan_next_end(replay, pool);
 }
 
-static void count_missing(Replay *replay)
+static void prepare_device(Replay *replay, uint32_t index)
+{
+    const CkeDevice *device = &replay->graph->trace->devices[index];
+    const CkeDeviceModel *model = &replay->graph->devices[index];
+    uint32_t row = (2 * index + 1) * CKE_LATENCY_COUNT;
+    /* That prediction is a bound, and the launches that fix it pass work on faster. */
+    if (replay->removed != CKE_CAUSE_LAUNCH_BOUND)
+        memcpy(&replay->latencies_ns[row], model->latency_ns, sizeof model->latency_ns);
+    for (uint32_t i = 0; i < device->operation_count; i++) {
+        uint32_t operation = device->first_operation + i;
+        bool transfer = replay->graph->trace->operations[operation].kind != CKE_KIND_KERNEL;
+        replay->nodes[operation] =
+            (Node){-INFINITY,
+                   {i > 0},
+                   keeps_delay(replay, operation) ? 0 : row + transfer * CKE_LATENCY_COUNT};
+    }
+}
+
+static void prepare(Replay *replay)
 {
     const CkeGraph *graph = replay->graph;
-    for (uint32_t node = 0; node < graph->first_edges->len; node++) {
-        replay->ready_ns[node] = -INFINITY;
-        replay->missing[node] = is_operation(replay, node);
-    }
-    for (uint32_t i = 0; i < graph->trace->device_count; i++) {
-        if (graph->trace->devices[i].operation_count)
-            replay->missing[graph->trace->devices[i].first_operation] = 0;
-    }
+    for (uint32_t i = 0; i < graph->trace->device_count; i++)
+        prepare_device(replay, i);
+    for (uint32_t node = graph->trace->operation_count; node < graph->first_edges->len; node++)
+        replay->nodes[node] = (Node){.ready_ns = -INFINITY};
     for (guint i = 0; i < graph->edges->len; i++) {
         const CkeEdge *edge = &g_array_index(graph->edges, CkeEdge, i);
-        replay->missing[edge->target] += is_kept(replay, edge);
+        replay->nodes[edge->target].missing += is_kept(replay, edge);
     }
 }
 
 static void run(Replay *replay)
 {
-    count_missing(replay);
+    prepare(replay);
     for (uint32_t node = 0; node < replay->graph->first_edges->len; node++) {
-        if (replay->missing[node] == 0)
+        if (replay->nodes[node].missing == 0)
             schedule(replay, node);
     }
     for (size_t step = 0; cke_graph_continue(replay->graph, step); step++) {
@@ -262,9 +284,10 @@ void cke_replay(CkeGraph *graph, CkeCause removed, double *spans_ns)
 {
     const CkeTrace *trace = graph->trace;
     size_t pool_count = (size_t)trace->device_count * CKE_POOL_COUNT;
-    g_autofree double *ready_ns = g_new(double, graph->first_edges->len);
-    g_autofree uint32_t *missing = g_new(uint32_t, graph->first_edges->len);
-    g_autoptr(GArray) due = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree double *latencies_ns =
+        g_new0(double, (2 * (size_t)trace->device_count + 1) * CKE_LATENCY_COUNT);
+    if (!graph->replay_nodes)
+        graph->replay_nodes = g_new(Node, graph->first_edges->len);
     g_autofree Pool *pools = g_new(Pool, pool_count);
     g_autofree Progress *devices = g_new0(Progress, trace->device_count);
     for (size_t i = 0; i < pool_count; i++)
@@ -272,10 +295,10 @@ void cke_replay(CkeGraph *graph, CkeCause removed, double *spans_ns)
             (Pool){.waiting = g_array_new(FALSE, FALSE, sizeof(uint32_t)), .next_end_ns = NAN};
 
     Replay replay = {.graph = graph,
-                     .removed = removed,
-                     .ready_ns = ready_ns,
-                     .missing = missing,
-                     .due = due,
+                     .removed = removed ? removed : CKE_CAUSE_COUNT,
+                     .nodes = graph->replay_nodes,
+                     .latencies_ns = latencies_ns,
+                     .due = CKE_NONE,
                      .pools = pools,
                      .devices = devices};
     run(&replay);

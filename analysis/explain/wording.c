@@ -13,7 +13,7 @@
 
 /* What recording adds to a launch. docs/causes.md says where these were measured. */
 enum {
-    CUDA_TRACING_NS = 1300,
+    CUDA_TRACING_NS = 2300,
     OPENCL_GPU_TRACING_NS = 9000,
     OPENCL_CPU_TRACING_NS = 2000,
 };
@@ -124,7 +124,9 @@ static void append_tracer_share(GString *out, const Subject *subject, int64_t st
     int64_t cost_ns = g_str_equal(subject->device->api, "cuda") ? CUDA_TRACING_NS
                       : subject->device->flags & CKE_DEVICE_CPU ? OPENCL_CPU_TRACING_NS
                                                                 : OPENCL_GPU_TRACING_NS;
-    g_string_append_printf(out, " The tracer's own share is about %s a launch, or %s (estimate).",
+    g_string_append_printf(out,
+                           " The tracer's own share is about %s a launch, or %s (estimate), and "
+                           "more where other calls come with each.",
                            cke_text_duration(cost_ns).text,
                            cke_text_percent(MIN(cost_ns, each_ns), each_ns).text);
     if (stalled_ns)
