@@ -8,6 +8,33 @@
 
 #define CKE_INLINE __attribute__((always_inline))
 
+CKE_INLINE ulong cke_group(void)
+{
+    return get_group_id(0) +
+           get_num_groups(0) * (get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2));
+}
+
+CKE_INLINE ulong cke_groups(void)
+{
+    return (ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2);
+}
+
+CKE_INLINE __global ulong *cke_header(__global ulong *cke_slots, uint4 cke_range)
+{
+    return cke_slots + 3 * (ulong)cke_range.s0;
+}
+
+CKE_INLINE __global ulong *cke_slot(__global ulong *cke_slots, uint4 cke_range)
+{
+    return cke_header(cke_slots, cke_range) + 3 * (1 + cke_group());
+}
+
+CKE_INLINE int cke_reports_start(uint4 cke_range)
+{
+    return ((get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) &
+           (cke_group() < cke_range.s1);
+}
+
 #ifdef CKE_STAMP_NVIDIA
 
 CKE_INLINE ulong cke_now(void)
@@ -17,94 +44,88 @@ CKE_INLINE ulong cke_now(void)
     return cke_time;
 }
 
-CKE_INLINE uint cke_place(void)
+CKE_INLINE void cke_enter(__global ulong *cke_slots, uint4 cke_range)
 {
-    uint cke_sm;
-    __asm__ __volatile__("mov.u32 %0, %%smid;" : "=r"(cke_sm));
-    return cke_sm;
+    if (cke_reports_start(cke_range)) {
+        uint cke_sm;
+        __asm__ __volatile__("mov.u32 %0, %%smid;" : "=r"(cke_sm));
+        cke_slot(cke_slots, cke_range)[0] = cke_now();
+        cke_slot(cke_slots, cke_range)[2] = upsample(cke_range.s2, cke_sm);
+        if (cke_group() == 0) {
+            cke_header(cke_slots, cke_range)[0] = cke_groups();
+            cke_header(cke_slots, cke_range)[2] = upsample(cke_range.s2, 0u);
+        }
+    }
 }
 
-/* Warps end in any order, so one lane of each reports. */
-CKE_INLINE int cke_reports_end(void)
+/* Warps end in any order, so one lane of each reports. What an earlier launch left in the slot is
+ * older, so slots need no clearing. */
+CKE_INLINE void cke_leave(__global ulong *cke_slots, uint4 cke_range)
 {
     uint cke_active, cke_lower;
     __asm__ __volatile__("activemask.b32 %0;" : "=r"(cke_active));
     __asm__ __volatile__("mov.u32 %0, %%lanemask_lt;" : "=r"(cke_lower));
-    return (cke_active & cke_lower) == 0;
+    if ((cke_active & cke_lower) == 0 && cke_group() < cke_range.s1)
+        __asm__ __volatile__("red.global.max.u64 [%0], %1;"
+                             :
+                             : "l"(cke_slot(cke_slots, cke_range) + 1), "l"(cke_now()));
 }
 
-/* What an earlier launch left in the slot is older, so slots need no clearing. */
-CKE_INLINE void cke_store_end(__global ulong *cke_word)
-{
-    __asm__ __volatile__("red.global.max.u64 [%0], %1;" : : "l"(cke_word), "l"(cke_now()));
-}
+/* Threads leave at once, as they did before, since the others may be waiting at a barrier. */
+#define CKE_RETURN for (cke_leave(cke_stamps, cke_window);;) return
 
-#else /* PoCL on x86-64 */
+#else
 
-CKE_INLINE ulong cke_now(void)
-{
-    return __builtin_readcyclecounter();
-}
-
-/* A compute unit is a worker thread, which may move between cores. */
-CKE_INLINE uint cke_place(void)
-{
-    ulong cke_thread;
-    __asm__ __volatile__("movq %%fs:0, %0" : "=r"(cke_thread));
-    return (uint)(cke_thread >> 12);
-}
-
-/* The worker runs the work-items in order. */
-CKE_INLINE int cke_reports_end(void)
-{
-    return (get_local_id(0) + 1 == get_local_size(0)) & (get_local_id(1) + 1 == get_local_size(1)) &
-           (get_local_id(2) + 1 == get_local_size(2));
-}
-
-CKE_INLINE void cke_store_end(__global ulong *cke_word)
-{
-    *cke_word = cke_now();
-}
-
+/* PoCL on x86-64. It cuts a kernel into loops at its barriers, and more branches can make it cut
+ * wrongly, so ours stay in functions of their own. Inline assembly would crash PoCL 5.
+ *
+ * Times are ticks. The SM is the worker's thread pointer, since workers may move between cores. */
+#if __clang_major__ < 14
+#error "older code generators may abort on __builtin_thread_pointer"
 #endif
 
-CKE_INLINE ulong cke_group(void)
+__attribute__((noinline)) void cke_stamp_start(int cke_reports, __global ulong *cke_own,
+                                               __global ulong *cke_first, ulong cke_count,
+                                               ulong cke_tag)
 {
-    return get_group_id(0) +
-           get_num_groups(0) * (get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2));
+    if (cke_reports) {
+        cke_first[0] = cke_count;
+        cke_first[2] = cke_tag;
+        cke_own[2] = cke_tag | (uint)((ulong)__builtin_thread_pointer() >> 12);
+        cke_own[0] = __builtin_ia32_rdtsc();
+    }
+}
+
+__attribute__((noinline)) void cke_stamp_end(int cke_reports, __global ulong *cke_own)
+{
+    if (cke_reports)
+        cke_own[1] = __builtin_ia32_rdtsc();
 }
 
 CKE_INLINE void cke_enter(__global ulong *cke_slots, uint4 cke_range)
 {
-    if ((get_local_id(0) | get_local_id(1) | get_local_id(2)) != 0 || cke_group() >= cke_range.s1)
-        return;
-    __global ulong *cke_header = cke_slots + 3 * (ulong)cke_range.s0;
-    __global ulong *cke_slot = cke_header + 3 * (1 + cke_group());
-    ulong cke_tag = (ulong)cke_range.s2 << 32;
-    cke_slot[0] = cke_now();
-    cke_slot[2] = cke_tag | cke_place();
-    if (cke_group() == 0) {
-        cke_header[0] = (ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2);
-        cke_header[2] = cke_tag;
-    }
+    cke_stamp_start(cke_reports_start(cke_range), cke_slot(cke_slots, cke_range),
+                    cke_header(cke_slots, cke_range), cke_groups(), (ulong)cke_range.s2 << 32);
 }
 
+/* The worker runs the work-items in order, so the last one reports. */
 CKE_INLINE void cke_leave(__global ulong *cke_slots, uint4 cke_range)
 {
-    if (cke_reports_end() && cke_group() < cke_range.s1)
-        cke_store_end(cke_slots + 3 * (cke_range.s0 + 1 + cke_group()) + 1);
+    int cke_is_last = (get_local_id(0) + 1 == get_local_size(0)) &
+                      (get_local_id(1) + 1 == get_local_size(1)) &
+                      (get_local_id(2) + 1 == get_local_size(2));
+    cke_stamp_end(cke_is_last & (cke_group() < cke_range.s1), cke_slot(cke_slots, cke_range));
 }
 
-/* The parameters hide these constants, so outside a stamped kernel the macros do nothing. */
-enum { cke_stamps, cke_window };
+/* One exit keeps the kernel's control flow as it was. With a stamp at each return, PoCL takes a
+ * branch that differs between work-items for one that does not, and computes the wrong thing. */
+#define CKE_RETURN for (;; ({ goto cke_exit; }))
+
+#endif
 
 #define CKE_PARAMETERS __global ulong *cke_stamps, uint4 cke_window
-#define CKE_STAMP(cke_function)                                                                    \
-    (sizeof(cke_window) == sizeof(uint4)                                                           \
-         ? cke_function((__global ulong *)cke_stamps, (uint4)(cke_window))                         \
-         : (void)0)
-#define CKE_ENTER CKE_STAMP(cke_enter)
-#define CKE_LEAVE CKE_STAMP(cke_leave)
 
-/* This also reaches the returns inside macros and included files, and stays one statement. */
-#define return for (CKE_LEAVE;;) return
+/* Between these two, `return` is a macro for CKE_RETURN, which so reaches the returns inside other
+ * macros too. A macro cannot define one, so the rewriter has pushed both meanings in advance. */
+#define CKE_ENTER cke_enter(cke_stamps, cke_window); _Pragma("pop_macro(\"return\")")
+#define CKE_LEAVE cke_exit: cke_leave(cke_stamps, cke_window); _Pragma("pop_macro(\"return\")")

@@ -24,9 +24,14 @@ static CkeToken next_own(CkeLexer *lexer, size_t *added)
             return token;
         g_assert_false(lexer->in_directive);
         ++*added;
+        if (cke_token_is(token, "CKE_LEAVE")) {
+            CkeToken brace = cke_lexer_next(lexer);
+            while (!cke_token_is(cke_lexer_next(lexer), "}"))
+                g_assert_true(lexer->next < lexer->end);
+            return brace;
+        }
         CkeLexer ahead = *lexer;
-        CkeToken separator = cke_lexer_next(&ahead);
-        if (cke_token_is(separator, ",") || cke_token_is(separator, ";"))
+        if (cke_token_is(token, "CKE_PARAMETERS") && cke_token_is(cke_lexer_next(&ahead), ","))
             *lexer = ahead;
     }
 }

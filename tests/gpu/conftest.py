@@ -32,6 +32,15 @@ def torch_python():
     return sys.executable
 
 
+@pytest.fixture
+def nvidia_opencl(monkeypatch, tmp_path):
+    """Containers often have the driver without the file that names it to loaders."""
+    vendors = tmp_path / "vendors"
+    vendors.mkdir()
+    (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
+    monkeypatch.setenv("OCL_ICD_VENDORS", f"{vendors}/")
+
+
 def pytest_configure(config):
     config.addinivalue_line(
         "markers", "shares_gpu: asserts nothing about timing, so it may run beside other tests"

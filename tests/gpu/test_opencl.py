@@ -11,14 +11,7 @@ TOOLKIT_LOADER = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64/l
 UNTIMED = "operations that were launched, but not timed before the end"
 KERNEL_NS = 2_000_000
 
-
-@pytest.fixture(autouse=True)
-def only_nvidia(monkeypatch, tmp_path):
-    """Containers often have the driver without the file that names it to loaders."""
-    vendors = tmp_path / "vendors"
-    vendors.mkdir()
-    (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    monkeypatch.setenv("OCL_ICD_VENDORS", f"{vendors}/")
+pytestmark = pytest.mark.usefixtures("nvidia_opencl")
 
 
 @pytest.mark.parametrize("loader", ["default", "toolkit"])

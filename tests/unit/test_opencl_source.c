@@ -4,8 +4,8 @@
 #include <string.h>
 
 #define P "CKE_PARAMETERS"
-#define ENTER " CKE_ENTER;"
-#define LEAVE " CKE_LEAVE;"
+#define ENTER " CKE_ENTER "
+#define LEAVE " CKE_LEAVE "
 
 /* The kernel is `k`. Without `expected`, the source must stay as it is. */
 static const struct {
@@ -63,6 +63,7 @@ static const struct {
 
 static void test_rewrites(void)
 {
+    g_autoptr(GRegex) proofs = g_regex_new(" void cke_after_[0-9]+\\(void\\) {}", 0, 0, NULL);
     for (size_t index = 0; index < G_N_ELEMENTS(rewrites); index++) {
         const char *source = rewrites[index].source;
         const char *expected = rewrites[index].expected;
@@ -70,7 +71,8 @@ static void test_rewrites(void)
         CkeScan scan;
         g_assert_true(cke_source_scan(source, strlen(source), &entry, 1, &scan));
         g_autofree char *text = cke_source_rewrite("", source, strlen(source), &scan);
-        g_assert_cmpstr(strstr(text, "#line 1\n") + 8, ==, expected ? expected : source);
+        g_autofree char *shown = g_regex_replace_literal(proofs, text, -1, 0, "", 0, NULL);
+        g_assert_cmpstr(strstr(shown, "#line 1\n") + 8, ==, expected ? expected : source);
         g_assert_cmpint(cke_entry_is_stamped(&entry), ==, expected != NULL);
         free(scan.sites);
     }
@@ -85,6 +87,29 @@ static void test_variables(void)
         g_assert_true(cke_source_scan(source, strlen(source), NULL, 0, &scan));
         g_assert_cmpint(scan.may_keep_state, ==, variables[index].may_keep_state);
         g_assert_cmpint(scan.has_global_variable, ==, variables[index].has_global_variable);
+    }
+}
+
+static void test_flow(void)
+{
+    static const struct {
+        const char *source;
+        bool fragile;
+    } cases[] = {
+        {"void k() { return; barrier(); return; }", true},
+        {"#define OUT return\n#define END OUT\nint f() { barrier(); } void k() { END; f(); OUT; }",
+         true},
+        {"void k() { return; return; barrier(); }", false},
+        {"void k() { barrier(); return; return; }", false},
+        {"int f() { return 1; } void k() { f(); barrier(); return; }", false},
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        CkeEntryPoint entry = {.name = "k"};
+        CkeScan scan;
+        g_assert_true(
+            cke_source_scan(cases[index].source, strlen(cases[index].source), &entry, 1, &scan));
+        g_assert_cmpint(entry.fragile, ==, cases[index].fragile);
+        free(scan.sites);
     }
 }
 
@@ -106,6 +131,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/opencl-source/rewrites", test_rewrites);
     g_test_add_func("/opencl-source/variables", test_variables);
+    g_test_add_func("/opencl-source/flow", test_flow);
     g_test_add_func("/opencl-source/refusals", test_refusals);
     return g_test_run();
 }

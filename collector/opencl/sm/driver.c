@@ -70,3 +70,28 @@ size_t cke_sm_source_size(cl_program program)
     cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
     return size;
 }
+
+bool cke_sm_binaries_may_hold(cl_program program, const char *text)
+{
+    enum {
+        MOST_DEVICES = 64
+    };
+    size_t sizes[MOST_DEVICES] = {0};
+    char *binaries[MOST_DEVICES] = {0};
+    size_t list_bytes = 0;
+    cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes,
+                                   &list_bytes);
+    size_t total = 0;
+    for (size_t index = 0; index < MOST_DEVICES; index++)
+        total += sizes[index];
+    char *all = total > 0 ? calloc(total, 1) : NULL;
+    if (!all)
+        return true;
+    for (size_t index = 0, offset = 0; index < MOST_DEVICES; offset += sizes[index++])
+        binaries[index] = sizes[index] > 0 ? all + offset : NULL;
+    bool may_hold = cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, list_bytes,
+                                                   binaries, NULL) != CL_SUCCESS ||
+                    memmem(all, total, text, strlen(text));
+    free(all);
+    return may_hold;
+}

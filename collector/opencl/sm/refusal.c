@@ -19,9 +19,12 @@ static const struct {
                            "spell out its name, parentheses and braces in the program's source"},
     [CKE_REFUSAL_CALLED] = {"another kernel or a macro calls it",
                             "move its body to a plain function that both call"},
+    [CKE_REFUSAL_FRAGILE] = {"it returns both before and after a barrier, and PoCL can compile "
+                             "that wrongly once it is changed in any way",
+                             "turn the later returns into conditions"},
     [CKE_REFUSAL_STATE] = {"its program may have global or static variables, which an instrumented "
                            "copy would not share",
-                           "keep them in a buffer, and build with -cl-std=CL1.2"},
+                           "keep them in a buffer; on PoCL, also build with -cl-std=CL1.2"},
     [CKE_REFUSAL_UNSAFE_MATH] = {"it is built with unsafe math options, under which stamps could "
                                  "change its rounding on a CPU",
                                  "build without -cl-fast-relaxed-math and "

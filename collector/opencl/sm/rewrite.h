@@ -1,8 +1,9 @@
 /* Makes the source of a twin: kernels/stamps.cl, then the program's own text with two more
  * parameters in each kernel and a statement inside each of its outer braces.
  *
- * Nothing else is touched, and lines keep their numbers. The statements neither read the program's
- * data nor jump, so one that lands at the wrong brace is harmless or does not compile. */
+ * Nothing else is touched, and lines keep their numbers. A misled scanner cannot change a result:
+ * the stamps compile only in a function that has the parameters, and the closing brace is followed
+ * by a definition that compiles only outside any function. */
 #pragma once
 
 #include "collector/opencl/sm/scanner.h"

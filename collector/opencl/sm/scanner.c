@@ -1,6 +1,6 @@
 #include "collector/opencl/sm/scanner.h"
 
-#include "collector/opencl/sm/lexer.h"
+#include "collector/opencl/sm/flow.h"
 #include "collector/opencl/sm/variables.h"
 
 #include <stdlib.h>
@@ -23,6 +23,8 @@ typedef struct {
     Phase phase;
     CkeEntryPoint *entry;
     CkeDeclaration declaration;
+    CkeToken function; /* the latest name at file scope */
+    CkeFlow flow;
 } Position;
 
 typedef struct {
@@ -37,6 +39,7 @@ typedef struct {
     size_t entry_count;
     CkeScan *scan;
     size_t site_capacity;
+    CkeFlowWords flow_words;
     Position position;
     Condition conditions[MAX_CONDITIONS];
     size_t condition_count;
@@ -102,8 +105,12 @@ static void next_branch(Scanner *scanner)
 static void scan_macro(Scanner *scanner)
 {
     cke_variables_check_macro(scanner->lexer, scanner->scan);
+    CkeLexer ahead = scanner->lexer;
+    CkeToken name = cke_lexer_next(&ahead);
     while (scanner->lexer.in_directive) {
-        CkeEntryPoint *entry = find_entry(scanner, cke_lexer_next(&scanner->lexer));
+        CkeToken token = cke_lexer_next(&scanner->lexer);
+        cke_flow_learn(&scanner->flow_words, name, true, token);
+        CkeEntryPoint *entry = find_entry(scanner, token);
         if (entry)
             entry->called = true;
     }
@@ -148,18 +155,32 @@ static void scan_file_scope(Scanner *scanner, CkeToken token, CkeEntryPoint *ent
 {
     Position *position = &scanner->position;
     cke_declaration_add(&position->declaration, token, scanner->scan);
+    if (token.kind == CKE_TOKEN_WORD && !position->declaration.after_attribute)
+        position->function = token;
     if (entry) {
         begin_head(scanner, entry);
     } else if (position->phase == IN_HEAD && cke_token_is(token, "{")) {
         add_site(scanner, CKE_SITE_ENTER, token.text + 1, 0);
         position->entry->defined = true;
         position->phase = IN_BODY;
+        position->flow = CKE_FLOW_PLAIN;
     } else if (position->phase == IN_BODY && cke_token_is(token, "}")) {
-        add_site(scanner, CKE_SITE_LEAVE, token.text, 0);
+        add_site(scanner, CKE_SITE_LEAVE, token.text, 1);
         position->phase = OUTSIDE;
     } else if (!cke_token_is(token, "(") && !cke_token_is(token, ")") &&
                !cke_token_is(token, "__attribute__")) {
         position->phase = OUTSIDE;
+    }
+}
+
+static void scan_body(Scanner *scanner, CkeToken token)
+{
+    Position *position = &scanner->position;
+    cke_variables_check_body(token, scanner->lexer, scanner->scan);
+    cke_flow_learn(&scanner->flow_words, position->function, false, token);
+    if (position->phase == IN_BODY) {
+        position->flow = cke_flow_advance(&scanner->flow_words, position->flow, token);
+        position->entry->fragile |= position->flow == CKE_FLOW_FRAGILE;
     }
 }
 
@@ -178,7 +199,7 @@ static void scan_code(Scanner *scanner, CkeToken token)
     else if (entry)
         entry->called = true;
     else if (position->braces > 0)
-        cke_variables_check_body(token, scanner->lexer, scanner->scan);
+        scan_body(scanner, token);
 
     if (cke_token_is(token, "{"))
         position->braces++;

@@ -13,13 +13,14 @@ typedef struct {
     bool wanted;  /* set by the caller */
     bool defined; /* its name, parameter list and opening brace are spelt out in the source */
     bool called;  /* by another function or a macro, which would not pass more arguments */
+    bool fragile; /* as flow.h explains */
 } CkeEntryPoint;
 
 typedef enum {
     CKE_SITE_PARAMETERS,    /* after the parenthesis that opens a parameter list */
     CKE_SITE_NO_PARAMETERS, /* the same for an empty one; covers its `void` */
     CKE_SITE_ENTER,         /* after the body's opening brace */
-    CKE_SITE_LEAVE,         /* before its closing brace */
+    CKE_SITE_LEAVE,         /* covers its closing brace */
 } CkeSiteKind;
 
 typedef struct {
@@ -33,10 +34,10 @@ typedef struct {
     CkeSite *sites; /* by offset; to be freed by the caller */
     size_t site_count;
     bool has_global_variable; /* outside any function */
-    bool may_keep_state;      /* might have one, if compiled as OpenCL C 2.0 or later */
+    bool may_keep_state;      /* might have one, if the compiler allows them */
 } CkeScan;
 
-/* Sets `defined` and `called` of every entry. Fails without memory, on conditions nested more than
+/* Sets what it finds out in every entry. Fails without memory, on conditions nested more than
  * 64 deep, and on the trigraphs that move the ends of literals and comments. */
 bool cke_source_scan(const char *source, size_t length, CkeEntryPoint *entries, size_t entry_count,
                      CkeScan *scan);

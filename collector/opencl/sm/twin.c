@@ -98,13 +98,19 @@ static CkeRefusal compile(CkeTwinProgram *twin, const Build *build, const char *
                  cke_sm_driver.clBuildProgram(twin->program, build->device_count, build->devices,
                                               options, NULL, NULL) == CL_SUCCESS;
     free(options);
-    if (!built)
-        return CKE_REFUSAL_BUILD;
+    return built ? CKE_REFUSAL_NONE : CKE_REFUSAL_BUILD;
+}
 
+/* Settles the scanner's doubt. NVIDIA allows such variables in every version of the language, but
+ * its binaries are PTX, which declares them in plain text. */
+static bool may_keep_state(const CkeTwinProgram *twin)
+{
+    if (twin->probe == CKE_PROBE_NVIDIA)
+        return cke_sm_binaries_may_hold(twin->program, ".global .align");
     char *names = cke_sm_program_text(twin->program, CL_PROGRAM_KERNEL_NAMES);
-    bool may_keep_state = !names || strstr(names, CKE_STATE_MARKER);
+    bool is_marked = !names || strstr(names, CKE_STATE_MARKER);
     free(names);
-    return may_keep_state ? CKE_REFUSAL_STATE : CKE_REFUSAL_NONE;
+    return is_marked;
 }
 
 static bool stamps_any(const CkeTwinProgram *twin)
@@ -132,6 +138,8 @@ static CkeRefusal instrument(CkeTwinProgram *twin, const Build *build)
         char *rewritten = cke_source_rewrite(cke_stamps_cl, source, length, &scan);
         refusal = rewritten ? compile(twin, build, rewritten) : CKE_REFUSAL_MEMORY;
         free(rewritten);
+        if (!refusal && scan.may_keep_state && may_keep_state(twin))
+            refusal = CKE_REFUSAL_STATE;
     }
     free(scan.sites);
     free(source);
@@ -236,8 +244,11 @@ static CkeRefusal check_kernel(cl_kernel original, const char *name, const CkeTw
         return program->refusal;
     for (size_t index = 0; index < program->entry_count; index++) {
         const CkeEntryPoint *entry = &program->entries[index];
-        if (entry->defined && strcmp(entry->name, name) == 0)
-            return entry->called ? CKE_REFUSAL_CALLED : CKE_REFUSAL_NONE;
+        if (!entry->defined || strcmp(entry->name, name) != 0)
+            continue;
+        if (entry->fragile && program->probe == CKE_PROBE_POCL)
+            return CKE_REFUSAL_FRAGILE;
+        return entry->called ? CKE_REFUSAL_CALLED : CKE_REFUSAL_NONE;
     }
     return CKE_REFUSAL_MACRO;
 }

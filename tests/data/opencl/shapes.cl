@@ -49,11 +49,21 @@ kernel void barriers(global uint *out, local uint *shared)
     out[item()] = own[lane()];
 }
 
-kernel void early_returns(global uint *out)
+kernel void returns_before_barrier(global uint *out)
+{
+    local uint last;
+    if (get_group_id(0) % 3 == 1)
+        return; // a whole work-group }
+    if (lane() + 1 == lanes())
+        last = item();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane() % 5)
+        out[item()] = last;
+}
+
+kernel void returns_after_barrier(global uint *out)
 {
     local uint first;
-    if (get_group_id(0) % 3 == 1)
-        return; // a whole work-group, before the barrier }
     if (lane() == 0)
         first = item();
     barrier(CLK_LOCAL_MEM_FENCE);
