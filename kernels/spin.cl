@@ -11,12 +11,10 @@ ulong now_ns(void)
 }
 #elif defined(__x86_64__) && defined(__clang__)
 #define HAVE_CLOCK
-/* Takes the time stamp counter to run at 2.5 GHz. */
+/* Takes the time stamp counter to run at 2.5 GHz. Inline assembly would crash PoCL 5. */
 ulong now_ns(void)
 {
-    uint low, high;
-    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
-    return upsample(high, low) / 5 * 2;
+    return __builtin_ia32_rdtsc() / 5 * 2;
 }
 #endif
 
