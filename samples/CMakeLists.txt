@@ -11,6 +11,8 @@ function(cke_add_samples api extension)
   endforeach()
 endfunction()
 
+add_subdirectory(matrix-chain)
+
 add_library(cke-sample STATIC options.c)
 
 add_library(cke-sample-opencl STATIC opencl/sample.c)

@@ -41,14 +41,21 @@ static void build_kernel(Sample *sample)
     sample_check(status, "clCreateKernel");
 }
 
-Sample sample_open(int argc, char **argv)
+cl_device_id sample_choose_device(void)
 {
     cl_device_id gpu = find_device(CL_DEVICE_TYPE_GPU);
-    Sample sample = {.device = gpu ? gpu : find_device(CL_DEVICE_TYPE_ALL)};
-    if (!sample.device) {
+    cl_device_id device = gpu ? gpu : find_device(CL_DEVICE_TYPE_ALL);
+    if (!device) {
         fputs("No OpenCL device was found; install a driver, such as pocl-opencl-icd\n", stderr);
         exit(1);
     }
+    return device;
+}
+
+Sample sample_open(int argc, char **argv)
+{
+    Sample sample = {.device = sample_choose_device()};
+    bool gpu = find_device(CL_DEVICE_TYPE_GPU);
     CHECK(clGetDeviceInfo(sample.device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof sample.compute_units,
                           &sample.compute_units, NULL));
     int queues = sample.compute_units < 4 ? 2 : 4;

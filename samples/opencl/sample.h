@@ -23,7 +23,10 @@ typedef struct {
 
 void sample_check(cl_int status, const char *what);
 
-/* Takes the first GPU, or else the first device. Kernels run for 10 ms on a GPU, and for 20 ms on a
+/* The first GPU, or else the first device. */
+cl_device_id sample_choose_device(void);
+
+/* Takes that device. Kernels run for 10 ms on a GPU, and for 20 ms on a
  * processor, whose threads take longer to wake. There are 4 queues, or 2 on a small device. */
 Sample sample_open(int argc, char **argv);
 
