@@ -35,6 +35,8 @@ static const Command commands[] = {
     {"import", cke_command_import, "Convert Nsight Systems and PyTorch profiles; merge traces"},
 
     /* The device */
+    {"probe", cke_command_probe, "Find out by experiment what each device can overlap"},
+    {"doctor", cke_command_doctor, "Check drivers and libraries, and which modes work"},
 
     /* ckeprof itself */
     {"help", command_help, "Show this list, or the options of a command"},

@@ -32,3 +32,5 @@ add_library(cke-recorder STATIC ${recorder_sources})
 # Only the demangler is taken from the C++ runtime's static half.
 target_link_libraries(cke-recorder PUBLIC cke-schema PRIVATE supc++)
 add_dependencies(cke-recorder ckeprof-collector)
+
+add_subdirectory(probe)

@@ -1,0 +1,99 @@
+#include "collector/probe/worker/backend.h"
+#include "kernels/churn.cuh"
+#include "kernels/spin.cuh"
+
+struct CkeBackendDevice {
+    int ordinal;
+    void *buffers[2]; /* by direction, like `pinned` */
+    void *pinned[2];
+};
+
+struct CkeBackendQueue {
+    CkeBackendDevice *device;
+    cudaStream_t stream;
+};
+
+static bool succeeded(cudaError_t status, const char *call)
+{
+    if (status != cudaSuccess)
+        cke_worker_fail("%s failed: %s", call, cudaGetErrorString(status));
+    return status == cudaSuccess;
+}
+
+/* The current device belongs to the thread. */
+static bool use(const CkeBackendDevice *device)
+{
+    static thread_local const CkeBackendDevice *current;
+    if (device && device != current && succeeded(cudaSetDevice(device->ordinal), "cudaSetDevice"))
+        current = device;
+    return device && device == current;
+}
+
+unsigned cke_backend_count_devices(void)
+{
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+CkeBackendDevice *cke_backend_open(unsigned number, CkeDeviceTraits *traits)
+{
+    int ordinal = static_cast<int>(number);
+    int sm_count = 0;
+    if (!succeeded(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, ordinal),
+                   "cudaDeviceGetAttribute"))
+        return nullptr;
+    *traits = {static_cast<unsigned>(sm_count), false};
+    return new CkeBackendDevice{ordinal, {}, {}};
+}
+
+CkeBackendQueue *cke_backend_queue(CkeBackendDevice *device, bool out_of_order)
+{
+    if (out_of_order) {
+        cke_worker_fail("CUDA streams are always in order");
+        return nullptr;
+    }
+    cudaStream_t stream = nullptr;
+    if (!use(device) || !succeeded(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
+                                   "cudaStreamCreateWithFlags"))
+        return nullptr;
+    return new CkeBackendQueue{device, stream};
+}
+
+void cke_backend_partition(CkeBackendDevice *, CkeBackendQueue *[2])
+{
+    cke_worker_fail("sub-devices are a feature of OpenCL");
+}
+
+void cke_backend_launch(CkeBackendQueue *queue, CkeWorkload workload, unsigned blocks,
+                        int64_t amount)
+{
+    if (!queue || !use(queue->device))
+        return;
+    if (workload == CKE_WORKLOAD_SPIN)
+        spin<<<blocks, 32, 0, queue->stream>>>(amount);
+    else if (workload == CKE_WORKLOAD_CHURN)
+        churn<<<blocks, 256, 0, queue->stream>>>(nullptr, amount);
+    else
+        nop<<<blocks, 32, 0, queue->stream>>>();
+    succeeded(cudaGetLastError(), "a launch");
+}
+
+void cke_backend_copy(CkeBackendQueue *queue, bool to_device)
+{
+    if (!queue || !use(queue->device))
+        return;
+    void *&host = queue->device->pinned[to_device];
+    void *&buffer = queue->device->buffers[to_device];
+    if (!buffer && (!succeeded(cudaMallocHost(&host, CKE_COPY_BYTES), "cudaMallocHost") ||
+                    !succeeded(cudaMalloc(&buffer, CKE_COPY_BYTES), "cudaMalloc")))
+        return;
+    succeeded(cudaMemcpyAsync(to_device ? buffer : host, to_device ? host : buffer, CKE_COPY_BYTES,
+                              cudaMemcpyDefault, queue->stream),
+              "cudaMemcpyAsync");
+}
+
+void cke_backend_finish(CkeBackendQueue *queue)
+{
+    if (queue)
+        succeeded(cudaStreamSynchronize(queue->stream), "cudaStreamSynchronize");
+}
