@@ -21,6 +21,8 @@ if(CKE_HAVE_CUDA)
   cke_add_probe_worker(cuda worker/cuda.cu worker/cuda_describe.c worker/cuda_sanitizer.c
    ../cuda/library.c
     ${PROJECT_SOURCE_DIR}/kernels/churn.cu)
+  # Installed programs need nothing but glibc.
+  target_link_options(ckeprof-probe-cuda PRIVATE -static-libstdc++ -static-libgcc)
   target_include_directories(ckeprof-probe-cuda SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
   if(CKE_HAVE_SANITIZER)

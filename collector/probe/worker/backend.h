@@ -51,6 +51,9 @@ void cke_backend_finish(CkeBackendQueue *queue);
 /* The first failure of an experiment becomes the reason why it has no answer. */
 __attribute__((format(printf, 1, 2))) void cke_worker_fail(const char *format, ...);
 
+/* A copy that lasts as long as the process, or NULL. */
+void *cke_worker_keep(const void *value, size_t size);
+
 /* One line for collector/probe/inventory.h, which explains the fields. Any may be NULL. */
 void cke_worker_report(const char *kind, const char *name, const char *version, const char *path,
                        const char *problem);

@@ -42,8 +42,9 @@ CkeBackendDevice *cke_backend_open(unsigned number, CkeDeviceTraits *traits)
     if (!succeeded(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, ordinal),
                    "cudaDeviceGetAttribute"))
         return nullptr;
+    CkeBackendDevice device = {ordinal, {}, {}};
     *traits = {static_cast<unsigned>(sm_count), false};
-    return new CkeBackendDevice{ordinal, {}, {}};
+    return static_cast<CkeBackendDevice *>(cke_worker_keep(&device, sizeof device));
 }
 
 CkeBackendQueue *cke_backend_queue(CkeBackendDevice *device, bool out_of_order)
@@ -56,7 +57,8 @@ CkeBackendQueue *cke_backend_queue(CkeBackendDevice *device, bool out_of_order)
     if (!use(device) || !succeeded(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
                                    "cudaStreamCreateWithFlags"))
         return nullptr;
-    return new CkeBackendQueue{device, stream};
+    CkeBackendQueue queue = {device, stream};
+    return static_cast<CkeBackendQueue *>(cke_worker_keep(&queue, sizeof queue));
 }
 
 void cke_backend_partition(CkeBackendDevice *, CkeBackendQueue *[2])

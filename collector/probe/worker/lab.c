@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static atomic_bool failed;
 static char failure[512];
@@ -17,6 +19,14 @@ void cke_worker_fail(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(failure, sizeof failure, format, arguments);
     va_end(arguments);
+}
+
+void *cke_worker_keep(const void *value, size_t size)
+{
+    void *copy = malloc(size);
+    if (!copy)
+        cke_worker_fail("out of memory");
+    return copy ? memcpy(copy, value, size) : NULL;
 }
 
 bool cke_lab_has_failed(void)

@@ -54,7 +54,8 @@ static void run_task(const char *task, unsigned number)
 {
     static CkeLab lab;
     if (strcmp(task, "check") == 0) {
-        CkeBackendQueue *queue = cke_backend_queue(cke_backend_open(number, &lab.traits), false);
+        lab.device = cke_backend_open(number, &lab.traits);
+        CkeBackendQueue *queue = cke_lab_queues(&lab, 1)[0];
         cke_backend_launch(queue, CKE_WORKLOAD_SPIN, 1, 10000);
         cke_backend_finish(queue);
         return;

@@ -4,7 +4,6 @@
 #include "collector/probe/worker/opencl_devices.h"
 #include "kernels/spin.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 extern const char cke_churn_cl[];
@@ -43,14 +42,6 @@ static bool succeeded(cl_int status, const char *call)
     return status == CL_SUCCESS;
 }
 
-static void *keep(const void *value, size_t size)
-{
-    void *copy = malloc(size);
-    if (!copy)
-        cke_worker_fail("out of memory");
-    return copy ? memcpy(copy, value, size) : NULL;
-}
-
 static CkeBackendDevice *open_context(const cl_device_id *ids, cl_uint count)
 {
     cl_int status = CL_SUCCESS;
@@ -63,7 +54,7 @@ static CkeBackendDevice *open_context(const cl_device_id *ids, cl_uint count)
     if (!succeeded(status, "clCreateProgramWithSource") ||
         !succeeded(clBuildProgram(device.program, 0, NULL, "", NULL, NULL), "clBuildProgram"))
         return NULL;
-    return keep(&device, sizeof device);
+    return cke_worker_keep(&device, sizeof device);
 }
 
 CkeBackendDevice *cke_backend_open(unsigned number, CkeDeviceTraits *traits)
@@ -111,7 +102,7 @@ static CkeBackendQueue *create_queue(CkeBackendDevice *device, cl_device_id id, 
         cke_worker_fail("the device has no out-of-order queues");
     if (!succeeded(status, "clCreateCommandQueue") || !create_kernels(&queue, id))
         return NULL;
-    return keep(&queue, sizeof queue);
+    return cke_worker_keep(&queue, sizeof queue);
 }
 
 CkeBackendQueue *cke_backend_queue(CkeBackendDevice *device, bool out_of_order)
