@@ -102,15 +102,41 @@ class Window:
     def lanes(self):
         return {lane["label"]: lane["y"] for lane in self.state.get("lanes", [])}
 
-    def find(self, text, whole=False):
-        for label in self.state["texts"]:
-            if label["text"] == text or (text in label["text"] and not whole):
-                return label["x"], label["y"]
-        return None
+    def find(self, text, whole=False, last=False):
+        """The place of the topmost label with the text or, with `last`, of the lowest."""
+        places = [
+            (label["x"], label["y"])
+            for label in self.state["texts"]
+            if label["text"] == text or (text in label["text"] and not whole)
+        ]
+        return (max if last else min)(places, key=lambda place: place[1], default=None)
 
-    def shows(self, text, whole=False):
+    def shows(self, text, whole=False, last=False):
         """Waits for a text, and returns its place."""
-        return self.wait(lambda: self.find(text, whole))
+        return self.wait(lambda: self.find(text, whole, last))
+
+    def shows_still(self, text):
+        """The same for a text in something that slides into place."""
+        place = None
+        while place != (place := self.shows(text, whole=True)):
+            time.sleep(0.3)
+        return place
+
+    def choose_file(self, button, path):
+        """Types a name into the file dialog, which is known by one of its buttons."""
+        self.move(self.shows(button, whole=True))
+        self.key("ctrl+a" if button == "Save" else "ctrl+l")
+        self.type(path.name)
+        self.shows(path.name, whole=True)
+
+        def accept():
+            # GTK ignores Enter until it has looked the typed name up.
+            self.key("Return")
+            time.sleep(0.3)
+            return self.state["dialogs"] == 0
+
+        self.wait(accept)
+        self.move((640, 5))
 
     def place(self, lane, time_ms, depth=0.5):
         left, right = self.state["plot_x"]
@@ -147,10 +173,10 @@ class Window:
         return Image.open(io.BytesIO(image.stdout))
 
     def close(self):
-        """Returns whether it was still running."""
-        running = self.process.poll() is None
+        """Returns its exit status, or 0 when it was still running."""
+        status = self.process.poll() or 0
         self.process.terminate()
         self.process.wait()
         self.reader.join()
         self.process.stdout.close()
-        return running
+        return status

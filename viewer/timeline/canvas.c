@@ -9,6 +9,7 @@ enum {
     /* Shortened text is laid out for widths in these steps, so that zooming reuses it. */
     WIDTH_STEP = 6,
     UNLIMITED = -1,
+    CORNER_RADIUS = 3,
     /* Vector surfaces have no pixels, and get the detail of a HiDPI screen. */
     VECTOR_SCALE = 2,
 };
@@ -209,6 +210,19 @@ void cke_canvas_fill(CkeCanvas *canvas, CkeBox box, CkeColour colour)
     }
     cairo_t *cairo = cke_canvas_pen(canvas, colour, 1);
     add_rectangle(cairo, box);
+    cairo_fill(cairo);
+}
+
+void cke_canvas_fill_rounded(CkeCanvas *canvas, CkeBox box, CkeColour colour)
+{
+    double radius = CORNER_RADIUS;
+    box.top = round(box.top * canvas->scale) / canvas->scale;
+    box.bottom = round(box.bottom * canvas->scale) / canvas->scale;
+    cairo_t *cairo = cke_canvas_pen(canvas, colour, 1);
+    cairo_arc(cairo, box.left + radius, box.top + radius, radius, G_PI, 1.5 * G_PI);
+    cairo_arc(cairo, box.right - radius, box.top + radius, radius, 1.5 * G_PI, 2 * G_PI);
+    cairo_arc(cairo, box.right - radius, box.bottom - radius, radius, 0, 0.5 * G_PI);
+    cairo_arc(cairo, box.left + radius, box.bottom - radius, radius, 0.5 * G_PI, G_PI);
     cairo_fill(cairo);
 }
 

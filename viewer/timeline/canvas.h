@@ -49,6 +49,9 @@ void cke_canvas_clip(CkeCanvas *canvas, CkeBox box);
 
 void cke_canvas_fill(CkeCanvas *canvas, CkeBox box, CkeColour colour);
 
+/* The same with rounded corners, which is too slow for boxes by the thousand. */
+void cke_canvas_fill_rounded(CkeCanvas *canvas, CkeBox box, CkeColour colour);
+
 /* Fills the box with one colour for each column of pixels, from its left edge. */
 void cke_canvas_fill_columns(CkeCanvas *canvas, CkeBox box, const CkeColour *colours,
                              unsigned count);

@@ -1,5 +1,6 @@
 #include "viewer/timeline/document.h"
 
+#include "analysis/blocks/distortion.h"
 #include "analysis/summary.h"
 #include "schema/format.h"
 #include "schema/loader.h"
@@ -138,6 +139,9 @@ CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgr
     measure_time(document);
     document->verdict = word_verdict(trace, &document->total);
     document->warnings = cke_summary_warnings(trace);
+    document->is_doubtful =
+        !cke_trace_is_complete(trace) || trace->operation_count == 0 ||
+        cke_distortion_measure(trace, trace->operations, trace->operation_count).flagged > 0;
     return g_steal_pointer(&document);
 }
 

@@ -23,8 +23,9 @@ typedef struct {
     CkeInterval work;   /* the selected operations */
     CkeInterval extent; /* everything, the host's calls too */
 
-    char *verdict;   /* one sentence on whether kernels overlapped */
-    char **warnings; /* sentences on what is missing or distorted */
+    char *verdict;    /* one sentence on whether kernels overlapped */
+    char **warnings;  /* sentences on what is missing or distorted */
+    bool is_doubtful; /* they cast doubt on the figures, and are no mere notes */
 
     /* These two belong to the thread that paints. */
     CkeExplanation *explanation; /* NULL until it is set */

@@ -71,7 +71,7 @@ static void hit_item(const CkeScene *scene, CkeHit *hit, double x, double y)
     if (fold.count == 0)
         return;
     if (thin) {
-        const CkeResidency *residency = &g_array_index(lane->residencies, CkeResidency, fold.item);
+        const CkeResidency *residency = &lane->residencies[fold.item];
         uint32_t operation =
             residency->operations[(unsigned)(depth * cke_residency_count(residency))];
         fold = (CkeFold){.item = block_of(scene, band, residency, operation, x), .count = 1};

@@ -3,6 +3,8 @@
 #include "analysis/blocks/distortion.h"
 #include "analysis/summary.h"
 
+#include <string.h>
+
 enum {
     /* What a folded host section keeps: its busiest threads, and their outer ranges. */
     FOLDED_THREADS = 2,
@@ -56,7 +58,6 @@ static void lane_free(void *data)
 {
     CkeLane *lane = data;
     g_clear_pointer(&lane->residency_strip, cke_strip_free);
-    g_clear_pointer(&lane->residencies, g_array_unref);
     g_clear_pointer(&lane->rows, g_ptr_array_unref);
     g_free(lane->label);
     g_free(lane);
@@ -68,6 +69,7 @@ static void section_free(void *data)
     for (unsigned mode = 0; mode < CKE_MODE_COUNT; mode++)
         g_ptr_array_unref(section->lanes[mode]);
     g_clear_pointer(&section->levels, cke_levels_free);
+    g_free(section->residencies);
     g_free(section);
 }
 
@@ -175,6 +177,17 @@ static void add_host(GPtrArray *sections, const CkeTrace *trace)
         ((CkeLane *)lanes->pdata[i])->folded_rows = 0;
 }
 
+static int compare_queues(const void *first, const void *second, void *queues)
+{
+    const CkeQueue *one = (const CkeQueue *)queues + GPOINTER_TO_UINT(first);
+    const CkeQueue *other = (const CkeQueue *)queues + GPOINTER_TO_UINT(second);
+    if (one->process != other->process)
+        return one->process < other->process ? -1 : 1;
+    int by_default =
+        (int)(other->flags & CKE_QUEUE_DEFAULT) - (int)(one->flags & CKE_QUEUE_DEFAULT);
+    return by_default != 0 ? by_default : strverscmp(one->name, other->name);
+}
+
 static void add_queues(CkeSection *section, const CkeTrace *trace, const GArray *operations)
 {
     GPtrArray *lanes = section->lanes[CKE_MODE_QUEUES];
@@ -192,7 +205,8 @@ static void add_queues(CkeSection *section, const CkeTrace *trace, const GArray 
         lane->open_rows = 0;
         section->starts_folded[CKE_MODE_QUEUES] = true;
     }
-    g_autoptr(GList) keys = sorted_keys(queues);
+    g_autoptr(GList) keys =
+        g_list_sort_with_data(sorted_keys(queues), compare_queues, trace->queues);
     for (const GList *link = keys; link; link = link->next) {
         uint32_t queue = GPOINTER_TO_UINT(link->data);
         add_lane(lanes, trace, CKE_LANE_QUEUE, queue, cke_summary_queue_name(trace, queue),
@@ -218,6 +232,9 @@ static void add_sms(CkeSection *section, const CkeSelection *selection)
         group_of(sms, sm);
 
     section->subjects[CKE_MODE_SMS] = g_hash_table_size(sms);
+    /* Pages that stay untouched take no memory. */
+    CkeResidency *room = section->residencies =
+        g_new(CkeResidency, CKE_RESIDENCIES_PER_BLOCK * trace->block_count);
     const char *unit = device->flags & CKE_DEVICE_CPU ? "core" : "SM";
     g_autoptr(GList) keys = sorted_keys(sms);
     for (const GList *link = keys; link; link = link->next) {
@@ -225,11 +242,11 @@ static void add_sms(CkeSection *section, const CkeSelection *selection)
         const GArray *blocks = group_of(sms, sm);
         CkeLane *lane = add_lane(section->lanes[CKE_MODE_SMS], trace, CKE_LANE_SM, sm,
                                  g_strdup_printf("%s %u", unit, sm), blocks);
-        lane->residencies =
-            cke_residencies_find(trace, (const uint32_t *)blocks->data, blocks->len);
-        lane->residency_strip =
-            cke_strip_new((CkeStripSource){lane->residencies->data, sizeof(CkeResidency)},
-                          lane->residencies->len);
+        uint32_t count =
+            cke_residencies_find(trace, (const uint32_t *)blocks->data, blocks->len, room);
+        lane->residencies = room;
+        lane->residency_strip = cke_strip_new((CkeStripSource){room, sizeof *room}, count);
+        room += count;
         section->most_blocks = MAX(section->most_blocks, lane->rows->len);
         g_hash_table_remove(sms, link->data);
     }

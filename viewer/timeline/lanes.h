@@ -45,13 +45,14 @@ typedef struct {
     unsigned open_rows;
     unsigned folded_rows;
 
-    GArray *residencies; /* of CkeResidency, for an SM */
+    const CkeResidency *residencies; /* an SM's part of its section's */
     CkeStrip *residency_strip;
 } CkeLane;
 
 typedef struct {
     uint32_t device; /* CKE_NONE for the host */
     CkeLevels *levels;
+    CkeResidency *residencies;
     GPtrArray *lanes[CKE_MODE_COUNT]; /* of CkeLane */
     bool starts_folded[CKE_MODE_COUNT];
     unsigned subjects[CKE_MODE_COUNT]; /* how many threads, queues or SMs */

@@ -16,6 +16,10 @@ enum {
     /* An SM lane shows single blocks once each has this many pixels. */
     THINNEST_BLOCK = 3,
     THINNEST_STACK = 10,
+    NARROWEST_BLOCK = 10, /* on average, if the stack were always full */
+    /* With more blocks in view, a screen of thin SM lanes folds twice as coarsely. */
+    CROWD_OF_BLOCKS = 200000,
+    MANY_SMS = 32,
     /* The height that stretchy rows share in a picture. */
     NATURAL_ROOM = 660,
 };
@@ -53,7 +57,7 @@ static void list_section(CkeScene *scene, unsigned document, const CkeSection *s
     bool folded = cke_scene_is_folded(scene, section);
     for (unsigned i = 0; i < lanes->len; i++) {
         const CkeLane *lane = lanes->pdata[i];
-        CkeBand band = {document, section, lane,
+        CkeBand band = {document, section, lane, .fold_width = CKE_FOLD_WIDTH,
                         .rows = folded ? lane->folded_rows : lane->open_rows};
         /* An SM lane is one row as far as sharing out the height goes. */
         band.rows = lane->kind == CKE_LANE_SM ? MIN(band.rows, 1) : band.rows;
@@ -101,10 +105,6 @@ static void place_bands(CkeScene *scene, bool natural)
         CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
         if (stretches(band))
             band->height = band->rows * row_height(scene, band, share, natural);
-        if (band->lane && band->lane->kind == CKE_LANE_SM) {
-            unsigned stack = band->section->most_blocks;
-            band->rows = band->height >= MAX(stack * THINNEST_BLOCK, THINNEST_STACK) ? stack : 0;
-        }
         band->top = scene->bands_height;
         scene->bands_height += band->height;
     }
@@ -138,6 +138,43 @@ static double foot_height(const CkeScene *scene)
     return scene->legend_lines * CKE_LEGEND_LINE + 8;
 }
 
+static uint32_t blocks_before(const CkeTrace *trace, int64_t time_ns)
+{
+    uint32_t low = 0;
+    uint32_t high = trace->block_count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (trace->blocks[middle].start_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void cke_layout_choose_detail(CkeScene *scene)
+{
+    double blocks = 0; /* in view, for each device */
+    for (unsigned i = 0; scene->mode == CKE_MODE_SMS && i < scene->bands->len; i++) {
+        CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        if (!band->lane) {
+            const CkeTrace *trace = cke_scene_document(scene, band->document)->trace;
+            CkeInterval view = cke_scene_to_trace(scene, band->document, scene->view);
+            blocks =
+                (double)(blocks_before(trace, view.end_ns) - blocks_before(trace, view.start_ns)) /
+                trace->device_count;
+        } else if (band->lane->kind == CKE_LANE_SM) {
+            unsigned stack = band->section->most_blocks;
+            unsigned sms = band->section->subjects[CKE_MODE_SMS];
+            bool tall = band->height >= MAX(stack * THINNEST_BLOCK, THINNEST_STACK);
+            bool wide = blocks / sms / stack * NARROWEST_BLOCK <= scene->width;
+            bool crowded = blocks > CROWD_OF_BLOCKS && sms > MANY_SMS;
+            band->rows = tall && wide ? stack : 0;
+            band->fold_width = crowded ? 2 * CKE_FOLD_WIDTH : CKE_FOLD_WIDTH;
+        }
+    }
+}
+
 void cke_layout_update(CkeScene *scene)
 {
     scene->plot.top = head_height(scene);
@@ -145,6 +182,7 @@ void cke_layout_update(CkeScene *scene)
     place_bands(scene, false);
     scene->plot.left = gutter_width(scene);
     scene->plot.right = MAX(scene->width, scene->plot.left + NARROWEST_PLOT);
+    cke_layout_choose_detail(scene);
     cke_scene_scroll_to(scene, scene->scroll);
 }
 

@@ -9,12 +9,14 @@ enum {
     CKE_LEGEND_LINE = 18,
     CKE_TITLE_LINE = 20,
     CKE_TITLE_WARNINGS = 4, /* for each document */
-    /* Runs narrower than this many logical pixels are folded into one box. */
-    CKE_FOLD_WIDTH = 4,
+    CKE_FOLD_WIDTH = 4,     /* of a band, unless it is one of many crowded SM lanes */
 };
 
 void cke_layout_resize(CkeScene *scene, double width, double height);
 void cke_layout_update(CkeScene *scene);
+
+/* The part of that which depends on the time in view. It moves nothing. */
+void cke_layout_choose_detail(CkeScene *scene);
 
 /* The height at which all lanes show at a comfortable size. */
 double cke_layout_natural_height(CkeScene *scene);

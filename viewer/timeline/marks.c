@@ -4,8 +4,9 @@
 #include <math.h>
 
 enum {
-    HEAD_LENGTH = 8,
-    HEAD_WIDTH = 4,
+    HEAD_LENGTH = 7,
+    HEAD_WIDTH = 3,
+    CORNER = 10,
     BEND = 26,
     /* Cairo's fixed-point coordinates overflow far beyond the surface. */
     OVERHANG = 4096,
@@ -34,43 +35,55 @@ static void paint_outline(CkePainter *painter, CkeBox box, CkeColour colour)
     cairo_stroke(cairo);
 }
 
-/* Leaves `from` vertically at `x`, and enters the start of `to` from the left. */
+/* A head whose tip is at the given point, and which points right when `angle` is 0. */
+static void add_head(cairo_t *cairo, double x, double y, double angle)
+{
+    cairo_save(cairo);
+    cairo_translate(cairo, x, y);
+    cairo_rotate(cairo, angle);
+    cairo_move_to(cairo, 0, 0);
+    cairo_line_to(cairo, -HEAD_LENGTH, -HEAD_WIDTH);
+    cairo_line_to(cairo, -HEAD_LENGTH, HEAD_WIDTH);
+    cairo_close_path(cairo);
+    cairo_restore(cairo);
+}
+
+/* Leaves `from` at `x` and turns into the start of `to` or, without room to turn, meets its edge.
+ */
+static void draw_arrow(cairo_t *cairo, CkeBox from, double x, CkeBox to)
+{
+    double tip_y = (to.top + to.bottom) / 2;
+    double down = tip_y > from.bottom ? 1 : tip_y < from.top ? -1 : 0;
+    double y = down > 0 ? from.bottom : down < 0 ? from.top : tip_y;
+    if (down != 0 && to.left - x < BEND) {
+        tip_y = down > 0 ? to.top - 2 : to.bottom + 2;
+        cairo_move_to(cairo, MIN(x, to.left), y);
+        cairo_line_to(cairo, to.left, tip_y - down * HEAD_LENGTH);
+        cairo_stroke(cairo);
+        add_head(cairo, to.left, tip_y, down * G_PI / 2);
+    } else if (down != 0 || to.left - from.right >= BEND) {
+        double corner = MIN(fabs(tip_y - y), CORNER);
+        x = down != 0 ? x : from.right;
+        cairo_move_to(cairo, x, y);
+        cairo_line_to(cairo, x, tip_y - down * corner);
+        cairo_curve_to(cairo, x, tip_y, x, tip_y, x + corner, tip_y);
+        cairo_line_to(cairo, to.left - 2 - HEAD_LENGTH, tip_y);
+        cairo_stroke(cairo);
+        add_head(cairo, to.left - 2, tip_y, 0);
+    }
+    cairo_fill_preserve(cairo);
+    cairo_stroke(cairo);
+}
+
 static void paint_arrow(CkePainter *painter, CkeBox from, double x, CkeBox to, CkeColour colour)
 {
-    double tip_x = to.left - 2;
-    double tip_y = (to.top + to.bottom) / 2;
-    double y = tip_y > from.bottom ? from.bottom : tip_y < from.top ? from.top : tip_y;
-    x = MIN(x, MAX(tip_x - BEND, from.left));
-    if (y == tip_y && from.right > tip_x - HEAD_LENGTH)
-        return;
-
     /* A halo first, so that the arrow stands out from whatever it crosses. */
-    const struct {
-        CkeColour colour;
-        double opacity;
-        double width;
-    } passes[] = {{painter->theme->background, 0.8, 4}, {colour, 1, 1.75}};
-    for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) {
-        cairo_t *cairo = cke_canvas_pen(painter->canvas, passes[i].colour, passes[i].opacity);
-        double neck_x = tip_x - HEAD_LENGTH;
-        double corner = MIN(fabs(tip_y - y), 10);
-        double corner_x = MIN(x, neck_x - corner);
-        cairo_set_line_width(cairo, passes[i].width);
-        cairo_move_to(cairo, y == tip_y ? from.right : x, y);
-        if (y != tip_y) {
-            cairo_line_to(cairo, corner_x, tip_y - copysign(corner, tip_y - y));
-            cairo_curve_to(cairo, corner_x, tip_y, corner_x, tip_y, corner_x + corner, tip_y);
-        }
-        cairo_line_to(cairo, neck_x, tip_y);
-        cairo_stroke(cairo);
-        cairo_move_to(cairo, tip_x, tip_y);
-        cairo_line_to(cairo, neck_x, tip_y - HEAD_WIDTH);
-        cairo_line_to(cairo, neck_x, tip_y + HEAD_WIDTH);
-        cairo_close_path(cairo);
-        cairo_set_line_width(cairo, passes[i].width / 2);
-        cairo_fill_preserve(cairo);
-        cairo_stroke(cairo);
-    }
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, painter->theme->background, 0.7);
+    cairo_set_line_width(cairo, 4);
+    draw_arrow(cairo, from, x, to);
+    cairo = cke_canvas_pen(painter->canvas, colour, 1);
+    cairo_set_line_width(cairo, 1.5);
+    draw_arrow(cairo, from, x, to);
 }
 
 static void paint_arrows(CkePainter *painter)

@@ -197,20 +197,22 @@ static void paint_title(CkePainter *painter)
 {
     const CkeScene *scene = painter->scene;
     const CkeTheme *theme = painter->theme;
-    CkeBox line = {GAP, 6, scene->width - GAP, 6 + CKE_TITLE_LINE};
+    double top = 6;
     for (unsigned i = 0; i < scene->documents->len; i++) {
         const CkeDocument *document = cke_scene_document(scene, i);
-        for (unsigned j = 0; j <= MIN(g_strv_length(document->warnings), CKE_TITLE_WARNINGS); j++) {
-            CkeBox rest = line;
-            if (j == 0)
-                rest.left += GAP + cke_canvas_text(painter->canvas, line, document->name,
-                                                   (CkeTextStyle){CKE_FONT_BOLD, theme->text, 0});
-            cke_canvas_text(painter->canvas, rest,
-                            j == 0 ? document->verdict : document->warnings[j - 1],
-                            (CkeTextStyle){j == 0 ? CKE_FONT_NORMAL : CKE_FONT_SMALL,
-                                           j == 0 ? theme->text : theme->blocker, 0});
-            line.top += CKE_TITLE_LINE;
-            line.bottom += CKE_TITLE_LINE;
+        CkeBox line = {GAP, top, scene->width - GAP, top + CKE_TITLE_LINE};
+        line.left += GAP + cke_canvas_text(painter->canvas, line, document->name,
+                                           (CkeTextStyle){CKE_FONT_BOLD, theme->text, 0});
+        cke_canvas_text(painter->canvas, line, document->verdict,
+                        (CkeTextStyle){CKE_FONT_NORMAL, theme->text, 0});
+        top += CKE_TITLE_LINE;
+
+        CkeTextStyle style = {CKE_FONT_SMALL, document->is_doubtful ? theme->blocker : theme->muted,
+                              0};
+        for (unsigned j = 0; j < CKE_TITLE_WARNINGS && document->warnings[j]; j++) {
+            cke_canvas_text(painter->canvas, (CkeBox){GAP, top, line.right, top + CKE_TITLE_LINE},
+                            document->warnings[j], style);
+            top += CKE_TITLE_LINE;
         }
     }
 }

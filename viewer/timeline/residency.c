@@ -13,7 +13,8 @@ typedef struct {
 } Resident;
 
 typedef struct {
-    GArray *residencies;
+    CkeResidency *residencies;
+    uint32_t residency_count;
     Resident residents[MAX_RESIDENTS];
     unsigned count;
     int64_t since_ns; /* when the residents last changed */
@@ -27,7 +28,7 @@ static void close_stretch(Sweep *sweep, int64_t end_ns, bool keep_empty)
         for (unsigned i = 0; i < CKE_RESIDENCY_KERNELS; i++)
             residency.operations[i] =
                 first + i < sweep->count ? sweep->residents[first + i].operation : CKE_NONE;
-        g_array_append_val(sweep->residencies, residency);
+        sweep->residencies[sweep->residency_count++] = residency;
     }
     sweep->since_ns = end_ns;
 }
@@ -70,14 +71,15 @@ static void arrive(Sweep *sweep, const CkeBlock *block)
         close_stretch(sweep, block->end_ns, true);
 }
 
-GArray *cke_residencies_find(const CkeTrace *trace, const uint32_t *blocks, uint32_t count)
+uint32_t cke_residencies_find(const CkeTrace *trace, const uint32_t *blocks, uint32_t count,
+                              CkeResidency *residencies)
 {
-    Sweep sweep = {.residencies = g_array_new(false, false, sizeof(CkeResidency))};
+    Sweep sweep = {.residencies = residencies};
     for (uint32_t i = 0; i < count; i++) {
         const CkeBlock *block = &trace->blocks[blocks[i]];
         depart_until(&sweep, block->start_ns);
         arrive(&sweep, block);
     }
     depart_until(&sweep, INT64_MAX);
-    return sweep.residencies;
+    return sweep.residency_count;
 }

@@ -6,6 +6,9 @@
 
 #define CKE_RESIDENCY_KERNELS 4
 
+/* At most: one ends when the block arrives, and one when it leaves. */
+#define CKE_RESIDENCIES_PER_BLOCK ((size_t)2)
+
 /* A stretch in which the same kernels were on the SM. */
 typedef struct {
     int64_t start_ns;
@@ -14,9 +17,10 @@ typedef struct {
     uint32_t operations[CKE_RESIDENCY_KERNELS];
 } CkeResidency;
 
-/* `blocks` are the indices of one SM's blocks, sorted by start. Returns an array of CkeResidency,
- * sorted by start. */
-GArray *cke_residencies_find(const CkeTrace *trace, const uint32_t *blocks, uint32_t count);
+/* `blocks` are the indices of one SM's blocks, sorted by start. Fills `residencies` in the order of
+ * time, and returns their number. */
+uint32_t cke_residencies_find(const CkeTrace *trace, const uint32_t *blocks, uint32_t count,
+                              CkeResidency *residencies);
 
 static inline unsigned cke_residency_count(const CkeResidency *residency)
 {

@@ -9,7 +9,6 @@ enum {
     NARROWEST_LABELLED = 34,
     LOWEST_LABELLED = 13,
     LABEL_PADDING = 5,
-    PREFETCH_DISTANCE = 8,
 };
 
 /* A run of items is at least this strong however idle it is, so that it never fades away. */
@@ -26,6 +25,7 @@ typedef struct {
     uint32_t lit_operation; /* all others are dimmed; or CKE_NONE */
     double offset_ns;
     double columns_per_ns;
+    bool shaded;     /* every other one of rows that are too thin for a gap */
     int next_column; /* the first that no box has taken */
 } Row;
 
@@ -37,7 +37,7 @@ static inline double column_of(const Row *row, int64_t time_ns)
 }
 
 /* Every fold gets a column of its own, so that a neighbour cannot cover a short one. */
-static inline CkeBox place(Row *row, const CkeFold *fold)
+static inline CkeBox place(Row *row, const CkeFold *fold, bool with_gap)
 {
     int left = (int)(column_of(row, fold->start_ns) + 1.5) - 1;
     int right = (int)(column_of(row, fold->end_ns) + 1.5) - 1;
@@ -49,7 +49,7 @@ static inline CkeBox place(Row *row, const CkeFold *fold)
     double pixel = row->painter->pixel;
     CkeBox box = {row->box.left + left * pixel, row->box.top, row->box.left + right * pixel,
                   row->box.bottom};
-    if (box.right - box.left > CKE_FOLD_WIDTH + 1)
+    if (with_gap && box.right - box.left > row->band->fold_width + 1)
         box.right -= 1;
     return box;
 }
@@ -79,7 +79,7 @@ static CkeColour fold_colour(const Row *row, const CkeFold *fold)
 {
     const CkeTheme *theme = row->painter->theme;
     const CkeLane *lane = row->band->lane;
-    double strength = strength_of(fold);
+    double strength = strength_of(fold) * (row->shaded ? 0.8 : 1);
     if (lane->kind == CKE_LANE_STRETCHED)
         return theme->warning;
     if (lane->items == CKE_ITEM_OPERATION)
@@ -143,7 +143,7 @@ static CkeInterval fold_visible(const Row *row, const CkeStrip *strip)
 {
     const CkeScene *scene = row->painter->scene;
     CkeInterval window = cke_scene_to_trace(scene, row->band->document, scene->view);
-    cke_strip_fold(strip, window, (int64_t)(CKE_FOLD_WIDTH * cke_scene_ns_per_pixel(scene)),
+    cke_strip_fold(strip, window, (int64_t)(row->band->fold_width * cke_scene_ns_per_pixel(scene)),
                    row->painter->folds);
     return window;
 }
@@ -157,13 +157,20 @@ static void paint_strip(Row *row, const CkeStrip *strip)
     for (unsigned i = 0; i < folds->len; i++) {
         const CkeFold *fold = &g_array_index(folds, CkeFold, i);
         int free_from_column = row->next_column;
-        CkeBox box = place(row, fold);
+        CkeBox box = place(row, fold, true);
         CkeColour colour = fold_colour(row, fold);
         if (waits)
             paint_wait(row, fold->item, free_from_column, box.left);
-        cke_canvas_fill(row->painter->canvas, box, colour);
-        if (fits_label(box))
-            paint_label(row, box, colour, lane->items, fold->item);
+        if (!fits_label(box)) {
+            cke_canvas_fill(row->painter->canvas, box, colour);
+            continue;
+        }
+        /* A box that goes on beyond the plot must not seem to end there. */
+        CkeBox body = box;
+        body.left -= box.left < row->box.left ? LABEL_PADDING : 0;
+        body.right += box.right > row->box.right ? LABEL_PADDING : 0;
+        cke_canvas_fill_rounded(row->painter->canvas, body, colour);
+        paint_label(row, box, colour, lane->items, fold->item);
     }
     uint32_t next = waits ? cke_strip_neighbour(strip, window.end_ns, CKE_NONE, 1) : CKE_NONE;
     if (next != CKE_NONE)
@@ -173,15 +180,21 @@ static void paint_strip(Row *row, const CkeStrip *strip)
 static void paint_residencies(Row *row)
 {
     const CkeLane *lane = row->band->lane;
-    const CkeResidency *residencies = (const CkeResidency *)lane->residencies->data;
     fold_visible(row, lane->residency_strip);
     const CkeFold *folds = (const CkeFold *)row->painter->folds->data;
     unsigned fold_count = row->painter->folds->len;
+    /* They lie far apart, and short loops let the processor fetch many at once. */
+    g_autofree CkeResidency *shown = g_new(CkeResidency, fold_count);
+    for (unsigned i = 0; i < fold_count; i++)
+        shown[i] = lane->residencies[folds[i].item];
+    for (unsigned i = 0; i < fold_count; i++)
+        for (unsigned j = 0; j < cke_residency_count(&shown[i]); j++)
+            __builtin_prefetch(&row->document->trace->operations[shown[i].operations[j]].shape);
+
     for (unsigned i = 0; i < fold_count; i++) {
-        if (i + PREFETCH_DISTANCE < fold_count)
-            __builtin_prefetch(residencies[folds[i + PREFETCH_DISTANCE].item].operations);
-        const CkeResidency *residency = &residencies[folds[i].item];
-        CkeBox box = place(row, &folds[i]);
+        const CkeResidency *residency = &shown[i];
+        bool falls_idle = i + 1 == fold_count || folds[i + 1].start_ns > folds[i].end_ns;
+        CkeBox box = place(row, &folds[i], falls_idle);
         double strength = strength_of(&folds[i]);
         unsigned count = cke_residency_count(residency);
         double share = (box.bottom - box.top) / count;
@@ -212,6 +225,7 @@ void cke_paint_rows(CkePainter *painter, const CkeBand *band)
     for (unsigned i = 0; i < MIN(MAX(band->rows, 1), band->lane->rows->len); i++) {
         row.box = cke_layout_row_box(scene, band, i);
         row.next_column = 0;
+        row.shaded = i % 2 == 1 && band->height / band->rows < 4;
         if (row.box.bottom < scene->plot.top || row.box.top > scene->plot.bottom)
             continue;
         if (band->rows == 0)

@@ -114,12 +114,13 @@ void cke_scene_show(CkeScene *scene, CkeStretch stretch)
 {
     CkeStretch bounds = with_margin(scene->extent, 10 * fit_margin);
     /* Far from the origin a double cannot tell nanoseconds apart, and the view must not vanish. */
-    double narrowest_ns = MAX(narrowest_view_ns, fabs(stretch.start_ns) * 0x1p-42);
+    double narrowest_ns = MAX(narrowest_view_ns, (bounds.end_ns - bounds.start_ns) * 0x1p-42);
     double length_ns =
         MAX(MIN(stretch.end_ns - stretch.start_ns, bounds.end_ns - bounds.start_ns), narrowest_ns);
     double start_ns = (stretch.start_ns + stretch.end_ns - length_ns) / 2;
     start_ns = MAX(MIN(start_ns, bounds.end_ns - length_ns), bounds.start_ns);
     scene->view = (CkeStretch){start_ns, start_ns + length_ns};
+    cke_layout_choose_detail(scene);
 }
 
 void cke_scene_fit(CkeScene *scene, CkeStretch stretch)

@@ -28,8 +28,9 @@ typedef struct {
     const CkeLane *lane; /* NULL for the heading */
     double top;          /* before scrolling */
     double height;
-    /* 0 for an SM lane that is too thin for single blocks, and so shows its residencies. */
+    /* 0 for an SM lane whose blocks would be too thin or narrow, and which shows residencies. */
     unsigned rows;
+    unsigned fold_width; /* runs narrower than this are folded into one box */
 } CkeBand;
 
 typedef struct {

@@ -248,7 +248,10 @@ static gboolean on_scroll(CkeWindow *window, const GdkEventScroll *event)
     CkeScene *scene = window->scene;
     double across = (event->direction == GDK_SCROLL_RIGHT) - (event->direction == GDK_SCROLL_LEFT);
     double down = (event->direction == GDK_SCROLL_DOWN) - (event->direction == GDK_SCROLL_UP);
-    gdk_event_get_scroll_deltas((const GdkEvent *)event, &across, &down);
+    if (event->direction == GDK_SCROLL_SMOOTH) {
+        across = event->delta_x;
+        down = event->delta_y;
+    }
     bool control = event->state & GDK_CONTROL_MASK;
     bool shift = event->state & GDK_SHIFT_MASK;
     if (control && (shift || event->x < scene->plot.left)) {

@@ -62,7 +62,7 @@ void cke_banner_show_warnings(CkeWindow *window)
     unsigned count = 0;
     for (unsigned i = 0; i < scene->documents->len; i++) {
         const CkeDocument *document = cke_scene_document(scene, i);
-        for (char **warning = document->warnings; *warning; warning++) {
+        for (char **warning = document->warnings; document->is_doubtful && *warning; warning++) {
             if (count++ >= SHOWN_WARNINGS)
                 continue;
             g_autofree char *text = scene->documents->len > 1
@@ -74,7 +74,7 @@ void cke_banner_show_warnings(CkeWindow *window)
     }
     if (count > SHOWN_WARNINGS) {
         g_autofree char *more =
-            g_strdup_printf("And %u more, which `ckeprof stats` prints.", count - SHOWN_WARNINGS);
+            g_strdup_printf("And %u more, under Findings.", count - SHOWN_WARNINGS);
         cke_sentence_add(lines, more, NULL);
     }
     gtk_widget_set_visible(cke_window_get(window, "warning_bar"), count > 0);

@@ -198,7 +198,7 @@ static const Command commands[] = {
 static void show_shortcuts(CkeWindow *window, int unused G_GNUC_UNUSED)
 {
     GtkWidget *section =
-        g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "visible", TRUE, "max-height", 16, NULL);
+        g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "visible", TRUE, "max-height", 13, NULL);
     GtkWidget *group = NULL;
     const char *group_title = NULL;
     for (const Command *command = commands; command < commands + G_N_ELEMENTS(commands);

@@ -32,7 +32,7 @@ char *cke_findings_word_best(const CkeDocument *document)
         return NULL;
     const CkeFinding *finding = device->findings;
     if (gain_of(device, finding) < least_gain)
-        return g_strdup_printf("Why: %s, with little to gain", cke_cause_title(finding->cause));
+        return g_strdup_printf("Why work waited: %s", cke_cause_title(finding->cause));
     return g_strdup_printf("Most to gain: %s, %s%.1f× (estimate)", cke_cause_title(finding->cause),
                            finding->is_bound ? "up to " : "", gain_of(device, finding));
 }
@@ -133,6 +133,11 @@ static void add_document(CkeWindow *window, unsigned index)
                               "see what it waited for.",
                               "dim-label");
     }
+    GtkWidget *notes = *document->warnings ? add_row(window, false) : NULL;
+    if (notes)
+        cke_line_add(notes, "About this trace", "strong");
+    for (char **warning = document->warnings; *warning; warning++)
+        cke_sentence_add(notes, *warning, "note");
 }
 
 void cke_findings_refresh(CkeWindow *window)

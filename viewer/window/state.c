@@ -93,9 +93,13 @@ static void write_state(const CkeWindow *window, FILE *stream)
     cke_json_bool(json, "explaining", window->explaining != NULL);
     cke_json_begin_array(json, "texts");
     g_autoptr(GList) tops = gtk_window_list_toplevels();
-    for (const GList *top = tops; top; top = top->next)
+    unsigned dialogs = 0;
+    for (const GList *top = tops; top; top = top->next) {
         write_texts(top->data, json);
+        dialogs += GTK_IS_DIALOG(top->data) && gtk_widget_get_mapped(top->data);
+    }
     cke_json_end_array(json);
+    cke_json_integer(json, "dialogs", dialogs);
     write_rows(cke_window_get(window, "table"), json);
     if (gtk_widget_get_mapped(cke_window_get(window, "area")))
         write_timeline(window->scene, cke_window_get(window, "area"), json);

@@ -5,9 +5,12 @@
 #include "viewer/window/excerpt.h"
 #include "viewer/window/window.h"
 
+#include <string.h>
+
 enum {
     MAX_ROWS = 1000,
-    NAME_COLUMNS = 48,
+    LONG_NAME = 16,
+    NAME_COLUMNS = 120,
     WHOLE_NAME_COLUMNS = 2000,
 };
 
@@ -73,7 +76,7 @@ static void add_row(GtkListStore *store, const CkeTable *table, size_t row)
 
         CkeCell cell = cke_table_row(table, row)[column];
         if (table->columns[column].type == CKE_COLUMN_NAME && cell.known &&
-            !g_str_equal(cell.text, fitted)) {
+            strlen(cell.text) > LONG_NAME) {
             g_autofree char *whole = cke_text_fit(cell.text, WHOLE_NAME_COLUMNS);
             g_string_append_printf(names, "%s%s", names->len > 0 ? "\n\n" : "", whole);
         }
@@ -126,6 +129,16 @@ static bool is_worth_showing(const CkeTable *table, size_t column)
     return false;
 }
 
+static bool is_long(const CkeTable *table, size_t column)
+{
+    for (size_t row = 0; row < table->row_count; row++) {
+        CkeCell cell = cke_table_row(table, row)[column];
+        if (cell.known && strlen(cell.text) > LONG_NAME)
+            return true;
+    }
+    return false;
+}
+
 static void make_columns(CkeTables *tables)
 {
     gtk_tree_view_set_model(tables->view, NULL);
@@ -139,11 +152,15 @@ static void make_columns(CkeTables *tables)
         g_autofree char *title = g_strdup(column->title);
         title[0] = g_ascii_toupper(title[0]);
         GtkCellRenderer *renderer = gtk_cell_renderer_text_new();
-        g_object_set(renderer, "xalign", is_text ? 0.0F : 1.0F, "xpad", 7, "ypad", 1, NULL);
+        g_object_set(renderer, "xalign", is_text ? 0.0F : 1.0F, "xpad", 8, "ypad", 1, NULL);
+        /* Long names give way, so that the figures stay in sight. */
+        if (is_text && is_long(tables->table, i))
+            g_object_set(renderer, "ellipsize", PANGO_ELLIPSIZE_END, "width-chars", LONG_NAME,
+                         NULL);
         GtkTreeViewColumn *header =
             gtk_tree_view_column_new_with_attributes(title, renderer, "text", (int)i, NULL);
-        g_object_set(header, "clickable", TRUE, "alignment", is_text ? 0.0F : 1.0F, "expand", TRUE,
-                     NULL);
+        g_object_set(header, "clickable", TRUE, "alignment", is_text ? 0.0F : 1.0F, "expand",
+                     is_text, NULL);
         g_object_set_data(G_OBJECT(header), "column", GSIZE_TO_POINTER(i));
         g_signal_connect_swapped(header, "clicked", G_CALLBACK(on_header_clicked), tables);
         gtk_tree_view_append_column(tables->view, header);

@@ -6,6 +6,7 @@ extern const char cke_icon_svg[];
 extern const size_t cke_icon_svg_size;
 
 enum {
+    FRAME = 10, /* the border that GTK draws around a window, on both sides together */
     ICON_SIZE = 112,
     TOAST_SECONDS = 4,
     MESSAGE_COLUMNS = 600,
@@ -179,8 +180,8 @@ static void choose_size(CkeWindow *window)
     GdkRectangle room;
     gdk_monitor_get_workarea(gdk_display_get_monitor_at_point(gdk_display_get_default(), 0, 0),
                              &room);
-    int width = MIN(room.width, MAX(1280, room.width * 4 / 5));
-    int height = MIN(room.height, MAX(800, room.height * 5 / 6));
+    int width = MIN(room.width - FRAME, MAX(1280, room.width * 4 / 5));
+    int height = MIN(room.height - FRAME, MAX(800, room.height * 5 / 6));
     GtkWidget *header = cke_window_get(window, "header");
     int header_height = 0;
     gtk_widget_get_preferred_height(header, &header_height, NULL);

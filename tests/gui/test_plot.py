@@ -1,0 +1,91 @@
+"""`ckeprof plot`, which needs no display."""
+
+from xml.etree import ElementTree
+
+import pytest
+import traces
+from PIL import Image
+
+OVERLAP = (0x12, 0xA3, 0x7A)
+
+
+@pytest.fixture
+def plot(ckeprof, tmp_path):
+    if not (ckeprof.build / "bin" / "ckeprof-plot").exists():
+        pytest.skip("built without Cairo and Pango")
+    traces.half_overlapped().save(tmp_path / "app.ckeprof")
+    traces.shared_sms().save(tmp_path / "sm.ckeprof")
+    traces.Maker().save(tmp_path / "empty.ckeprof")
+    return lambda *arguments, **options: ckeprof.run(
+        "plot", *arguments, env={"DISPLAY": ""}, **options
+    )
+
+
+def widest_run(path, colour):
+    """The most pixels of a colour in any line, as a share of the picture's width."""
+    image = Image.open(path).convert("RGB")
+    lines = (image.crop((0, y, image.width, y + 1)) for y in range(0, image.height, 4))
+    counts = ({c: n for n, c in line.getcolors(image.width)}.get(colour, 0) for line in lines)
+    return max(counts) / image.width
+
+
+def test_overlap_takes_its_share_of_the_width(plot, tmp_path):
+    plot("app.ckeprof", "-o", "all.png")
+    assert Image.open(tmp_path / "all.png").width == 2400
+    assert widest_run(tmp_path / "all.png", OVERLAP) == pytest.approx(0.25 * 0.86, abs=0.01)
+    plot("app.ckeprof", "-o", "part.png", "--from", "2ms", "--to", "4ms")
+    assert widest_run(tmp_path / "part.png", OVERLAP) > 0.85
+    plot("app.ckeprof", "-o", "one.png", "--kernel", "gemm")
+    assert widest_run(tmp_path / "one.png", OVERLAP) < 0.01
+
+
+def test_sm_lanes_sizes_and_dark(plot, tmp_path):
+    plot("sm.ckeprof", "-o", "queues.png")
+    plot("sm.ckeprof", "-o", "sms.png", "--lanes", "sm", "--color", "queue")
+    heights = [Image.open(tmp_path / name).height for name in ("queues.png", "sms.png")]
+    assert heights[1] > heights[0] + 132 * 8
+    plot("sm.ckeprof", "-o", "small.png", "--lanes=sm", "--width=600", "--height=400", "--dark")
+    small = Image.open(tmp_path / "small.png")
+    assert small.size == (1200, 800)
+    assert max(small.getpixel((0, 0))) < 60
+
+
+def test_names_do_not_reach_the_svg(plot, tmp_path):
+    maker = traces.Maker()
+    maker.kernel(maker.queue("]]><script>"), "</svg><script>", 0, traces.MS)
+    plot(maker.save(tmp_path / "odd.ckeprof"), "app.ckeprof", "-o", "both.svg")
+    tags = {
+        element.tag.split("}")[1] for element in ElementTree.parse(tmp_path / "both.svg").iter()
+    }
+    assert "path" in tags
+    assert not tags & {"script", "image"}
+
+
+def test_an_existing_file_needs_force(plot, tmp_path):
+    (tmp_path / "paper.pdf").write_text("precious")
+    assert "-f" in plot("app.ckeprof", "-o", "paper.pdf", status=2).stderr
+    assert (tmp_path / "paper.pdf").read_text() == "precious"
+    plot("app.ckeprof", "-o", "paper.pdf", "-f")
+    assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("app.ckeprof", "-o FILE"),
+        ("app.ckeprof -o x.gif", ".png, .svg or .pdf"),
+        ("app.ckeprof -o app.ckeprof -f", ".png, .svg or .pdf"),
+        ("app.ckeprof -o missing/x.png", "missing"),
+        ("app.ckeprof -o x.png --lanes warp", "queue, sm"),
+        ("app.ckeprof -o x.png --lanes sm", "ckeprof --sm"),
+        ("app.ckeprof -o x.png --width 3", "from 200"),
+        ("app.ckeprof -o x.png --kernel absent", "absent"),
+        ("sm.ckeprof -o x.png --lanes sm --height 200", "--height"),
+        ("empty.ckeprof -o x.png", "no GPU work"),
+        ("absent.ckeprof -o x.png", "absent.ckeprof"),
+    ],
+)
+def test_bad_input(plot, tmp_path, arguments, advice):
+    [line] = plot(*arguments.split(), status=2).stderr.splitlines()
+    assert advice in line
+    assert not list(tmp_path.glob("x.*"))
