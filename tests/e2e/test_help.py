@@ -1,0 +1,51 @@
+"""The table of commands, and that the manual lists the flags that --help does."""
+
+import re
+
+import pytest
+
+
+def flags_in(lines):
+    return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", " ".join(lines))) - {"-h", "--help"}
+
+
+def documented_flags(section):
+    """Those in the first column of its tables."""
+    return flags_in(re.findall(r"^\| (`-.*?) \| ", section, re.MULTILINE))
+
+
+def offered_flags(text):
+    return flags_in(re.findall(r"^  (?:-\w, |    )--[a-z-]+", text, re.MULTILINE))
+
+
+@pytest.fixture
+def commands(ckeprof):
+    names = re.findall(r"^  ([a-z]+)  ", ckeprof.run("--help").stdout, re.MULTILINE)
+    assert {"record", "stats", "help"} <= set(names)
+    return [name for name in names if name != "help"]
+
+
+def test_the_manual_has_every_flag(ckeprof, commands):
+    manual = (ckeprof.root / "docs" / "commands.md").read_text()
+    sections = dict(part.split("\n", 1) for part in manual.split("\n## ")[1:])
+    for command in commands:
+        options, _, filters = ckeprof.run(command, "--help").stdout.partition("\nFilters:\n")
+        assert offered_flags(options) == documented_flags(sections[command]), command
+        assert bool(filters) == (f"`{command}`" in sections["Filters"]), command
+        if filters:
+            assert offered_flags(filters) == documented_flags(sections["Filters"])
+
+
+def test_help_command(ckeprof, commands):
+    for command in commands:
+        assert ckeprof.run("help", command).stdout.startswith(f"Usage: ckeprof {command} ")
+    assert "no command 'nonsense'" in ckeprof.run("help", "nonsense", status=2).stderr
+
+
+def test_no_arguments(ckeprof):
+    result = ckeprof.run(status=125)
+    assert result.stdout == "" and result.stderr == ckeprof.run("--help").stdout
+
+
+def test_version(ckeprof):
+    assert re.fullmatch(r"ckeprof \d+\.\d+\.\d+\n", ckeprof.run("--version").stdout)
