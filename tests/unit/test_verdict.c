@@ -86,6 +86,30 @@ static void test_plain_and_coloured(void)
     g_assert_null(strstr(coloured, "\033]"));
 }
 
+static void test_why_and_fix(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    uint32_t legacy = CKE_QUEUE(builder, .name = "default", .flags = CKE_QUEUE_DEFAULT);
+    for (int64_t i = 0; i < 4; i++) {
+        int64_t launch_ns = i * 4000;
+        int64_t start_ns = 5000 + i * (2 * MS + 4000);
+        CkeShape small = {.grid = {1, 1, 1}, .block = {32, 1, 1}};
+        CKE_KERNEL(builder, CKE_QUEUE(builder, .flags = CKE_QUEUE_BLOCKING), "spin", start_ns,
+                   start_ns + 2 * MS, .shape = small,
+                   .call = CKE_CALL(builder, "cudaLaunchKernel", launch_ns, launch_ns + 1500));
+        CKE_KERNEL(builder, legacy, "nop", start_ns + 2 * MS + 1000, start_ns + 2 * MS + 3000,
+                   .shape = small,
+                   .call =
+                       CKE_CALL(builder, "cudaLaunchKernel", launch_ns + 2000, launch_ns + 3500));
+    }
+    g_autofree char *verdict = verdict_of(builder, pipe_output);
+    assert_says(verdict, "Kernels never overlapped");
+    assert_says(verdict, "Why: 3 kernels waited for `nop`");
+    assert_says(verdict, "cudaStreamNonBlocking");
+    assert_says(verdict, "Gain: 8.02 ms -> 2.0");
+    assert_says(verdict, "(estimate");
+}
+
 static void test_losses_and_notices(void)
 {
     g_autoptr(CkeBuilder) builder = cke_builder_new();
@@ -119,6 +143,7 @@ int main(int argc, char **argv)
     g_test_add_func("/verdict/taking-turns-is-not-solid", test_taking_turns_is_not_solid);
     g_test_add_func("/verdict/fits", test_fits);
     g_test_add_func("/verdict/plain-and-coloured", test_plain_and_coloured);
+    g_test_add_func("/verdict/why-and-fix", test_why_and_fix);
     g_test_add_func("/verdict/losses-and-notices", test_losses_and_notices);
     g_test_add_func("/verdict/no-work", test_no_work);
     return g_test_run();
