@@ -26,7 +26,7 @@ static int64_t value_at(CkeSamples *samples, size_t rank)
     size_t low = 0;
     size_t high = samples->count;
     for (;;) {
-        int64_t pivot = samples->values[low + g_random_int() % (high - low)];
+        int64_t pivot = samples->values[low + ((uint64_t)g_random_int() * (high - low) >> 32)];
         size_t below = partition(samples->values, low, high, pivot);
         if (rank < below) {
             high = below;

@@ -124,6 +124,19 @@ static void test_losses_and_notices(void)
     assert_says(verdict, "app: CUPTI refused");
 }
 
+static void test_many_devices(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    for (uint32_t i = 1; i <= 8; i++) {
+        cke_writer_set_device(builder->writer, &(CkeDevice){.id = i, .name = "GPU"});
+        CKE_KERNEL(builder, CKE_QUEUE(builder, .device = i), "k", 0, MS);
+    }
+    g_autofree char *verdict = verdict_of(builder, pipe_output);
+    assert_says(verdict, "device 8: 1 kernel on 1 stream of GPU, 1.00 ms");
+    assert_says(verdict, "several devices at once for 1.00 ms");
+    g_assert_null(strstr(verdict, "device 0"));
+}
+
 static void test_no_work(void)
 {
     g_autoptr(CkeBuilder) builder = cke_builder_new();
@@ -145,6 +158,7 @@ int main(int argc, char **argv)
     g_test_add_func("/verdict/plain-and-coloured", test_plain_and_coloured);
     g_test_add_func("/verdict/why-and-fix", test_why_and_fix);
     g_test_add_func("/verdict/losses-and-notices", test_losses_and_notices);
+    g_test_add_func("/verdict/many-devices", test_many_devices);
     g_test_add_func("/verdict/no-work", test_no_work);
     return g_test_run();
 }
