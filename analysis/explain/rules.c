@@ -2,6 +2,8 @@
 
 enum {
     DEFAULT_HARDWARE_QUEUES = 8,
+    /* Longer than a busy operating system keeps a thread waiting. */
+    SHORTEST_COMPILE_NS = 15000000,
 };
 
 bool cke_cause_is_lack_of_room(CkeCause cause)
@@ -224,6 +226,14 @@ static bool first_launch(const CkeMoment *moment, CkeEvidence *evidence)
            released_by_end(moment, moment->room->last_ended, evidence);
 }
 
+/* A driver for a processor compiles a kernel when it first runs, and does not say so. */
+static bool first_run(const CkeMoment *moment, CkeEvidence *evidence)
+{
+    evidence->proven = false;
+    return moment->first_launch && on_processor(moment) &&
+           waiter(moment)->start_ns - moment->ready_ns > SHORTEST_COMPILE_NS;
+}
+
 /* A kernel of a context that lost its time slice still seems to be running. */
 static bool time_slice(const CkeMoment *moment, CkeEvidence *evidence)
 {
@@ -251,6 +261,7 @@ static const struct {
     {CKE_CAUSE_DEFAULT_STREAM, default_stream, true},
     {CKE_CAUSE_NONE, stuck_behind, true},
     {CKE_CAUSE_LAZY_LOAD, first_launch, true},
+    {CKE_CAUSE_LAZY_LOAD, first_run, true},
     {CKE_CAUSE_OTHER_PROCESS, time_slice, true},
 };
 

@@ -1,6 +1,7 @@
 """`ckeprof explain` on recordings from an H200, live on PoCL, and on other profilers' files."""
 
 import gzip
+import sys
 
 import pytest
 import scenarios
@@ -114,6 +115,41 @@ def test_live_full_device(ckeprof):
     top = device["findings"][0]
     assert (top["cause"], top["resource"]) == ("device-full", "compute units")
     assert top["predicted_span_ns"] == device["span_ns"]
+
+
+PYOPENCL = """
+import time
+import pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
+def build(name):
+    return cl.Program(context, f"kernel void {name}() {{}}").build().all_kernels()[0]
+def launch(kernel):
+    kernel(queue, (1,), None)
+    queue.flush()
+first = build("first")
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("launch(first); launch(build('second'))", "lazy-load"),
+        ("second = build('second'); launch(first); launch(second)", "lazy-load"),
+        (
+            "launch(first); queue.finish()\nfor _ in range(20): launch(first); time.sleep(0.03)",
+            "launch-bound",
+        ),
+    ],
+)
+def test_live_late_host(ckeprof, code, cause):
+    pytest.importorskip("pyopencl")
+    cold = {"POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
+    script = PYOPENCL + code + "\nqueue.finish()"
+    trace = ckeprof.record(sys.executable, "-c", script, env=cold)
+    if "pthread" not in trace.value("SELECT name FROM devices"):
+        pytest.skip("the OpenCL device is not PoCL's")
+    assert causes(explain(trace))[0] == cause
 
 
 @pytest.mark.parametrize(
