@@ -327,8 +327,8 @@ void cke_host_follow(CkeGraph *graph)
     const CkeTrace *trace = graph->trace;
     g_autoptr(CkeQueues) queues = cke_queues_new(graph);
     g_autoptr(CkeHolds) holds = cke_holds_new(graph, queues);
-    g_autofree Thread *threads = g_new(Thread, trace->thread_count);
-    g_autofree Process *processes = g_new(Process, trace->process_count);
+    g_autofree Thread *threads = g_new0(Thread, trace->thread_count);
+    g_autofree Process *processes = g_new0(Process, trace->process_count);
     g_autofree Backlog *backlogs = g_new0(Backlog, trace->device_count);
     for (uint32_t i = 0; i < trace->thread_count; i++)
         threads[i] = (Thread){CKE_NONE, CKE_NONE, CKE_LONG_AGO_NS, stretch_from(CKE_LONG_AGO_NS),

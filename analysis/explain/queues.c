@@ -264,7 +264,7 @@ static void add_operation(CkeQueues *queues, const CkeIssue *issue, uint32_t ind
     require(graph, gate_of(queues, operation->queue, issue->call), (CkeEdge){.target = index});
     queue->passed_default = others;
     queue->passed_gate = in_order ? queue->gate.point : CKE_NONE;
-    for (uint32_t i = 0; i < issue->sync_count; i++) {
+    for (uint32_t i = 0; index == issue->operations[0] && i < issue->sync_count; i++) {
         if (issue->syncs[i].kind == CKE_SYNC_WAIT_LIST)
             require(graph, target_of(queues, &issue->syncs[i]),
                     (CkeEdge){.target = index, .cause = CKE_CAUSE_EVENT_WAIT});
@@ -346,7 +346,8 @@ static uint32_t add_marker(CkeQueues *queues, const CkeIssue *issue, const CkeSy
 
 void cke_queues_add(CkeQueues *queues, const CkeIssue *issue)
 {
-    if (issue->operation_count)
+    bool enqueued = issue->operation_count > 0;
+    if (enqueued)
         queues->nodes[issue->call] = add_operations(queues, issue);
     for (uint32_t i = 0; i < issue->sync_count; i++) {
         const CkeSync *sync = &issue->syncs[i];
@@ -355,8 +356,9 @@ void cke_queues_add(CkeQueues *queues, const CkeIssue *issue)
         if (sync->kind == CKE_SYNC_QUEUE_WAIT) {
             uint32_t target = target_of(queues, sync);
             extend(queues->graph, &queues->queues[sync->queue].gate, target, CKE_CAUSE_EVENT_WAIT);
-        } else if ((sync->kind == CKE_SYNC_MARKER || sync->kind == CKE_SYNC_BARRIER) &&
+        } else if ((sync->kind == CKE_SYNC_MARKER || sync->kind == CKE_SYNC_BARRIER) && !enqueued &&
                    queues->nodes[issue->call] == CKE_NONE) {
+            enqueued = true;
             queues->nodes[issue->call] = add_marker(queues, issue, sync);
         }
     }

@@ -43,7 +43,7 @@ void cke_room_finish(CkeRoom *room);
 
 /* Ends the operations that have ended by then. */
 void cke_room_advance(CkeRoom *room, int64_t time_ns);
-void cke_room_enter(CkeRoom *room, uint32_t operation);
+void cke_room_enter(CkeRoom *room, uint32_t index);
 
 const CkeOccupancy *cke_room_occupancy(const CkeRoom *room, uint32_t operation);
 
