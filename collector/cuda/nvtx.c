@@ -87,8 +87,8 @@ static nvtxRangeId_t start_text(const char *name)
     cke_guest_connect();
     CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA},
                           .id = ++last_id,
-                          .start_ns = cke_guest_now(),
                           .tid = cke_guest_tid()};
+    range.start_ns = cke_cuda_session_now(&range.header.clock);
     cke_guest_send_with_text(&range, sizeof range, name);
     return range.id;
 }
@@ -114,9 +114,8 @@ static nvtxRangeId_t start_in_domain(nvtxDomainHandle_t domain,
 
 static void end(nvtxRangeId_t id)
 {
-    CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA},
-                          .id = id,
-                          .end_ns = cke_guest_now()};
+    CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA}, .id = id};
+    range.end_ns = cke_cuda_session_now(&range.header.clock);
     if (id)
         cke_guest_send(&range, sizeof range);
 }

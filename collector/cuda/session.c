@@ -228,6 +228,16 @@ void cke_cuda_session_stand_down(void)
     stop();
 }
 
+int64_t cke_cuda_session_now(uint8_t *clock_kind)
+{
+    *clock_kind = owner ? CKE_CLOCK_REALTIME : CKE_CLOCK_HOST;
+    if (*clock_kind == CKE_CLOCK_HOST)
+        return cke_guest_now();
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
+}
+
 void cke_cuda_session_name_stream(CUstream stream, const char *name)
 {
     uint32_t id = 0;

@@ -1,5 +1,7 @@
 """The host side of --sm for CUDA, against a program that plays the driver and the GPU."""
 
+import signal
+
 import pytest
 
 BLOCKS_BY_KERNEL = """
@@ -9,10 +11,12 @@ BLOCKS_BY_KERNEL = """
 
 @pytest.fixture
 def play(ckeprof):
-    def record(steps, flags=("--sm",), **env):
+    def record(steps, flags=("--sm",), status=0, **env):
         program = ckeprof.program("cuda_fake_sanitizer")
         env = {"CKEPROF_SANITIZER_API": "libcuda.so.1", **env}
-        return ckeprof.record(program, *steps.split(), flags=flags, env=env)
+        return ckeprof.record(
+            program, *steps.split(), flags=flags, status=status, env=env, timeout=120
+        )
 
     return record
 
@@ -116,6 +120,18 @@ def test_an_unfinished_kernel_is_counted_once_and_holds_up_no_other(play, ending
 def test_sudden_death_is_reported(play):
     stats = play("context=0 start=7 die=0").stats()
     assert not stats["complete"] and stats["lost"] >= 1
+
+
+def test_exit_from_a_handler_that_interrupted_a_range_does_not_hang(play):
+    trace = play("context=0 start=1 alarm=20000")
+    assert trace.value("SELECT count(*) FROM kernels") + trace.stats()["lost"] >= 1
+
+
+def test_launches_after_the_duration_are_no_loss(play):
+    flags = ["--sm", "--duration", "2", "--kill", "sigkill"]
+    trace = play("context=0 busy=2", flags=flags, status=-signal.SIGKILL)
+    assert trace.value("SELECT count(*) FROM kernels") > 0
+    assert trace.stats()["complete"]
 
 
 def test_a_failed_launch_is_no_loss(play):

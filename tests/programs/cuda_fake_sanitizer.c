@@ -7,6 +7,8 @@
 
 #include <dlfcn.h>
 #include <generated_cuda_meta.h>
+#include <nvtx3/nvToolsExt.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,6 +189,43 @@ static void die(uint32_t exit_status)
     _exit((int)exit_status);
 }
 
+static void sleep_ms(uint32_t milliseconds)
+{
+    usleep(milliseconds * 1000);
+}
+
+/* A kernel is always under way. */
+static void keep_launching(uint32_t blocks)
+{
+    for (int i = 0; i < 10000; i++) {
+        start_kernel(blocks);
+        sleep_ms(5);
+        run_blocks(fake.ticket, 0, blocks);
+    }
+}
+
+/* NOLINTBEGIN(bugprone-signal-handler,cert-*): programs do this, safe or not. */
+static void finish_kernel_and_exit(int number)
+{
+    (void)number;
+    run_blocks(fake.ticket, 0, 1);
+    sleep_ms(100);
+    exit(0);
+}
+
+/* With names this long, the signal nearly always interrupts the sending of a range. */
+static void exit_from_handler(uint32_t microseconds)
+{
+    static char name[30000];
+    memset(name, 'x', sizeof name - 1);
+    nvtxRangePop();
+    signal(SIGALRM, finish_kernel_and_exit);
+    ualarm(microseconds, 0);
+    for (;;)
+        nvtxRangeEnd(nvtxRangeStartA(name));
+}
+/* NOLINTEND(bugprone-signal-handler,cert-*) */
+
 static const struct {
     const char *name;
     void (*run)(uint32_t number);
@@ -198,6 +237,7 @@ static const struct {
     {"record=", record_event},    {"wait=", wait_for_event},
     {"sync=", synchronize},       {"refuse=", refuse_patches},
     {"fork=", fork_and_exit},     {"die=", die},
+    {"busy=", keep_launching},    {"alarm=", exit_from_handler},
 };
 
 int main(int argc, char **argv)

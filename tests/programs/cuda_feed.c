@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,6 +39,15 @@ enum {
 
 static uint64_t origin_ns;
 static int own_kernels;
+static _Atomic int drift_s;
+
+/* Replaces libc's, for the collector too. NOLINTNEXTLINE(readability-inconsistent-declaration-*) */
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    int result = (int)syscall(SYS_clock_gettime, clock, time);
+    time->tv_sec += clock == CLOCK_REALTIME ? drift_s : 0;
+    return result;
+}
 
 static uint64_t at(uint64_t microseconds)
 {
@@ -239,6 +249,25 @@ static void annotate(void)
     nvtxNameCuStreamA((CUstream)URGENT, "it's \"urgent\"");
 }
 
+/* As much as a slewed CLOCK_REALTIME gains in hours. */
+static void drift(void)
+{
+    drift_s++;
+}
+
+static void launch_in_range(void)
+{
+    nvtxRangePushA("step");
+    set_origin();
+    add_launch(100, BLOCKING, 10, 20);
+    nvtxRangePop();
+}
+
+static void leave_range_open(void)
+{
+    nvtxRangePushA("open");
+}
+
 static void own_lend(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     *size = 1 << 20;
@@ -328,13 +357,30 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } steps[] = {
-        STEP(init),          STEP(resources),     STEP(kernels),
-        STEP(transfers),     STEP(calls),         STEP(waits),
-        STEP(waits_of_12_0), STEP(wrap_around),   STEP(thousand),
-        STEP(unfinished),    STEP(untimed),       STEP(annotate),
-        STEP(linked_client), STEP(loaded_client), STEP(report_own_kernels),
-        STEP(load_cupti),    STEP(fork_and_exit), STEP(idle),
-        STEP(await_empty),   STEP(jam),           STEP(die),
+        STEP(init),
+        STEP(resources),
+        STEP(kernels),
+        STEP(transfers),
+        STEP(calls),
+        STEP(waits),
+        STEP(waits_of_12_0),
+        STEP(wrap_around),
+        STEP(thousand),
+        STEP(unfinished),
+        STEP(untimed),
+        STEP(annotate),
+        STEP(linked_client),
+        STEP(loaded_client),
+        STEP(report_own_kernels),
+        STEP(load_cupti),
+        STEP(fork_and_exit),
+        STEP(idle),
+        STEP(await_empty),
+        STEP(jam),
+        STEP(die),
+        STEP(drift),
+        STEP(launch_in_range),
+        STEP(leave_range_open),
     };
     for (int i = 1; i < argc; i++) {
         size_t step = 0;

@@ -12,5 +12,6 @@ foreach(user fake-cuda fake-cupti ${target})
   target_include_directories(${user} SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
 endforeach()
+set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(${target} PRIVATE fake-cuda)
 add_dependencies(${target} fake-cupti)

@@ -37,8 +37,7 @@ static const char *lease_slots(CkeSmLaunch *launch, CkeArena *arena)
     const CkeWireOperation *operation = &launch->operation;
     uint64_t blocks = (uint64_t)operation->grid[0] * operation->grid[1] * operation->grid[2];
     const char *loss = NULL;
-    if (operation->earliest_ns < cke_settings()->from_ns ||
-        operation->earliest_ns >= cke_settings()->until_ns) {
+    if (operation->earliest_ns < cke_settings()->from_ns) {
         /* The recorder will drop it, so it must not use up the limit. */
     } else if (!take_from_limit(blocks)) {
         loss = "launches timed without their blocks, beyond --sm-limit";
@@ -107,13 +106,13 @@ static void add_to_call(CkeSmLaunch *launch)
 }
 
 /* Returns what is lost, if anything. */
-static const char *probe(const Sanitizer_LaunchData *data, bool in_graph)
+static const char *probe(const Sanitizer_LaunchData *data, bool in_graph, bool is_late)
 {
     CkeSmFunction *function = cke_sm_function_of(data);
     if (!function || !function->arena)
         return function ? function->untimed : "launches from modules that were not announced";
 
-    const char *loss = function->untimed;
+    const char *loss = is_late ? "too late" : function->untimed;
     if (in_graph && graph.has_condition)
         loss = "graph nodes in or after a conditional node, which --sm cannot time";
     CkeSmLaunch *launch = loss ? NULL : new_launch(data, function, in_graph);
@@ -139,8 +138,10 @@ static const char *probe(const Sanitizer_LaunchData *data, bool in_graph)
 
 static void probe_and_count(const Sanitizer_LaunchData *data, bool in_graph)
 {
-    const char *loss = probe(data, in_graph);
-    if (loss)
+    /* After --duration nothing is timed or missed, so the recording can come to rest. */
+    bool is_late = cke_guest_now() >= cke_settings()->until_ns;
+    const char *loss = probe(data, in_graph, is_late);
+    if (loss && !is_late)
         cke_guest_loss(CKE_API_CUDA, loss, 1, false);
 }
 

@@ -118,7 +118,7 @@ static void stop_in_child(void)
 __attribute__((destructor)) static void finish(void)
 {
     /* An exit() from a signal handler may have interrupted us, with a lock held. */
-    if (!started || in_callback)
+    if (!started || in_callback || !cke_guest_connect())
         return;
     if (!called_back && expects_callbacks())
         give_up("the Sanitizer API never called back", "it serves one tool at a time",
