@@ -82,6 +82,7 @@ void cke_take_range(CkeTranslator *translator, const void *record)
     }
     if (has_end)
         range.end_ns = trace_time(translator, wire->header.clock, NULL, wire->end_ns);
+    translator->last_host_ns = MAX(translator->last_host_ns, MAX(range.start_ns, range.end_ns));
 
     if (completes)
         g_hash_table_remove(halves, &wire->id);

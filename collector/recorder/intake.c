@@ -6,11 +6,16 @@
 /* Operations wait this long for their clock's mapping, which gets better with more of them. */
 #define HOLD_NS 200000000
 
+/* A process drops records once it has waited a second for room, so with many busy rings each must
+ * get its turn long before that. */
+#define TURN_BYTES (128 << 10)
+
 typedef struct {
     CkeAttachment attachment;
     CkeReader reader;
     CkeTranslator *translator;
     bool has_left;
+    bool has_unread;
 } Guest;
 
 struct CkeIntake {
@@ -40,7 +45,7 @@ static void admit(CkeIntake *intake)
     while (cke_listener_accept(intake->listener, &attachment)) {
         if (!attachment.ring) {
             cke_writer_add_loss(intake->recording->writer,
-                                "processes whose ring the recorder could not map", 1);
+                                "processes that could not share memory with the recorder", 1);
             cke_attachment_close(&attachment);
             continue;
         }
@@ -59,31 +64,45 @@ static void release(CkeIntake *intake)
     for (guint i = 0; i < intake->guests->len;) {
         Guest *guest = intake->guests->pdata[i];
         cke_translator_release(guest->translator);
-        if (guest->has_left)
+        if (guest->has_left && !guest->has_unread)
             g_ptr_array_remove_index(intake->guests, i);
         else
             i++;
     }
 }
 
-uint64_t cke_intake_drain(CkeIntake *intake)
+static bool read_rings(CkeIntake *intake, uint64_t most_bytes)
 {
     admit(intake);
-    uint64_t most_bytes = 0;
+    bool has_unread = false;
     for (guint i = 0; i < intake->guests->len; i++) {
         Guest *guest = intake->guests->pdata[i];
-        if (guest->has_left)
-            continue;
-        /* Asked first, so that the drain below is sure to be the last one needed. */
-        guest->has_left = !cke_attachment_is_held(&guest->attachment);
-        uint64_t bytes =
-            cke_reader_drain(&guest->reader, cke_translator_consume, guest->translator);
-        most_bytes = MAX(most_bytes, bytes);
+        /* Asked first, so that the drain below is sure to see its last record. */
+        guest->has_left = guest->has_left || !cke_attachment_is_held(&guest->attachment);
+        guest->has_unread =
+            cke_reader_drain(&guest->reader, most_bytes, cke_translator_consume, guest->translator);
+        has_unread |= guest->has_unread;
     }
+    return has_unread;
+}
+
+bool cke_intake_drain(CkeIntake *intake)
+{
+    bool has_unread = read_rings(intake, TURN_BYTES);
     int64_t held_since_ns = intake->recording->held_since_ns;
     if (!held_since_ns || cke_guest_now() - held_since_ns >= HOLD_NS)
         release(intake);
-    return most_bytes;
+    return has_unread;
+}
+
+bool cke_intake_is_settled(const CkeIntake *intake)
+{
+    for (guint i = 0; i < intake->guests->len; i++) {
+        const Guest *guest = intake->guests->pdata[i];
+        if (guest->has_unread || !cke_translator_is_settled(guest->translator))
+            return false;
+    }
+    return true;
 }
 
 unsigned cke_intake_holders(const CkeIntake *intake, int *pid)
@@ -101,9 +120,10 @@ unsigned cke_intake_holders(const CkeIntake *intake, int *pid)
 
 void cke_intake_finish(CkeIntake *intake)
 {
+    read_rings(intake, CKE_RING_BYTES);
     release(intake);
     if (intake->guests->len > 0) {
-        intake->recording->missed_records = true;
+        cke_writer_mark_cut_short(intake->recording->writer);
         cke_writer_add_notice(
             intake->recording->writer,
             &(CkeNotice){"interrupted", NULL,

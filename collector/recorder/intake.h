@@ -8,11 +8,15 @@ typedef struct CkeIntake CkeIntake;
 
 CkeIntake *cke_intake_new(CkeRecording *recording, CkeListener *listener);
 
-/* Takes in new rings and reads all of them once. Returns the most bytes that one ring held. */
-uint64_t cke_intake_drain(CkeIntake *intake);
+/* Takes in new rings and gives each ring a turn. True if that left records unread. */
+bool cke_intake_drain(CkeIntake *intake);
+
+/* Whether all that the processes had launched at the last drain has reached the writer. */
+bool cke_intake_is_settled(const CkeIntake *intake);
 
 /* How many processes could still send records at the last drain, and the id of one of them. */
 unsigned cke_intake_holders(const CkeIntake *intake, int *pid);
 
-/* Writes all that is held, accounts for processes that still run, and frees the intake. */
+/* Writes all that is unread or held, accounts for processes that still run, and frees the intake.
+ */
 void cke_intake_finish(CkeIntake *intake);

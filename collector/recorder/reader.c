@@ -21,29 +21,36 @@ static bool read_record(const CkeReader *reader, uint64_t available, CkeWireHead
     return true;
 }
 
-uint64_t cke_reader_drain(CkeReader *reader, CkeRecordFunction *consume, void *data)
+bool cke_reader_drain(CkeReader *reader, uint64_t most_bytes, CkeRecordFunction *consume,
+                      void *data)
 {
     uint64_t head = atomic_load_explicit(&reader->ring->head, memory_order_acquire);
-    uint64_t available = head - reader->tail;
-    if (available == 0)
-        return 0;
+    if (head == reader->used_head)
+        return false;
 
     uint64_t buffer[CKE_WIRE_MOST_BYTES / 8 + 1];
     CkeWireHeader *record = (CkeWireHeader *)buffer;
-    uint64_t released = reader->tail;
-    while (available <= CKE_RING_BYTES && read_record(reader, head - reader->tail, record)) {
-        reader->tail += record->size;
+    uint64_t start = reader->tail;
+    uint64_t released = start;
+    while (head - start <= CKE_RING_BYTES && read_record(reader, head - reader->tail, record)) {
+        if (reader->tail - start >= most_bytes) {
+            release(reader);
+            return true;
+        }
+        reader->read_end = reader->tail += record->size;
         consume(record, data);
         if (reader->tail - released >= RELEASE_BYTES) {
             release(reader);
             released = reader->tail;
         }
     }
-    /* The process writes its true head with its next record, so reading recovers from there. */
+    /* The process writes its true head with its next record, so reading recovers from there. Going
+     * back over what was read would store it twice, and so invent overlap. */
     if (reader->tail != head) {
         reader->damage_count++;
-        reader->tail = head;
+        reader->tail = head > reader->read_end ? head : reader->read_end;
     }
+    reader->used_head = head;
     release(reader);
-    return available <= CKE_RING_BYTES ? available : 0;
+    return false;
 }

@@ -10,11 +10,15 @@
 typedef struct {
     CkeRing *ring;
     uint64_t tail;
+    uint64_t read_end;     /* where the last good record ended */
+    uint64_t used_head;    /* the last head up to which all was read or skipped */
     uint64_t damage_count; /* how often unreadable bytes were skipped */
 } CkeReader;
 
 /* The record is 8-byte aligned, has header->size bytes, and is followed by a zero byte. */
 typedef void CkeRecordFunction(const CkeWireHeader *header, void *data);
 
-/* Reads what is in the ring now, and returns how many bytes that was. */
-uint64_t cke_reader_drain(CkeReader *reader, CkeRecordFunction *consume, void *data);
+/* Reads what is in the ring now, but begins no record beyond `most_bytes`. True if some are left.
+ */
+bool cke_reader_drain(CkeReader *reader, uint64_t most_bytes, CkeRecordFunction *consume,
+                      void *data);

@@ -18,6 +18,8 @@
 #define IDLE_INTERVAL_MS 200
 /* Children that end along with the program are not worth a message. */
 #define QUIET_WAIT_NS 300000000
+/* How long the end of --duration waits for the records of the work that began in it. */
+#define SETTLING_NS 2000000000
 
 typedef struct {
     const CkeRecordOptions *options;
@@ -118,10 +120,13 @@ static void commit_when_due(Run *run, int64_t now_ns)
 
 static void end_duration_when_due(Run *run, int64_t now_ns)
 {
-    if (run->duration_is_over || run->child.has_ended ||
-        now_ns - run->recording->origin_ns < run->recording->window.end_ns)
+    int64_t overdue_ns = now_ns - run->recording->origin_ns - run->recording->window.end_ns;
+    if (run->duration_is_over || run->child.has_ended || overdue_ns < 0 ||
+        (overdue_ns < SETTLING_NS && !cke_intake_is_settled(run->intake)))
         return;
     run->duration_is_over = true;
+    run->committed_ns = 0;
+    commit_when_due(run, now_ns);
     if (run->options->kill_signal)
         kill(run->child.pid, run->options->kill_signal);
     else
@@ -144,14 +149,14 @@ static void follow(Run *run)
 {
     for (;;) {
         cke_child_update(&run->child);
-        uint64_t bytes = cke_intake_drain(run->intake);
+        int64_t now_ns = cke_guest_now();
+        bool has_unread = cke_intake_drain(run->intake);
         int pid = 0;
         unsigned holders = cke_intake_holders(run->intake, &pid);
         bool is_active = holders > 0 || cke_listener_is_expecting(run->listener);
-        if (run->child.has_ended && (!is_active || run->child.interrupted))
+        if (run->child.has_ended && (!(is_active || has_unread) || run->child.interrupted))
             return;
 
-        int64_t now_ns = cke_guest_now();
         commit_when_due(run, now_ns);
         end_duration_when_due(run, now_ns);
         if (run->child.has_ended)
@@ -159,7 +164,7 @@ static void follow(Run *run)
 
         struct pollfd events[] = {{run->child.signals, POLLIN, 0},
                                   {cke_listener_descriptor(run->listener), POLLIN, 0}};
-        if (bytes < CKE_RING_BYTES / 8)
+        if (!has_unread)
             poll(events, G_N_ELEMENTS(events), is_active ? DRAIN_INTERVAL_MS : IDLE_INTERVAL_MS);
     }
 }
@@ -173,11 +178,7 @@ static void finish(Run *run)
                WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
     if (WIFSIGNALED(status))
         set_number(writer, "exit_signal", WTERMSIG(status));
-    if (run->result->trace_error)
-        return;
-    if (run->recording->missed_records)
-        cke_writer_commit(writer, &run->result->trace_error);
-    else
+    if (!run->result->trace_error)
         cke_writer_finish(writer, &run->result->trace_error);
 }
 

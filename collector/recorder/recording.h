@@ -6,14 +6,13 @@
 
 typedef struct {
     CkeWriter *writer;
-    const char *host;           /* or NULL */
+    const char *host;           /* NULL in an anonymous trace */
     int64_t origin_ns;          /* the trace's zero on the host clock, */
     int64_t origin_realtime_ns; /* and on CLOCK_REALTIME */
     CkeInterval window;         /* in trace time; what starts outside it is left out */
     GHashTable *devices;        /* CkeSharedDevice by API and identity */
     uint32_t source_count;
     int64_t held_since_ns; /* when records began to wait for a clock, or 0 */
-    bool missed_records;   /* some are missing, and nobody can say how many */
 } CkeRecording;
 
 typedef struct {

@@ -69,13 +69,22 @@ static void take_loss(CkeTranslator *translator, const void *record)
         translator->unsettled -= loss->count;
 }
 
+/* Messages quote the dynamic loader and compilers, which name files by their paths. */
+static char *without_folders(const char *message)
+{
+    g_autoptr(GRegex) folder = g_regex_new("(?<![\\w.])/[^:;()\\n]*/", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(folder, message, -1, 0, "", 0, NULL);
+}
+
 static void take_notice(CkeTranslator *translator, const void *record)
 {
     const CkeWireNotice *notice = record;
+    const char *text = cke_catalog_text(translator->catalog, notice->message);
+    g_autofree char *message = translator->recording->host ? g_strdup(text) : without_folders(text);
     cke_writer_add_notice(translator->writer,
                           &(CkeNotice){cke_catalog_text(translator->catalog, notice->topic),
                                        cke_catalog_text(translator->catalog, notice->subject),
-                                       cke_catalog_text(translator->catalog, notice->message)});
+                                       message});
 }
 
 static const struct {
@@ -117,6 +126,15 @@ void cke_translator_release(CkeTranslator *translator)
     }
 }
 
+bool cke_translator_is_settled(const CkeTranslator *translator)
+{
+    for (int api = 0; api < CKE_API_COUNT; api++) {
+        if (translator->buffering[api])
+            return false;
+    }
+    return translator->unsettled <= 0 && translator->held->len == 0;
+}
+
 static void count_ring_losses(CkeTranslator *translator, const CkeReader *reader)
 {
     int64_t operations = (int64_t)reader->ring->dropped_operations;
@@ -147,7 +165,7 @@ void cke_translator_finish(CkeTranslator *translator, const CkeReader *reader)
         g_hash_table_unref(translator->half_ranges[api]);
         if (!translator->buffering[api])
             continue;
-        translator->recording->missed_records = true;
+        cke_writer_mark_cut_short(translator->writer);
         cke_writer_add_notice(
             translator->writer,
             &(CkeNotice){"unflushed", cke_catalog_process_name(translator->catalog),

@@ -14,6 +14,9 @@ void cke_translator_consume(const CkeWireHeader *header, void *translator);
 /* Writes what was held. Call cke_recording_fit_clocks() first. */
 void cke_translator_release(CkeTranslator *translator);
 
+/* False while the process buffers records, a launch is still untimed, or records are held. */
+bool cke_translator_is_settled(const CkeTranslator *translator);
+
 /* Accounts for what the process left unfinished and for what its ring lost, then frees the
  * translator. Release first. */
 void cke_translator_finish(CkeTranslator *translator, const CkeReader *reader);

@@ -108,6 +108,26 @@ static void send_process(void)
     send_text(&process, sizeof process, environment);
 }
 
+/* Whoever read stderr may have gone with the recorder, and SIGPIPE must not end the program. */
+static void say_unrecorded(int cause)
+{
+    sigset_t broken_pipe;
+    sigset_t previous;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &previous);
+    const char *why = cause == ECONNREFUSED
+                          ? "the recording has ended, or runs in another network namespace; make "
+                            "the program wait for its children, and run ckeprof inside a container"
+                          : strerror(cause);
+    if (dprintf(STDERR_FILENO,
+                "ckeprof: process %d is not recorded: cannot share memory with the recorder (%s)\n",
+                (int)getpid(), why) < 0 &&
+        errno == EPIPE)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
 static void make_ring(void)
 {
     int cancel_state = 0;
@@ -117,9 +137,7 @@ static void make_ring(void)
     if (guest->sender.ring)
         send_process();
     else
-        dprintf(STDERR_FILENO,
-                "ckeprof: process %d is not recorded: cannot share memory with the recorder (%s)\n",
-                (int)getpid(), strerror(errno));
+        say_unrecorded(errno);
     pthread_setcancelstate(cancel_state, NULL);
 }
 

@@ -27,7 +27,8 @@ static inline int64_t cke_guest_now(void)
 uint32_t cke_guest_tid(void);
 
 /* Makes the ring if need be, which takes a few milliseconds: call it before timing anything. False
- * when the recorder cannot be reached or is known to be gone. */
+ * when the recorder cannot be reached or is known to be gone, and in a signal handler that has
+ * interrupted a send. */
 bool cke_guest_connect(void);
 
 /* Sends a CkeWire* struct whose header has its type, api, clock and flags. A full ring holds the

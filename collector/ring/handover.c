@@ -10,13 +10,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static void close_keeping_errno(int descriptor)
-{
-    int saved_errno = errno;
-    close(descriptor);
-    errno = saved_errno;
-}
-
 /* Once the recorder is gone, any user could listen under its name. */
 static bool is_trusted(int connection)
 {
@@ -37,10 +30,13 @@ static int connect_to_recorder(void)
     socklen_t length = cke_ring_address(cke_settings()->socket, &address);
     if (connect(connection, (struct sockaddr *)&address, length) == 0 && is_trusted(connection))
         return connection;
-    close_keeping_errno(connection);
+    int saved_errno = errno;
+    close(connection);
+    errno = saved_errno;
     return -1;
 }
 
+/* With -1 for the file, the recorder counts a process that it cannot record. */
 static bool send_file(int connection, int file)
 {
     const char *token = cke_settings()->token;
@@ -50,8 +46,10 @@ static bool send_file(int connection, int file)
     rights.header.cmsg_type = SCM_RIGHTS;
     rights.header.cmsg_len = CMSG_LEN(sizeof file);
     memcpy(CMSG_DATA(&rights.header), &file, sizeof file);
-    struct msghdr message = {
-        .msg_iov = &body, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+    struct msghdr message = {.msg_iov = &body,
+                             .msg_iovlen = 1,
+                             .msg_control = &rights,
+                             .msg_controllen = file < 0 ? 0 : sizeof rights};
     return sendmsg(connection, &message, MSG_NOSIGNAL) >= 0;
 }
 
@@ -88,9 +86,13 @@ CkeRing *cke_handover_ring(void)
         munmap(ring, sizeof *ring);
         ring = NULL;
     }
+    int saved_errno = errno;
+    if (!ring)
+        send_file(connection, -1);
     if (file >= 0)
-        close_keeping_errno(file);
-    close_keeping_errno(connection);
+        close(file);
+    close(connection);
+    errno = saved_errno;
     return ring;
 }
 

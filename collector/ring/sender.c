@@ -6,6 +6,10 @@
 #define LONGEST_WAIT_NS 1000000000
 #define ASK_INTERVAL_NS 50000000
 
+/* Naps grow, because many processes that wake often take the cores from the recorder. */
+#define FIRST_NAP_NS 100000
+#define LONGEST_NAP_NS 10000000
+
 /* A lost definition would take many later records with it. */
 #define DEFINITION_RESERVE_BYTES (CKE_RING_BYTES / 16)
 
@@ -51,8 +55,10 @@ static bool wait_for_room(CkeSender *sender, uint64_t size)
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     int64_t ask_ns = stall.start_ns;
+    long nap_ns = FIRST_NAP_NS;
     while (!fits_now(sender, size + sizeof stall) && !sender->stuck && !sender->gone) {
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+        nap_ns = nap_ns < LONGEST_NAP_NS / 2 ? 2 * nap_ns : LONGEST_NAP_NS;
         int64_t now_ns = cke_guest_now();
         sender->stuck = now_ns - stall.start_ns >= LONGEST_WAIT_NS;
         if (now_ns >= ask_ns) {
@@ -70,8 +76,11 @@ static bool wait_for_room(CkeSender *sender, uint64_t size)
 bool cke_sender_send(CkeSender *sender, const void *record, size_t size, const void *tail,
                      size_t tail_size, size_t terminator)
 {
-    if (sender->gone)
+    /* A recorder that merely cannot be reached any more still reads the counts. */
+    if (sender->gone) {
+        cke_sender_count_dropped(sender, record);
         return false;
+    }
     const CkeWireHeader *header = record;
     size_t whole_size = (size + tail_size + terminator + 7) & ~(size_t)7;
     uint64_t needed = whole_size + (header->type >= CKE_WIRE_CLOCK ? DEFINITION_RESERVE_BYTES : 0);

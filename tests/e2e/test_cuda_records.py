@@ -115,10 +115,17 @@ def test_nvtx_ranges_nest_within_their_domain_and_streams_take_names(feed):
     assert trace.value("SELECT name FROM queues WHERE priority = -2") == 'it\'s "urgent"'
 
 
-def test_ranges_and_cupti_records_share_one_clock(feed):
-    trace = feed("init annotate thousand")
-    gap_ns = trace.value("SELECT min(launch_ns) - (SELECT max(end_ns) FROM ranges) FROM kernels")
-    assert -1e6 < gap_ns < 10e9
+def test_a_launch_stays_in_its_range_when_the_system_clock_drifts(feed):
+    [(start_ns, launch_ns, end_ns)] = feed("init drift launch_in_range").rows(
+        "SELECT r.start_ns, launch_ns, r.end_ns FROM ranges r, kernels"
+    )
+    assert start_ns <= launch_ns <= end_ns
+
+
+def test_a_range_that_is_never_closed_holds_the_later_ones(feed):
+    trace = feed("init leave_range_open launch_in_range")
+    ends = dict(trace.rows("SELECT name, end_ns FROM ranges"))
+    assert ends["open"] == ends["step"]
 
 
 def test_light_keeps_device_work_only(feed):
@@ -139,6 +146,13 @@ def test_death_after_the_duration_loses_nothing(feed):
     trace = feed(
         "init thousand idle idle thousand die", flags=["--duration", "1"], status=-signal.SIGKILL
     )
+    assert kernel_count(trace) == 1000
+    assert trace.stats()["complete"]
+
+
+def test_kill_waits_for_the_records_of_the_duration(feed):
+    flags = ["--duration", "2", "--kill", "sigkill"]
+    trace = feed("init thousand" + " idle" * 60, flags=flags, status=-signal.SIGKILL)
     assert kernel_count(trace) == 1000
     assert trace.stats()["complete"]
 
@@ -229,6 +243,15 @@ def test_an_unusable_cupti_is_explained_and_the_program_runs(feed, fake_cupti, f
     trace = feed("init", cupti=fake_cupti.parent / file, env=env)
     assert words in trace.result.stderr
     assert not trace.stats()["complete"]
+
+
+def test_anonymous_leaves_paths_out_of_notices(feed, tmp_path):
+    library = tmp_path / "secret project" / "broken.so"
+    library.parent.mkdir()
+    library.write_text("")
+    trace = feed("init", cupti=library, flags=["--anonymous"])
+    assert "(broken.so: " in trace.value("SELECT message FROM notices")
+    assert b"secret" not in trace.path.read_bytes()
 
 
 def test_api_opencl_leaves_cupti_alone(feed):

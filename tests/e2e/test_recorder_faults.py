@@ -100,6 +100,24 @@ def test_32_threads(record):
     assert trace.value("SELECT count(DISTINCT call) FROM kernels") == 96000
 
 
+def test_a_process_that_cannot_make_its_ring_is_counted(ckeprof):
+    trace = ckeprof.record("sh", "-c", 'ulimit -f 1000; "$0" launch=5', ckeprof.program("sender"))
+    assert trace.losses() == {"processes that could not share memory with the recorder": 1}
+    assert "File too large" in trace.result.stderr
+
+
+def test_a_process_that_comes_too_late_says_so_and_survives_a_closed_stderr(ckeprof):
+    variables = ckeprof.run("printenv", "CKEPROF_SOCKET", "CKEPROF_TOKEN").stdout.split()
+    env = {**os.environ, "CKEPROF_SOCKET": variables[0], "CKEPROF_TOKEN": variables[1]}
+    command = [ckeprof.program("sender"), "launch=1"]
+    result = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert "the recording has ended" in result.stderr
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as unread:
+        assert subprocess.call(command, env=env, stderr=unread) == 0
+
+
 def test_closed_descriptors(record):
     assert record("close=3", "launch=5", "close=0", "launch=5").value(KERNELS) == 10
 

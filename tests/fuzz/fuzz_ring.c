@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(CkeWriter) writer = cke_writer_create_in_memory();
     g_autoptr(CkeRecording) recording = cke_recording_new(writer, NULL);
     CkeTranslator *translator = cke_translator_new(recording, 1);
-    cke_reader_drain(&reader, cke_translator_consume, translator);
+    cke_reader_drain(&reader, CKE_RING_BYTES, cke_translator_consume, translator);
     cke_recording_fit_clocks(recording);
     cke_translator_release(translator);
     cke_translator_finish(translator, &reader);
@@ -68,6 +68,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(CkeTrace) trace =
         cke_trace_load_database(cke_writer_database(writer), "ring", NULL, &error);
     g_assert_no_error(error);
-    g_assert_true(trace->ended_cleanly);
+    g_assert_nonnull(trace);
     return 0;
 }

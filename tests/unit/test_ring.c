@@ -45,6 +45,11 @@ static void check_numbered(const CkeWireHeader *header, void *data)
     ends->received++;
 }
 
+static void drain(Ends *ends)
+{
+    g_assert_false(cke_reader_drain(&ends->reader, CKE_RING_BYTES, check_numbered, ends));
+}
+
 static void *send_all(void *data)
 {
     Ends *ends = data;
@@ -65,7 +70,7 @@ static void test_records_wrap_around_intact(void)
     open_ends(&ends);
     GThread *sender = g_thread_new("sender", send_all, &ends);
     while (ends.received < RECORDS) {
-        if (cke_reader_drain(&ends.reader, check_numbered, &ends) == 0)
+        if (!cke_reader_drain(&ends.reader, 100000, check_numbered, &ends))
             g_usleep(100);
     }
     g_thread_join(sender);
@@ -91,13 +96,49 @@ static void test_reading_recovers_from_a_wild_head(void)
     Ends ends = {0};
     open_ends(&ends);
     ends.reader.ring->head = UINT64_C(0xdeadbeefdeadbeef);
-    cke_reader_drain(&ends.reader, check_numbered, &ends);
+    drain(&ends);
     g_assert_true(send_numbered(&ends, 999));
-    cke_reader_drain(&ends.reader, check_numbered, &ends);
+    drain(&ends);
     g_assert_true(send_numbered(&ends, 0));
-    cke_reader_drain(&ends.reader, check_numbered, &ends);
+    drain(&ends);
     g_assert_cmpuint(ends.received, ==, 1);
     g_assert_cmpuint(ends.reader.damage_count, ==, 2);
+}
+
+static void test_a_zeroed_head_repeats_nothing(void)
+{
+    Ends ends = {0};
+    open_ends(&ends);
+    g_assert_true(send_numbered(&ends, 0));
+    drain(&ends);
+    ends.reader.ring->head = 0;
+    drain(&ends);
+    drain(&ends);
+    g_assert_true(send_numbered(&ends, 1));
+    drain(&ends);
+    g_assert_cmpuint(ends.received, ==, 2);
+    g_assert_cmpuint(ends.reader.damage_count, ==, 1);
+}
+
+static void test_a_turn_is_short_and_frees_room(void)
+{
+    Ends ends = {0};
+    open_ends(&ends);
+    for (uint64_t id = 0; id < 3; id++)
+        g_assert_true(send_numbered(&ends, id));
+    g_assert_true(cke_reader_drain(&ends.reader, 1, check_numbered, &ends));
+    g_assert_cmpuint(ends.received, ==, 1);
+    g_assert_cmpuint(ends.reader.ring->tail, >, 0);
+    drain(&ends);
+    g_assert_cmpuint(ends.received, ==, 3);
+}
+
+static void test_drops_are_counted_for_an_unreachable_recorder(void)
+{
+    Ends ends = {.sender.gone = true};
+    open_ends(&ends);
+    g_assert_false(send_numbered(&ends, 0));
+    g_assert_cmpuint(ends.sender.ring->dropped_others, ==, 1);
 }
 
 int main(int argc, char **argv)
@@ -106,5 +147,8 @@ int main(int argc, char **argv)
     g_test_add_func("/ring/wrap-around", test_records_wrap_around_intact);
     g_test_add_func("/ring/room-for-definitions", test_a_full_ring_keeps_room_for_definitions);
     g_test_add_func("/ring/wild-head", test_reading_recovers_from_a_wild_head);
+    g_test_add_func("/ring/zeroed-head", test_a_zeroed_head_repeats_nothing);
+    g_test_add_func("/ring/turn", test_a_turn_is_short_and_frees_room);
+    g_test_add_func("/ring/unreachable", test_drops_are_counted_for_an_unreachable_recorder);
     return g_test_run();
 }
