@@ -12,7 +12,7 @@ LAYERS = [
     ("collector/cuda", GUEST, "glib|sqlite|cairo|gtk"),
     ("collector/opencl", GUEST, "glib|sqlite|cairo|gtk"),
     ("collector/recorder", ["collector/ring", "schema"], "cairo|gtk|CL/|cuda"),
-    ("collector/probe", ["collector", "kernels"], "cairo|gtk"),
+    ("collector/probe", ["collector", "kernels", "schema"], "cairo|gtk"),
     ("kernels", [], "glib|sqlite|cairo|gtk"),
     ("schema", [], "cairo|gtk|CL/|cuda"),
     ("analysis", ["schema"], "cairo|gtk|CL/|cuda"),
