@@ -1,8 +1,8 @@
 #include "collector/cuda/rivals.h"
 
 #include "collector/cuda/session.h"
-#include "collector/opencl/library.h"
 #include "collector/ring/guest.h"
+#include "collector/ring/symbols.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static bool is_in_collector(const void *address)
 
 void *cke_cuda_rivals_dlsym(void *library, const char *name)
 {
-    void *function = cke_opencl_next_dlsym()(library, name);
+    void *function = cke_next_dlsym()(library, name);
     if (!function || is_in_collector(function) || is_in_collector(__builtin_return_address(0)))
         return function;
     for (Opening opening = 0; opening < OPENING_COUNT; opening++) {

@@ -1,6 +1,7 @@
 #include "collector/opencl/library.h"
 
 #include "collector/opencl/functions.h"
+#include "collector/ring/symbols.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -35,7 +36,7 @@ static const cl_icd_dispatch *_Atomic bound;
 
 static void *find(void *handle, const char *name)
 {
-    return cke_opencl_next_dlsym()(handle, name);
+    return cke_next_dlsym()(handle, name);
 }
 
 /* Linked programs get what the dynamic linker would have given them without the collector. */

@@ -8,11 +8,6 @@
 
 #include <stdbool.h>
 
-typedef void *CkeDlsym(void *handle, const char *name);
-
-/* The dlsym that the collector's own stands in front of. Safe before any constructor has run. */
-CkeDlsym *cke_opencl_next_dlsym(void);
-
 /* The function of that name in any loaded library but the collector, or NULL. */
 void *cke_opencl_library_search(const char *name);
 

@@ -26,7 +26,9 @@ def test_statistics(frozen):
 
 def test_every_operation_is_read(ckeprof, frozen):
     trace, _ = frozen
-    exported = csv.DictReader(ckeprof.run("export", trace.path, "--format", "csv").stdout.splitlines())
+    exported = csv.DictReader(
+        ckeprof.run("export", trace.path, "--format", "csv").stdout.splitlines()
+    )
     columns = ["id", "queue", "launch_ns", "start_ns", "end_ns"]
     listed = ", ".join(columns)
     stored = trace.rows(f"SELECT {listed} FROM kernels UNION ALL SELECT {listed} FROM transfers")
