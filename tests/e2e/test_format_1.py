@@ -1,5 +1,5 @@
-"""Traces of format 1 open whole. They and expected.json are frozen: a later release may add keys and
-columns, but must keep giving these."""
+"""Traces of format 1 open whole. They and expected.json are frozen: a later release may add keys
+and columns, but must keep giving these."""
 
 import csv
 import json
