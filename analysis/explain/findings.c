@@ -16,8 +16,10 @@ enum {
     DOUBT_PARTS = 5,
     /* Fewer late launches than this make no pattern, */
     LEAST_LATE_LAUNCHES = 8,
-    /* and with less waiting than this they are what any warm-up costs. */
+    /* and are what any warm-up costs, unless calls held the host for this long in all, */
     LEAST_HOST_WAIT_NS = 100000,
+    /* or it took this long over each. */
+    SLOW_LAUNCH_NS = 200000,
 };
 
 static CkeSelection selection_of(const CkeGraph *graph)
@@ -146,20 +148,24 @@ static bool is_one_pause(const CkeGraph *graph, const CkeFinding *finding, int64
                span_ns / NOTABLE_PARTS;
 }
 
+static bool is_warm_up(const CkeGraph *graph, const CkeDeviceExplanation *device,
+                       const CkeFinding *finding)
+{
+    if (finding->operations >= LEAST_LATE_LAUNCHES)
+        return false;
+    if (finding->cause == CKE_CAUSE_LAUNCH_BOUND)
+        return device->well_overlapped || finding->waited_ns / finding->operations < SLOW_LAUNCH_NS;
+    return graph->waits[finding->worst_operation].blocker_kind == CKE_BLOCKER_CALL &&
+           finding->waited_ns < LEAST_HOST_WAIT_NS;
+}
+
 static bool is_notable(const CkeGraph *graph, const CkeDeviceExplanation *device,
                        const CkeFinding *finding, int64_t span_ns)
 {
     bool noise = finding->cause == CKE_CAUSE_UNEXPLAINED && device->well_overlapped;
-    if (!finding->operations)
-        return false;
-    bool on_host = graph->waits[finding->worst_operation].blocker_kind != CKE_BLOCKER_OPERATION &&
-                   finding->cause != CKE_CAUSE_UNEXPLAINED;
-    if (on_host && finding->operations < LEAST_LATE_LAUNCHES &&
-        (finding->waited_ns < LEAST_HOST_WAIT_NS ||
-         (finding->cause == CKE_CAUSE_LAUNCH_BOUND && device->well_overlapped)))
-        return false;
     return finding->waited_ns > 0 &&
-           finding->waited_ns >= span_ns / (noise ? NOISE_PARTS : NOTABLE_PARTS);
+           finding->waited_ns >= span_ns / (noise ? NOISE_PARTS : NOTABLE_PARTS) &&
+           !is_warm_up(graph, device, finding);
 }
 
 void cke_findings_gather(const CkeGraph *graph, CkeDeviceExplanation *device)

@@ -144,7 +144,10 @@ static bool device_full_until_tail(const CkeMoment *moment, CkeEvidence *evidenc
         evidence->resource = largest->limit;
     evidence->proven = largest->exact;
     evidence->after_start = !released_by_end(moment, room->largest, evidence);
-    return evidence->resource != CKE_RESOURCE_COUNT;
+    /* With no end to go by, only a long wait shows that it waited at all. */
+    bool waited = !evidence->after_start ||
+                  waiter(moment)->start_ns - moment->ready_ns > room->model->slack_ns;
+    return waited && evidence->resource != CKE_RESOURCE_COUNT;
 }
 
 static bool copy_engine(const CkeMoment *moment, CkeEvidence *evidence)
@@ -255,7 +258,7 @@ static const struct {
     {CKE_CAUSE_DEVICE_FULL, device_full_until_end, false},
     {CKE_CAUSE_GRAPH_ORDER, graph_order, false},
     {CKE_CAUSE_COPY_ENGINE, copy_engine, false},
-    {CKE_CAUSE_DEVICE_FULL, device_full_until_tail, true},
+    {CKE_CAUSE_DEVICE_FULL, device_full_until_tail, false},
     {CKE_CAUSE_HARDWARE_QUEUE, hardware_queue, true},
     {CKE_CAUSE_SERIAL_DRIVER, serial_driver, false},
     {CKE_CAUSE_DEFAULT_STREAM, default_stream, true},

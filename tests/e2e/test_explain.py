@@ -32,6 +32,11 @@ def test_recorded_scenario(ckeprof, name):
     scenarios.check_scenario(name, recording(ckeprof, name))
 
 
+@pytest.mark.parametrize("name", ["streaming", "small-upload"])
+def test_warm_up_on_a_slow_host_is_not_blamed(ckeprof, name):
+    scenarios.check_scenario(name, recording(ckeprof, f"{name}-slow-host"))
+
+
 def test_recorded_occupancy(ckeprof):
     scenarios.check_occupancy(recording(ckeprof, "occupancy"), kept(ckeprof, "occupancy.txt"))
 
