@@ -1,4 +1,5 @@
 #include "collector/opencl/sm/rewrite.h"
+#include "collector/opencl/sm/variables.h"
 
 #include <glib.h>
 #include <string.h>
@@ -90,6 +91,20 @@ static void test_variables(void)
     }
 }
 
+/* The lines are as driver 580 writes them. */
+static void test_ptx(void)
+{
+#define HARMLESS                                                                                   \
+    ".const .align 4 .b8 fixed[8] = {1, 0, 0, 0, 2};\n"                                            \
+    ".global .align 1 .b8 _$_str$1[2] = {120};\n"                                                  \
+    ".global .align 4 .b8 __cudart_i2opi_f[24] = {65, 144};\n"                                     \
+    "\t.param .u64 .ptr .global .align 4 k_param_0\n"
+    g_assert_false(cke_variables_in_ptx(HARMLESS));
+    g_assert_true(cke_variables_in_ptx(HARMLESS ".global .align 4 .u32 count;\n"));
+    g_assert_true(cke_variables_in_ptx(HARMLESS ".global .align 4 .u32 j_$_inner;\n"));
+    g_assert_true(cke_variables_in_ptx(".global .align 4 .b8 big[16] = {0, 0, 128, 63};\n"));
+}
+
 static void test_flow(void)
 {
     static const struct {
@@ -131,6 +146,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/opencl-source/rewrites", test_rewrites);
     g_test_add_func("/opencl-source/variables", test_variables);
+    g_test_add_func("/opencl-source/ptx", test_ptx);
     g_test_add_func("/opencl-source/flow", test_flow);
     g_test_add_func("/opencl-source/refusals", test_refusals);
     return g_test_run();

@@ -71,7 +71,7 @@ size_t cke_sm_source_size(cl_program program)
     return size;
 }
 
-bool cke_sm_binaries_may_hold(cl_program program, const char *text)
+char *cke_sm_program_binaries(cl_program program)
 {
     enum {
         MOST_DEVICES = 64
@@ -84,14 +84,17 @@ bool cke_sm_binaries_may_hold(cl_program program, const char *text)
     size_t total = 0;
     for (size_t index = 0; index < MOST_DEVICES; index++)
         total += sizes[index];
-    char *all = total > 0 ? calloc(total, 1) : NULL;
+    char *all = total > 0 ? calloc(total + 1, 1) : NULL;
     if (!all)
-        return true;
+        return NULL;
     for (size_t index = 0, offset = 0; index < MOST_DEVICES; offset += sizes[index++])
         binaries[index] = sizes[index] > 0 ? all + offset : NULL;
-    bool may_hold = cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, list_bytes,
-                                                   binaries, NULL) != CL_SUCCESS ||
-                    memmem(all, total, text, strlen(text));
-    free(all);
-    return may_hold;
+    if (cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, list_bytes, binaries, NULL) !=
+        CL_SUCCESS) {
+        free(all);
+        return NULL;
+    }
+    for (char *end = all; (end = memchr(end, '\0', total - (size_t)(end - all)));)
+        *end = '\n';
+    return all;
 }

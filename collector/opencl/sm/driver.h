@@ -26,5 +26,5 @@ char *cke_sm_kernel_name(cl_kernel kernel);
 /* With its NUL byte; at most 1 for a program that was not made from source. */
 size_t cke_sm_source_size(cl_program program);
 
-/* Whether a binary of the program holds `text`, or none could be read. */
-bool cke_sm_binaries_may_hold(cl_program program, const char *text);
+/* All binaries of the program in one new string, or NULL. For those that are text. */
+char *cke_sm_program_binaries(cl_program program);

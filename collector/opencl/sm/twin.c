@@ -1,6 +1,7 @@
 #include "collector/opencl/sm/twin.h"
 
 #include "collector/opencl/sm/rewrite.h"
+#include "collector/opencl/sm/variables.h"
 #include "collector/ring/guest.h"
 
 #include <regex.h>
@@ -105,12 +106,12 @@ static CkeRefusal compile(CkeTwinProgram *twin, const Build *build, const char *
  * its binaries are PTX, which declares them in plain text. */
 static bool may_keep_state(const CkeTwinProgram *twin)
 {
-    if (twin->probe == CKE_PROBE_NVIDIA)
-        return cke_sm_binaries_may_hold(twin->program, ".global .align");
-    char *names = cke_sm_program_text(twin->program, CL_PROGRAM_KERNEL_NAMES);
-    bool is_marked = !names || strstr(names, CKE_STATE_MARKER);
-    free(names);
-    return is_marked;
+    bool is_ptx = twin->probe == CKE_PROBE_NVIDIA;
+    char *text = is_ptx ? cke_sm_program_binaries(twin->program)
+                        : cke_sm_program_text(twin->program, CL_PROGRAM_KERNEL_NAMES);
+    bool found = !text || (is_ptx ? cke_variables_in_ptx(text) : !!strstr(text, CKE_STATE_MARKER));
+    free(text);
+    return found;
 }
 
 static bool stamps_any(const CkeTwinProgram *twin)

@@ -1,5 +1,7 @@
 #include "collector/opencl/sm/variables.h"
 
+#include <string.h>
+
 static bool is_global(CkeToken token)
 {
     return cke_token_is(token, "global") || cke_token_is(token, "__global");
@@ -72,4 +74,27 @@ void cke_variables_check_macro(CkeLexer rest, CkeScan *scan)
         has_storage |= parentheses == 0 && (is_global(token) || cke_token_is(token, "static"));
         scan->may_keep_state |= has_storage && cke_token_is(token, ";");
     }
+}
+
+/* `rest` follows the words ".global .align". */
+static bool declares_variable(const char *rest)
+{
+    /* A pointer parameter has its name where a variable has its type. */
+    const char *type = rest + strspn(rest, " 0123456789");
+    if (*type != '.')
+        return false;
+    /* String literals and the math library's tables never change. */
+    const char *name = type + strcspn(type, " ");
+    return strncmp(name, " _$_str", 7) != 0 && strncmp(name, " __cudart_", 10) != 0;
+}
+
+bool cke_variables_in_ptx(const char *ptx)
+{
+    static const char words[] = ".global .align";
+    for (const char *rest = ptx; (rest = strstr(rest, words));) {
+        rest += sizeof words - 1;
+        if (declares_variable(rest))
+            return true;
+    }
+    return false;
 }

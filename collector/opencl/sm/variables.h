@@ -27,3 +27,6 @@ void cke_variables_check_body(CkeToken token, CkeLexer rest, CkeScan *scan);
 
 /* `rest` stands after the word `define`. */
 void cke_variables_check_macro(CkeLexer rest, CkeScan *scan);
+
+/* Whether compiled code declares such a variable. */
+bool cke_variables_in_ptx(const char *ptx);
