@@ -68,17 +68,46 @@ double cke_trial_time_per_kernel(const CkeSelection *trial)
     return (double)overlap.span_ns / (double)MAX(overlap.kernels, 1);
 }
 
+/* The ends of a trial's kernels in order, and how close two must lie to have run together. */
+static GArray *list_ends(const CkeSelection *trial, double *together_ns)
+{
+    GArray *ends = g_array_new(FALSE, FALSE, sizeof(double));
+    int64_t shortest_ns = INT64_MAX;
+    for (uint32_t i = 0; (i = next_operation(trial, i)) < trial->trace->operation_count; i++) {
+        const CkeOperation *operation = &trial->trace->operations[i];
+        double end_ns = (double)(operation->end_ns - trial->window.start_ns);
+        g_array_append_val(ends, end_ns);
+        shortest_ns = MIN(shortest_ns, operation->end_ns - operation->start_ns);
+    }
+    g_array_sort(ends, compare_values);
+    *together_ns = 0.75 * (double)shortest_ns;
+    return ends;
+}
+
+static guint count_wave(const GArray *ends, guint first, double together_ns)
+{
+    guint last = first + 1;
+    while (last < ends->len &&
+           g_array_index(ends, double, last) - g_array_index(ends, double, first) < together_ns)
+        last++;
+    return last - first;
+}
+
 double cke_trial_concurrent_kernels(const CkeSelection *trial)
 {
-    g_auto(CkeOverlap) overlap = measure_overlap(trial);
-    int64_t lasting_ns = overlap.kernel_sum_ns / MAX(overlap.kernels, 1) / 4;
-    int64_t level = overlap.max_concurrent_kernels;
-    for (int64_t held_ns = 0; level > 1; level--) {
-        held_ns += overlap.levels_ns[level];
-        if (held_ns >= lasting_ns)
-            break;
-    }
-    return (double)level;
+    double together_ns = 0;
+    g_autoptr(GArray) ends = list_ends(trial, &together_ns);
+    guint most = 0;
+    for (guint first = 0; first < ends->len; first++)
+        most = MAX(most, count_wave(ends, first, together_ns));
+    return most;
+}
+
+double cke_trial_first_wave(const CkeSelection *trial)
+{
+    double together_ns = 0;
+    g_autoptr(GArray) ends = list_ends(trial, &together_ns);
+    return count_wave(ends, 0, together_ns);
 }
 
 double cke_trial_queues(const CkeSelection *trial)
@@ -108,14 +137,6 @@ double cke_trial_pair_overlap(const CkeSelection *trial)
     if (second >= trial->trace->operation_count)
         return 0;
     return common_percent(cke_selection_clip(trial, first), cke_selection_clip(trial, second));
-}
-
-double cke_trial_first_wave(const CkeSelection *trial)
-{
-    const CkeOperation *first = first_operation(trial);
-    CkeSelection early = *trial;
-    early.window.end_ns = first->start_ns + (first->end_ns - first->start_ns) / 2 + 1;
-    return cke_trial_queues(&early);
 }
 
 double cke_trial_shared_sms(const CkeSelection *trial)

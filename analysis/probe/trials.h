@@ -22,14 +22,15 @@ CkeSpread cke_trials_measure(const CkeTrace *trace, const char *name, CkeTrialMe
 CkeTrialMeasure cke_trial_span;
 CkeTrialMeasure cke_trial_time_per_kernel;
 
-/* Counts. Moments of hand-over between kernels are left out of the first. */
+/* How many kernels of equal length ran together: at most, and at first. These go by the ends, since
+ * PoCL reports a start while a kernel still waits for a core. */
 CkeTrialMeasure cke_trial_concurrent_kernels;
+CkeTrialMeasure cke_trial_first_wave;
+
+/* Other counts. */
 CkeTrialMeasure cke_trial_queues;
 CkeTrialMeasure cke_trial_shared_sms; /* on which blocks of two kernels ran together */
 
 /* Percentages. */
 CkeTrialMeasure cke_trial_overlap;      /* as in `ckeprof stats` */
 CkeTrialMeasure cke_trial_pair_overlap; /* of the shorter of its two operations */
-
-/* How many queues started a kernel in the first half of the first kernel. */
-CkeTrialMeasure cke_trial_first_wave;
