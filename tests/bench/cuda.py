@@ -37,6 +37,7 @@ def choose_modes(*names: str) -> dict[str, Command]:
     modes: dict[str, Command] = {
         "untraced": [],
         "floor": ["env", f"CUDA_INJECTION64_PATH={floor}"],
+        "floor+calls": ["env", f"CUDA_INJECTION64_PATH={floor}", "FLOOR_CALLS=1"],
         "light": [*CKEPROF, "--light", "--"],
         "ckeprof": [*CKEPROF, "--"],
     }
@@ -67,7 +68,7 @@ def training(options: argparse.Namespace) -> None:
         print(f"Skipped: {sys.executable} has no PyTorch with torchvision")
         return
     print("ResNet-18 training, batch 64, in milliseconds a step")
-    modes = choose_modes("untraced", "nsys", "ckeprof")
+    modes = choose_modes("untraced", "floor", "floor+calls", "light", "nsys", "ckeprof")
     program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "100"]
     figures, _ = measure(modes, program, options.rounds, read_step_ms)
     compare("step", figures, "ckeprof", "untraced", 1.05)
