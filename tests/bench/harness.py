@@ -34,7 +34,7 @@ def measure(
     for name in modes:
         each = " ".join(f"{figure:.3f}" for figure in figures[name])
         middle, whole = statistics.median(figures[name]), statistics.median(seconds[name])
-        print(f"  {name:9} {middle:7.3f}   whole command {whole:5.2f} s   ({each})")
+        print(f"  {name:11} {middle:7.3f}   whole command {whole:5.2f} s   ({each})")
     return medians(figures), medians(seconds)
 
 
