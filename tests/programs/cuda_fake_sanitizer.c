@@ -189,6 +189,7 @@ static void die(uint32_t exit_status)
     _exit((int)exit_status);
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler,cert-*): programs do this, safe or not. */
 static void sleep_ms(uint32_t milliseconds)
 {
     usleep(milliseconds * 1000);
@@ -204,7 +205,6 @@ static void keep_launching(uint32_t blocks)
     }
 }
 
-/* NOLINTBEGIN(bugprone-signal-handler,cert-*): programs do this, safe or not. */
 static void finish_kernel_and_exit(int number)
 {
     (void)number;
