@@ -43,11 +43,6 @@ GOptionEntry *cke_filter_options(CkeFilter *filter)
     return g_memdup2(entries, sizeof entries);
 }
 
-bool cke_filter_is_set(const CkeFilter *filter)
-{
-    return filter->device || filter->kernel || filter->range || filter->from || filter->to;
-}
-
 unsigned cke_filter_load_parts(const CkeFilter *filter)
 {
     return filter->range ? CKE_LOAD_HOST : 0;
@@ -213,14 +208,15 @@ bool cke_filter_select(const CkeFilter *filter, const CkeTrace *trace, CkeSelect
     g_auto(Parsed) parsed = {0};
     if (!parse(filter, &parsed, error))
         return false;
-    if (!cke_filter_is_set(filter))
+    bool chooses = filter->device || filter->kernel || filter->range;
+    bool clips = filter->from || filter->to;
+    if (!chooses && !clips)
         return true;
     if (trace->operation_count == 0)
         return no_match(selection, error, "no filter can match, as it holds no GPU work");
-    if ((filter->device || filter->kernel || filter->range) &&
-        !choose(filter, &parsed, selection, error))
+    if (chooses && !choose(filter, &parsed, selection, error))
         return false;
-    if (!filter->from && !filter->to)
+    if (!clips)
         return true;
 
     CkeInterval span = cke_trace_span(trace);

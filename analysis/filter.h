@@ -25,8 +25,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeFilter, cke_filter_clear)
 /* A new array of the five flags, for a GOptionContext, which fill `filter`. */
 GOptionEntry *cke_filter_options(CkeFilter *filter);
 
-bool cke_filter_is_set(const CkeFilter *filter);
-
 /* Finds mistakes that need no trace, so that they show before a long load. */
 bool cke_filter_check(const CkeFilter *filter, GError **error);
 

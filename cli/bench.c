@@ -1,5 +1,6 @@
 #include "cli/bench.h"
 
+#include "cli/companion.h"
 #include <glib/gstdio.h>
 #include <signal.h>
 

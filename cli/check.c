@@ -1,5 +1,6 @@
 #include "analysis/overlap.h"
 #include "analysis/summary.h"
+#include "cli/input.h"
 #include "cli/options.h"
 
 #include <stdlib.h>

@@ -1,9 +1,16 @@
 #include "cli/companion.h"
 
-#include "cli/options.h"
+#include "cli/console.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+char *cke_path_beside_program(const char *relative)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
+    return g_canonicalize_filename(relative, folder);
+}
 
 int cke_companion_execute(const char *program, char **argv, const char *missing)
 {

@@ -1,4 +1,5 @@
 #include "analysis/stats/comparison.h"
+#include "cli/input.h"
 #include "cli/options.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "analysis/json.h"
 #include "cli/bench.h"
+#include "cli/companion.h"
 
 static const char description[] =
     "Lists the loaders, drivers, devices and libraries that ckeprof finds, tries each way of\n"

@@ -1,4 +1,5 @@
 #include "analysis/explain/report.h"
+#include "cli/input.h"
 #include "cli/options.h"
 
 enum {

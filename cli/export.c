@@ -1,4 +1,5 @@
 #include "analysis/export/export.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
 

@@ -1,4 +1,5 @@
 #include "schema/import/import.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "schema/database.h"

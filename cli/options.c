@@ -1,34 +1,6 @@
 #include "cli/options.h"
 
-#include "analysis/summary.h"
-
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
-{
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autofree char *printable = cke_text_printable(message);
-    fprintf(stderr, "ckeprof: %s\n", printable);
-}
-
-void cke_say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-}
-
-int cke_fail(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-    return CKE_EXIT_BAD_INPUT;
-}
 
 static void print_entries(const GOptionEntry *entries)
 {
@@ -134,52 +106,4 @@ bool cke_options_count(const char *flag, const char *value, int64_t *number)
         return true;
     cke_say("%s cannot be '%s'; give a whole number, such as 4", flag, value);
     return false;
-}
-
-bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter)
-{
-    g_autoptr(GError) error = NULL;
-    CkeLoadOptions options = {.parts = parts | cke_filter_load_parts(filter)};
-    *input = (CkeInput){.trace = cke_trace_open(path, &options, &error)};
-    if (input->trace && cke_filter_select(filter, input->trace, &input->selection, &error))
-        return true;
-    cke_say("%s", error->message);
-    cke_input_clear(input);
-    return false;
-}
-
-void cke_input_clear(CkeInput *input)
-{
-    cke_selection_clear(&input->selection);
-    g_clear_pointer(&input->trace, cke_trace_free);
-}
-
-void cke_input_warn(const CkeInput *input)
-{
-    const CkeTrace *trace = input->trace;
-    if (trace->operation_count == 0)
-        cke_say("%s holds no GPU work: no kernel and no transfer", trace->path);
-    g_auto(GStrv) warnings = cke_summary_warnings(trace);
-    for (size_t i = 0; warnings[i]; i++)
-        cke_say("%s: %s", trace->path, warnings[i]);
-}
-
-char *cke_path_beside_program(const char *relative)
-{
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
-    return g_canonicalize_filename(relative, folder);
-}
-
-CkeTerminal cke_terminal_of(FILE *stream)
-{
-    if (!isatty(fileno(stream)))
-        return (CkeTerminal){0};
-    struct winsize size = {0};
-    ioctl(fileno(stream), TIOCGWINSZ, &size);
-    const char *no_colour = g_getenv("NO_COLOR");
-    bool plain = (no_colour && *no_colour) || g_strcmp0(g_getenv("TERM"), "dumb") == 0;
-    return (CkeTerminal){.columns = size.ws_col ? size.ws_col : 80,
-                         .colour = !plain,
-                         .unicode = !plain && g_get_charset(NULL)};
 }

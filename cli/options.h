@@ -1,12 +1,9 @@
-/* What the subcommands share: flags, help, messages, and opening a trace. */
+/* A subcommand's flags, operands and help. */
 #pragma once
 
 #include "analysis/filter.h"
-#include "analysis/text.h"
 #include "cli/command.h"
-#include "schema/loader.h"
-
-#include <stdio.h>
+#include "cli/console.h"
 
 #define CKE_ANY_NUMBER G_MAXUINT
 
@@ -31,29 +28,3 @@ int cke_options_choose(const char *flag, const char *value, const char *choices)
 
 /* Reads a whole number from 0 up, and leaves `*number` alone for NULL. Prints a mistake. */
 bool cke_options_count(const char *flag, const char *value, int64_t *number);
-
-/* A trace, and what the filters leave of it. */
-typedef struct {
-    CkeTrace *trace;
-    CkeSelection selection;
-} CkeInput;
-
-/* `parts` are CkeLoadParts. Prints why it failed. */
-bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter);
-void cke_input_clear(CkeInput *input);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeInput, cke_input_clear)
-
-/* Tells on stderr what its figures cannot: that it is empty or incomplete, and its notices. */
-void cke_input_warn(const CkeInput *input);
-
-/* Prints "ckeprof: MESSAGE" on stderr, as one line without control codes. */
-void cke_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* The same, and returns CKE_EXIT_BAD_INPUT. */
-int cke_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* A new absolute path for one that is relative to the folder of the running ckeprof, such as
- * "ckeprof-view" or "../lib/ckeprof/NAME". The file need not exist. */
-char *cke_path_beside_program(const char *relative);
-
-CkeTerminal cke_terminal_of(FILE *stream);

@@ -1,6 +1,6 @@
 #include "cli/output.h"
 
-#include "cli/options.h"
+#include "cli/console.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,10 @@
 #include "analysis/verdict.h"
+#include "cli/companion.h"
 #include "cli/options.h"
 #include "collector/recorder/recorder.h"
 #include "collector/ring/settings.h"
 #include "schema/database.h"
+#include "schema/loader.h"
 
 #include <regex.h>
 #include <signal.h>

@@ -2,6 +2,7 @@
 #include "analysis/stats/report.h"
 #include "analysis/stats/tables.h"
 #include "analysis/summary.h"
+#include "cli/input.h"
 #include "cli/options.h"
 
 #include <stdlib.h>
