@@ -255,6 +255,7 @@ void cke_guest_notice(const char *topic, const char *subject, const char *format
     char message[2048];
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong on a file that is built twice */
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     CkeWireNotice notice = {.header = {.type = CKE_WIRE_NOTICE},
