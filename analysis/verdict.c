@@ -10,8 +10,6 @@ enum {
     LANES = 16, /* for all devices together */
     FEWEST_LANES = 4,
     SKETCHED_DEVICES = LANES / FEWEST_LANES,
-    /* Explaining more would keep the user waiting for seconds after every run. */
-    MOST_EXPLAINED_OPERATIONS = 1000000,
 };
 
 G_GNUC_PRINTF(4, 5)
@@ -125,7 +123,7 @@ static void append_devices(const CkeTrace *trace, GString *out, CkeTerminal term
     size_t lanes = LANES / CLAMP(used, 1, SKETCHED_DEVICES);
     size_t shown = 0;
     g_autoptr(CkeExplanation) explanation =
-        trace->operation_count <= MOST_EXPLAINED_OPERATIONS ? cke_explain(trace, NULL) : NULL;
+        trace->operation_count <= CKE_VERDICT_MOST_EXPLAINED ? cke_explain(trace, NULL) : NULL;
     for (uint32_t i = 0; i < trace->device_count; i++) {
         if (trace->devices[i].operation_count == 0)
             continue;
@@ -163,7 +161,7 @@ char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal)
     if (trace->operation_count > 0) {
         g_autofree char *word = shell_word(trace->path);
         g_string_append(out, out->len > length ? "\n" : "");
-        if (trace->operation_count > MOST_EXPLAINED_OPERATIONS)
+        if (trace->operation_count > CKE_VERDICT_MOST_EXPLAINED)
             g_string_append_printf(out, "  ckeprof explain %s\n", word);
         g_string_append_printf(out, "  ckeprof view %s\n", word);
     }

@@ -4,6 +4,10 @@
 #include "analysis/text.h"
 #include "schema/trace.h"
 
+/* Explaining more operations would keep the user waiting for seconds after every run. A larger
+ * trace therefore need not be loaded with its host calls or blocks. */
+#define CKE_VERDICT_MOST_EXPLAINED 1000000
+
 /* A new string of whole lines, the last of which says what to run next. It tells of losses and
  * notices, and gives the likely reasons when there is no GPU work. Load with CKE_LOAD_HOST. */
 char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal);

@@ -191,7 +191,13 @@ static bool print_losses(const char *path, GError **error)
 
 static bool print_verdict(const char *path, GError **error)
 {
-    g_autoptr(CkeTrace) trace = cke_trace_open(path, NULL, error);
+    g_autoptr(sqlite3) database = cke_database_open_read_only(path, error);
+    if (!database)
+        return false;
+    bool is_large = cke_database_integer(database, "SELECT max(id) FROM operation", 0) >=
+                    CKE_VERDICT_MOST_EXPLAINED;
+    CkeLoadOptions options = {.parts = is_large ? 0 : CKE_LOAD_ALL};
+    g_autoptr(CkeTrace) trace = cke_trace_load_database(database, path, &options, error);
     if (!trace)
         return false;
     g_autofree char *verdict = cke_verdict_text(trace, cke_terminal_of(stderr));
@@ -199,7 +205,7 @@ static bool print_verdict(const char *path, GError **error)
     return true;
 }
 
-/* The verdict loads the whole trace. In a process of its own, neither Ctrl-C nor a lack of memory
+/* The verdict loads every operation. In a process of its own, neither Ctrl-C nor a lack of memory
  * there can change the exit status. */
 static void conclude(const char *path, bool quiet)
 {

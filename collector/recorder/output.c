@@ -2,6 +2,7 @@
 
 #include "schema/format.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -85,18 +86,36 @@ static bool is_in_command(const char *path, char **command)
     return false;
 }
 
-CkeWriter *cke_output_create(const CkeRecordOptions *options, char **path, GError **error)
+CkeWriter *cke_output_create(const CkeRecordOptions *options, CkeOutput *output, GError **error)
 {
     if (!options->output)
-        return create_numbered(options->command[0], path, error);
-    *path = cke_output_expand(options->output, error);
-    if (!*path)
+        return create_numbered(options->command[0], &output->path, error);
+    output->path = cke_output_expand(options->output, error);
+    if (!output->path)
         return NULL;
-    if (is_in_command(*path, options->command)) {
+    if (is_in_command(output->path, options->command)) {
         g_set_error(error, CKE_RECORD_ERROR, CKE_RECORD_ERROR_FAILED,
                     "%s is part of the command and will not be replaced; name another file with -o",
-                    *path);
+                    output->path);
         return NULL;
     }
-    return cke_writer_create(*path, options->replace, error);
+    g_autofree char *second_name = g_strdup_printf("%s.replaced-%d", output->path, (int)getpid());
+    if (options->replace && g_file_test(output->path, G_FILE_TEST_IS_REGULAR) &&
+        link(output->path, second_name) == 0)
+        output->replaced = g_steal_pointer(&second_name);
+    CkeWriter *writer = cke_writer_create(output->path, options->replace, error);
+    if (!writer && output->replaced)
+        cke_output_settle(output, false);
+    return writer;
+}
+
+void cke_output_settle(CkeOutput *output, bool started)
+{
+    if (!started)
+        unlink(output->path);
+    if (output->replaced && started)
+        unlink(output->replaced);
+    else if (output->replaced)
+        rename(output->replaced, output->path);
+    g_clear_pointer(&output->replaced, g_free);
 }

@@ -7,4 +7,13 @@
 /* Expands %h, %p, %q{VAR} and %%. */
 char *cke_output_expand(const char *pattern, GError **error);
 
-CkeWriter *cke_output_create(const CkeRecordOptions *options, char **path, GError **error);
+typedef struct {
+    char *path;
+    char *replaced; /* a second name of the file that -f replaces, until the program has started */
+} CkeOutput;
+
+/* Call cke_output_settle() if it succeeds. The caller frees `output->path` either way. */
+CkeWriter *cke_output_create(const CkeRecordOptions *options, CkeOutput *output, GError **error);
+
+/* Keeps the new trace, or else puts back what was there before it. */
+void cke_output_settle(CkeOutput *output, bool started);

@@ -194,7 +194,9 @@ CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)
     }
     g_autoptr(CkeListener) listener = cke_listener_new(error);
     g_autoptr(CkeRecordResult) result = g_new0(CkeRecordResult, 1);
-    CkeWriter *writer = listener ? cke_output_create(options, &result->path, error) : NULL;
+    CkeOutput output = {0};
+    CkeWriter *writer = listener ? cke_output_create(options, &output, error) : NULL;
+    result->path = output.path;
     if (!writer)
         return NULL;
 
@@ -204,13 +206,14 @@ CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)
     Run run = {.options = options, .result = result, .recording = recording, .listener = listener};
     bool started = start(&run, error);
     if (started) {
+        cke_output_settle(&output, true);
         run.intake = cke_intake_new(recording, listener);
         follow(&run);
         finish(&run);
     }
     cke_writer_free(writer);
     if (!started)
-        unlink(result->path);
+        cke_output_settle(&output, false);
     cke_child_clear(&run.child);
     return started ? g_steal_pointer(&result) : NULL;
 }

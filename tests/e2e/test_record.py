@@ -61,8 +61,12 @@ def test_an_existing_output_needs_force(ckeprof, tmp_path):
     assert "-f" in one_line(ckeprof.run("-o", "old", "echo", "ran", status=125))
     ckeprof.run("-f", "-o", "old", "./missing", status=127)
     ckeprof.run("-f", "-o", "old", "cat", "./old", status=125)
+    (tmp_path / "orphan").write_text("#!/no/such/shell\n")
+    (tmp_path / "orphan").chmod(0o755)
+    ckeprof.run("-f", "-o", "old", "./orphan", status=127)
     assert (tmp_path / "old").read_text() == "precious"
     ckeprof.run("-f", "-o", "old", "true")
+    assert sorted(os.listdir(tmp_path)) == ["old", "orphan"]
     assert ckeprof.open("old").value("SELECT value FROM meta WHERE key = 'command'") == "true"
 
 
