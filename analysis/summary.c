@@ -81,6 +81,8 @@ static void add_notices(GPtrArray *warnings, const CkeTrace *trace)
     int64_t left_out = 0;
     for (uint32_t i = 0; i < trace->notice_count; i++) {
         const CkeNotice *notice = &trace->notices[i];
+        if (g_str_equal(notice->topic, CKE_TOPIC_DEPENDENCIES))
+            continue;
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, notice->topic)) + 1;
         g_hash_table_insert(counts, (char *)notice->topic, GUINT_TO_POINTER(count));
         g_autofree char *subject = cke_text_short_name(notice->subject);

@@ -10,8 +10,9 @@ char *cke_summary_headline(const CkeTrace *trace, uint32_t device, const CkeOver
 /* New: "Kernels overlapped: 75.0% of kernel time, up to 4 at a time." */
 char *cke_summary_overlap(const CkeOverlap *overlap);
 
-/* New printable sentences, for g_strfreev(): why the trace is incomplete, what was lost, its
- * notices, and distorted times. Empty when the figures can be taken as they are. */
+/* New printable sentences, for g_strfreev(): why the trace is incomplete, what was lost, the
+ * notices that bear on figures, and distorted times. Empty when the figures can be taken as they
+ * are. */
 char **cke_summary_warnings(const CkeTrace *trace);
 
 /* New and printable: the queue's name, with its process where several use its device. */

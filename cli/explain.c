@@ -39,6 +39,7 @@ int cke_command_explain(int argc, char **argv)
     if (format < 0 || !cke_input_open(&input, paths[0], CKE_LOAD_HOST, &filter))
         return CKE_EXIT_BAD_INPUT;
     cke_input_warn(&input);
+    cke_input_warn_of_dependencies(&input);
 
     g_autoptr(CkeExplanation) explanation =
         cke_explain(input.trace, &(CkeExplainOptions){.selection = &input.selection});

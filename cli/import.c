@@ -25,7 +25,9 @@ static void report(CkeTrace *trace, const char *path)
     cke_say("wrote %s with %s on %s", path,
             cke_text_count(trace->operation_count, "operation").text,
             cke_text_count(trace->device_count, "device").text);
-    cke_input_warn(&(CkeInput){.trace = trace});
+    CkeInput written = {.trace = trace};
+    cke_input_warn(&written);
+    cke_input_warn_of_dependencies(&written);
 }
 
 int cke_command_import(int argc, char **argv)
@@ -42,7 +44,8 @@ int cke_command_import(int argc, char **argv)
             "Converts Nsight Systems SQLite exports and PyTorch profiler JSON, plain or gzipped,\n"
             "into a trace. Several files of one host merge, and so do ckeprof's own traces.\n"
             "The other commands read these formats directly too, but a trace opens faster and\n"
-            "has the SQL views.",
+            "has the SQL views.\n\n"
+            "Example: ckeprof import rank-*.sqlite -o job.ckeprof",
         .entries = entries,
         .min_operands = 1,
         .max_operands = CKE_ANY_NUMBER,

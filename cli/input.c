@@ -30,3 +30,12 @@ void cke_input_warn(const CkeInput *input)
     for (size_t i = 0; warnings[i]; i++)
         cke_say("%s: %s", trace->path, warnings[i]);
 }
+
+void cke_input_warn_of_dependencies(const CkeInput *input)
+{
+    const CkeTrace *trace = input->trace;
+    for (uint32_t i = 0; i < trace->notice_count; i++) {
+        if (g_str_equal(trace->notices[i].topic, CKE_TOPIC_DEPENDENCIES))
+            cke_say("%s: %s", trace->path, trace->notices[i].message);
+    }
+}

@@ -17,3 +17,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeInput, cke_input_clear)
 
 /* Tells on stderr what its figures cannot: that it is empty or incomplete, and its notices. */
 void cke_input_warn(const CkeInput *input);
+
+/* Tells on stderr which dependencies its source did not record. */
+void cke_input_warn_of_dependencies(const CkeInput *input);

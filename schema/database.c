@@ -97,35 +97,26 @@ void cke_database_close_written(sqlite3 *database)
     sqlite3_close(database);
 }
 
-static int begin_reading(const char *path, const char *query, const char *setup, sqlite3 **database)
+static int begin_reading(sqlite3 *database, const char *setup)
 {
-    int status = open_path(path, query, SQLITE_OPEN_READONLY, database);
-    if (status != SQLITE_OK)
-        return status;
     /* Traces come from other people. */
-    sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_db_config(*database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    sqlite3_drop_modules(*database, NULL);
-    sqlite3_busy_timeout(*database, 2000);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_drop_modules(database, NULL);
+    sqlite3_busy_timeout(database, 2000);
     g_autofree char *sql = g_strconcat(setup, "BEGIN; SELECT count(*) FROM sqlite_master", NULL);
-    return sqlite3_exec(*database, sql, NULL, NULL, NULL);
+    return sqlite3_exec(database, sql, NULL, NULL, NULL);
 }
 
-sqlite3 *cke_database_open_read_only(const char *path, GError **error)
+static int begin_reading_path(const char *path, const char *query, const char *setup,
+                              sqlite3 **database)
 {
-    g_autoptr(sqlite3) database = NULL;
-    int status = begin_reading(path, "", "", &database);
-    if (status == SQLITE_READONLY || status == SQLITE_CANTOPEN) {
-        /* The index of a log cannot be made in a read-only folder. Without locks, SQLite keeps it
-         * in memory. */
-        g_autofree char *log = g_strconcat(path, "-wal", NULL);
-        bool has_log = g_file_test(log, G_FILE_TEST_EXISTS);
-        sqlite3_close(g_steal_pointer(&database));
-        status = begin_reading(path, has_log ? "?vfs=unix-none" : "?immutable=1",
-                               "PRAGMA locking_mode = EXCLUSIVE;", &database);
-    }
-    if (status == SQLITE_OK)
-        return g_steal_pointer(&database);
+    int status = open_path(path, query, SQLITE_OPEN_READONLY, database);
+    return status == SQLITE_OK ? begin_reading(*database, setup) : status;
+}
+
+static void describe_failure(sqlite3 *database, int status, const char *path, GError **error)
+{
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
                     "%s is damaged or cut short (%s); copy or record it again", path,
@@ -133,6 +124,48 @@ sqlite3 *cke_database_open_read_only(const char *path, GError **error)
     else
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
                     sqlite3_errmsg(database));
+}
+
+sqlite3 *cke_database_open_read_only(const char *path, GError **error)
+{
+    g_autoptr(sqlite3) database = NULL;
+    int status = begin_reading_path(path, "", "", &database);
+    if (status == SQLITE_READONLY || status == SQLITE_CANTOPEN) {
+        /* The index of a log cannot be made in a read-only folder. Without locks, SQLite keeps it
+         * in memory. */
+        g_autofree char *log = g_strconcat(path, "-wal", NULL);
+        bool has_log = g_file_test(log, G_FILE_TEST_EXISTS);
+        sqlite3_close(g_steal_pointer(&database));
+        status = begin_reading_path(path, has_log ? "?vfs=unix-none" : "?immutable=1",
+                                    "PRAGMA locking_mode = EXCLUSIVE;", &database);
+    }
+    if (status == SQLITE_OK)
+        return g_steal_pointer(&database);
+    describe_failure(database, status, path, error);
+    return NULL;
+}
+
+sqlite3 *cke_database_open_bytes(unsigned char *bytes, size_t size, const char *path,
+                                 GError **error)
+{
+    /* Memory has no log, so SQLite refuses a header that asks for one. */
+    enum {
+        WRITE_VERSION = 18,
+        READ_VERSION = 19
+    };
+    if (size > READ_VERSION)
+        bytes[WRITE_VERSION] = bytes[READ_VERSION] = 1;
+    g_autoptr(sqlite3) database = NULL;
+    int status =
+        sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_deserialize(database, "main", bytes, (int64_t)size, (int64_t)size,
+                                     SQLITE_DESERIALIZE_READONLY);
+    if (status == SQLITE_OK)
+        status = begin_reading(database, "");
+    if (status == SQLITE_OK)
+        return g_steal_pointer(&database);
+    describe_failure(database, status, path, error);
     return NULL;
 }
 

@@ -22,6 +22,10 @@ void cke_database_close_written(sqlite3 *database);
  * inside a transaction, so a trace that is still being recorded holds still. */
 sqlite3 *cke_database_open_read_only(const char *path, GError **error);
 
+/* The same for the content of the file at `path`. The bytes must outlive the result. */
+sqlite3 *cke_database_open_bytes(unsigned char *bytes, size_t size, const char *path,
+                                 GError **error);
+
 /* By its application id. */
 bool cke_database_is_trace(sqlite3 *database);
 

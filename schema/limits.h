@@ -8,6 +8,8 @@
 #define CKE_SM_LIMIT (1U << 16)        /* SMs of a device, and their numbers */
 #define CKE_IMPORTED_DEVICE_LIMIT 1024
 
+#define CKE_UNPACKED_DATABASE_LIMIT_BYTES (1U << 30) /* from gzip or a pipe, and so in memory */
+
 #define CKE_JSON_DEPTH_LIMIT 64
 #define CKE_JSON_VALUE_LIMIT_BYTES (16 << 20) /* a string or number, even one that is skipped */
 #define CKE_JSON_SIZE_LIMIT_BYTES (INT64_C(32) << 30)

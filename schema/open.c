@@ -40,7 +40,7 @@ CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError
     if (!source)
         return NULL;
     if (source->format == CKE_SOURCE_CKEPROF)
-        return cke_trace_load_database(source->database, path, options, error);
+        return cke_trace_load_database(source->database, source->path, options, error);
     return open_foreign(source, options ? *options : (CkeLoadOptions){.parts = CKE_LOAD_ALL},
                         error);
 }

@@ -53,6 +53,20 @@ const char *cke_kind_name(CkeKind kind)
     return names[kind];
 }
 
+const char *cke_kind_label(CkeKind kind)
+{
+    static const char *const labels[CKE_KIND_COUNT] = {
+        [CKE_KIND_KERNEL] = "unnamed kernel",
+        [CKE_KIND_H2D] = "copy to device",
+        [CKE_KIND_D2H] = "copy to host",
+        [CKE_KIND_D2D] = "copy on device",
+        [CKE_KIND_P2P] = "copy to peer",
+        [CKE_KIND_H2H] = "copy on host",
+        [CKE_KIND_FILL] = "fill",
+    };
+    return labels[kind];
+}
+
 const char *cke_memory_name(CkeMemory memory)
 {
     static const char *const names[CKE_MEMORY_COUNT] = {"", "pageable", "pinned", "device",

@@ -213,6 +213,9 @@ typedef struct {
     const char *message;
 } CkeNotice;
 
+/* The topic of notices that bear on explanations, and on no figure. */
+#define CKE_TOPIC_DEPENDENCIES "dependencies"
+
 typedef struct {
     char *path;
     bool ended_cleanly;
@@ -269,6 +272,9 @@ char *cke_process_getenv(const CkeProcess *process, const char *name);
 
 /* "kernel", "h2d", ... */
 const char *cke_kind_name(CkeKind kind);
+
+/* The name of an operation that has none of its own: "copy to device", "fill", ... */
+const char *cke_kind_label(CkeKind kind);
 
 /* "pageable", "pinned", ...; "" when unknown. */
 const char *cke_memory_name(CkeMemory memory);

@@ -3,16 +3,6 @@
 
 #include "collector/ring/guest.h"
 
-static const char *const transfer_labels[CKE_KIND_COUNT] = {
-    [CKE_KIND_KERNEL] = "unnamed kernel",
-    [CKE_KIND_H2D] = "copy to device",
-    [CKE_KIND_D2H] = "copy to host",
-    [CKE_KIND_D2D] = "copy on device",
-    [CKE_KIND_P2P] = "copy to peer",
-    [CKE_KIND_H2H] = "copy on host",
-    [CKE_KIND_FILL] = "fill",
-};
-
 /* An operation whose blocks are still to come. */
 typedef struct {
     uint64_t key;
@@ -44,7 +34,7 @@ static uint32_t write_shape(CkeTranslator *translator, const CkeWireOperation *w
     CkeShape shape = {
         .kind = wire->kind,
         .name = wire->name ? cke_catalog_string(translator->catalog, wire->name)
-                           : cke_writer_add_string(translator->writer, transfer_labels[wire->kind]),
+                           : cke_writer_add_string(translator->writer, cke_kind_label(wire->kind)),
         .grid = {wire->grid[0], wire->grid[1], wire->grid[2]},
         .block = {wire->block[0], wire->block[1], wire->block[2]},
         .registers = wire->registers,

@@ -110,7 +110,7 @@ void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
     int64_t call = id_of(import, event->stream.pid, event->correlation);
     CkeShape shape = event->shape;
     shape.name = cke_writer_add_string(import->writer,
-                                       event->name ? event->name : cke_kind_name(shape.kind));
+                                       event->name ? event->name : cke_kind_label(shape.kind));
     if (role_of(import, call) == ROLE_GRAPH_LAUNCH)
         shape.flags |= CKE_SHAPE_IN_GRAPH;
     CkeOperation operation = {
@@ -127,10 +127,11 @@ void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
 
 static void note_blind_wait(CkeImport *import)
 {
-    cke_import_notice(import,
-                      "The file does not say which events its streams waited for, so such "
-                      "waits cannot be explained.%s",
-                      import->capture.event_advice);
+    g_autofree char *message = g_strconcat("The file does not say which events its streams waited "
+                                           "for, so such waits cannot be explained.",
+                                           import->capture.event_advice, NULL);
+    cke_writer_add_notice(import->writer,
+                          &(CkeNotice){.topic = CKE_TOPIC_DEPENDENCIES, .message = message});
 }
 
 void cke_import_sync(CkeImport *import, const CkeSyncEvent *event)

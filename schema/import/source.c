@@ -88,17 +88,38 @@ static bool starts_with(const CkeSource *source, const char *magic)
     return source->chunk_bytes >= length && memcmp(source->chunk, magic, length) == 0;
 }
 
-static bool open_database(CkeSource *source, GError **error)
+/* SQLite can seek neither in gzip nor in a pipe. */
+static sqlite3 *open_in_memory(CkeSource *source, GError **error)
 {
-    if (!gzdirect(source->stream) || source->file_bytes == 0)
-        return refuse(source, CKE_TRACE_ERROR_FOREIGN,
-                      "is an SQLite file inside gzip or a pipe, where it cannot be read; "
-                      "unpack it to a file first",
-                      error);
+    source->unpacked = g_byte_array_new();
+    while (source->chunk_bytes > 0) {
+        if (source->unpacked->len + source->chunk_bytes > CKE_UNPACKED_DATABASE_LIMIT_BYTES) {
+            refuse(source, CKE_TRACE_ERROR_TOO_BIG,
+                   "is an SQLite file of more than 1 GiB inside gzip or a pipe; unpack it to a "
+                   "file first",
+                   error);
+            return NULL;
+        }
+        g_byte_array_append(source->unpacked, source->chunk, (guint)source->chunk_bytes);
+        if (!cke_source_next_chunk(source, error))
+            return NULL;
+    }
+    return cke_database_open_bytes(source->unpacked->data, source->unpacked->len, source->path,
+                                   error);
+}
+
+static sqlite3 *open_in_place(CkeSource *source, GError **error)
+{
     /* Closing any descriptor of a file later would drop the locks that SQLite holds on it. */
     g_clear_pointer(&source->stream, gzclose);
+    return cke_database_open_read_only(source->path, error);
+}
+
+static bool open_database(CkeSource *source, GError **error)
+{
+    bool is_plain_file = gzdirect(source->stream) && source->file_bytes > 0;
+    source->database = is_plain_file ? open_in_place(source, error) : open_in_memory(source, error);
     g_clear_pointer(&source->chunk, g_free);
-    source->database = cke_database_open_read_only(source->path, error);
     if (!source->database)
         return false;
     source->format =
@@ -150,7 +171,7 @@ static bool recognise(CkeSource *source, GError **error)
 CkeSource *cke_source_open(const char *path, GError **error)
 {
     g_autoptr(CkeSource) source = g_new0(CkeSource, 1);
-    source->path = g_strdup(path);
+    source->path = g_strdup(g_str_equal(path, "-") ? "/dev/stdin" : path);
     source->chunk = g_malloc(CHUNK_BYTES);
     return open_stream(source, error) && recognise(source, error) ? g_steal_pointer(&source) : NULL;
 }
@@ -160,6 +181,7 @@ void cke_source_free(CkeSource *source)
     if (source->stream)
         gzclose(source->stream);
     sqlite3_close(source->database);
+    g_clear_pointer(&source->unpacked, g_byte_array_unref);
     g_free(source->chunk);
     g_free(source->path);
     g_free(source);

@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
     char *path;
     CkeSourceFormat format;
-    sqlite3 *database; /* unless it is JSON */
+    sqlite3 *database;    /* unless it is JSON */
+    GByteArray *unpacked; /* the database's bytes, where they came from gzip or a pipe */
 
     /* JSON is read once from start to end, so it may come through a pipe. */
     gzFile stream;
@@ -25,7 +26,7 @@ typedef struct {
     size_t chunk_bytes; /* 0 at the end */
 } CkeSource;
 
-/* JSON starts with its first chunk read, and without a byte order mark. */
+/* "-" is standard input. JSON starts with its first chunk read, and without a byte order mark. */
 CkeSource *cke_source_open(const char *path, GError **error);
 void cke_source_free(CkeSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeSource, cke_source_free)

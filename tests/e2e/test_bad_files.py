@@ -63,7 +63,7 @@ BAD_FILES = {
     "nsys export --type sqlite -o": lambda c: write(c, b"\0private", "my report.nsys-rep"),
     "is an Nsight Systems report": lambda c: write(c, "NVIDIA Tegra Profiler Report 2025"),
     "SQLite file, but no trace": lambda c: execute(c.folder / "db", "CREATE TABLE t (x)"),
-    "unpack it": lambda c: write(c, gzip.compress(nsight(c).read_bytes())),
+    "damaged or cut short (": lambda c: write(c, gzip.compress(cut(nsight(c)).read_bytes())),
     "damaged or cut short": lambda c: cut(nsight(c)),
     "no such column: start": lambda c: kernel_table(c, "ALTER TABLE {} DROP COLUMN start"),
     "value for deviceId": lambda c: kernel_table(c, "UPDATE {} SET deviceId = -1"),

@@ -70,11 +70,11 @@ def test_csv(ckeprof):
         "bytes,source_memory,target_memory,channel,in_graph",
         '0,kernel,"void gemm<8>(float*)",0,0,"stream 13",50,100,200,1000,800,8,128,4,2,1,128,1,1,'
         "40,1040,,,,,0",
-        '3,h2d,"h2d",0,3,"unified memory",50,,300,400,100,,,,,,,,,,,65536,,,,0',
+        '3,h2d,"copy to device",0,3,"unified memory",50,,300,400,100,,,,,,,,,,,65536,,,,0',
         '1,kernel,"void gemm<8>(float*)",0,1,"stream 14",50,,900,1100,200,1,32,1,1,1,32,1,1,'
         "40,0,,,,,1",
         '4,fill,"fill",0,1,"stream 14",50,,1110,1120,10,,,,,,,,,,,8,,device,,0',
-        '2,d2h,"d2h",0,2,"stream 9",50,160,1200,1290,90,,,,,,,,,,,4096,device,pageable,,0',
+        '2,d2h,"copy to host",0,2,"stream 9",50,160,1200,1290,90,,,,,,,,,,,4096,device,pageable,,0',
     ]
 
 
@@ -86,7 +86,7 @@ def test_filters_choose_and_clip(ckeprof):
     timeline = Timeline(ckeprof, report, *flags)
     assert timeline.spans("kernel") == [(300, 950), (900, 950)]
     assert timeline.spans("call") == timeline.spans("range") == [(300, 950)]
-    assert timeline.spans("h2d") == timeline.arrows() == []
+    assert timeline.spans("copy to device") == timeline.arrows() == []
 
 
 def test_names_stay_text(ckeprof):
@@ -114,7 +114,7 @@ def test_timeline(ckeprof):
         ("cudaGraphLaunch", "fill"),
         ("cudaGraphLaunch", "node"),
         ("cudaLaunchKernel", "gemm"),
-        ("cudaMemcpyAsync", "d2h"),
+        ("cudaMemcpyAsync", "copy to host"),
     ]
     assert len({item["tid"] for item in timeline.slices if item["cat"] == "range"}) == 1
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import subprocess
 from decimal import Decimal
 
 import pytest
@@ -269,3 +270,32 @@ def test_the_manual_matches_the_views(ckeprof):
     queries = re.findall("```sql\n(.*?)```", manual, re.DOTALL)
     assert queries
     assert all(trace.rows(query) for query in queries)
+
+
+def test_figures_come_without_the_notice_of_unrecorded_events(ckeprof):
+    wait = event("cuda_runtime", "cudaStreamWaitEvent", 1, 1, pid=9, correlation=1)
+    path = write(ckeprof, [wait, event("kernel", "k", 5, 1)])
+    assert "enable_cuda_sync_events" in ckeprof.run("explain", path).stderr
+    assert ckeprof.json("stats", path)["warnings"] == []
+    for command in (["stats"], ["check"], ["diff", path], ["export", "--format", "csv"]):
+        result = ckeprof.run(*command, path)
+        assert "events" not in result.stdout.replace(str(path), "") + result.stderr, command
+
+
+@pytest.mark.parametrize("source", ["pytorch", "nsight", "own", "own in WAL mode"])
+def test_every_format_reads_gzipped_and_from_standard_input(ckeprof, source):
+    path = ckeprof.data / "pytorch.json" if source == "pytorch" else nsight(ckeprof)
+    if "own" in source:
+        path = imported(ckeprof, path).path
+    if "WAL" in source:
+        execute(path, "PRAGMA journal_mode = WAL")
+    expected = ckeprof.run("export", path, "--format", "csv").stdout
+    assert expected.count("\n") > 1
+    packed = write(ckeprof, gzip.compress(path.read_bytes()), "packed")
+    assert ckeprof.run("export", packed, "--format", "csv").stdout == expected
+    command = ["export", "-", "--format", "csv"]
+    for file in (path, packed):
+        with file.open() as redirected:
+            assert ckeprof.run(*command, stdin=redirected).stdout == expected
+        with subprocess.Popen(["cat", file], stdout=subprocess.PIPE) as cat:
+            assert ckeprof.run(*command, stdin=cat.stdout).stdout == expected
