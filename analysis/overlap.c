@@ -12,7 +12,8 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
-bool cke_is_communication(const char *name)
+/* Whether a kernel's name is that of an NCCL or RCCL collective. */
+static bool is_communication(const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
     return strstr(lower, "nccl") || strstr(lower, "rccl");
@@ -25,8 +26,7 @@ static Role role_of(const CkeTrace *trace, const CkeOperation *operation, uint8_
         return ROLE_TRANSFER;
     uint32_t name = trace->shapes[operation->shape].name;
     if (roles[name] == ROLE_UNKNOWN)
-        roles[name] =
-            cke_is_communication(trace->strings[name]) ? ROLE_COMMUNICATION : ROLE_COMPUTE;
+        roles[name] = is_communication(trace->strings[name]) ? ROLE_COMMUNICATION : ROLE_COMPUTE;
     return roles[name];
 }
 

@@ -34,9 +34,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeOverlap, cke_overlap_clear)
 /* The time with kernels running on two or more devices. */
 int64_t cke_overlap_between_devices(const CkeSelection *selection);
 
-/* Whether a kernel's name is that of an NCCL or RCCL collective. */
-bool cke_is_communication(const char *name);
-
 /* For sums of durations, which a damaged trace can push past the largest number. */
 static inline int64_t cke_saturating_add(int64_t sum, int64_t amount)
 {

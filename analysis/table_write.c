@@ -60,7 +60,7 @@ static char *shown_text(const CkeTable *table, GHashTable *names, size_t row, si
 {
     CkeCell cell = cke_table_row(table, row)[column];
     if (table->columns[column].type == CKE_COLUMN_NAME && cell.known)
-        return cke_text_fit(g_hash_table_lookup(names, cell.text), LONGEST_NAME);
+        return cke_text_fit_ends(g_hash_table_lookup(names, cell.text), LONGEST_NAME);
     return cke_table_cell_text(table, row, column);
 }
 
@@ -106,10 +106,22 @@ static size_t drop_columns(const CkeTable *table, size_t *widths)
     return dropped;
 }
 
+/* Whether the first column is a number that all rows share, as that of the only device. */
+static bool has_idle_first_column(const CkeTable *table)
+{
+    return table->section_columns > 0 && table->row_count > 0 &&
+           table->columns[0].type == CKE_COLUMN_INTEGER &&
+           cke_table_row(table, 0)->integer == cke_table_row(table, table->row_count - 1)->integer;
+}
+
 /* Returns how many columns had to go. */
 static size_t fit(const CkeTable *table, size_t *widths, size_t columns)
 {
     size_t dropped = 0;
+    if (line_width(table, widths, columns) > columns && has_idle_first_column(table)) {
+        widths[0] = 0;
+        dropped++;
+    }
     for (size_t more = 1; more > 0 && line_width(table, widths, COMFORTABLE_TEXT) > columns;) {
         more = drop_columns(table, widths);
         dropped += more;
@@ -136,10 +148,12 @@ static void append_line(const CkeTable *table, GHashTable *names, size_t row, co
         const CkeColumn *column = &table->columns[i];
         g_autofree char *text =
             row == TITLE_ROW ? g_strdup(column->title) : shown_text(table, names, row, i);
-        if (cke_column_is_text(column))
-            cke_text_append_padded(out, text, widths[i]);
-        else
+        if (cke_column_is_text(column)) {
+            g_autofree char *fitted = cke_text_fit_ends(text, widths[i]);
+            cke_text_append_padded(out, fitted, widths[i]);
+        } else {
             g_string_append_printf(out, "%*s", (int)widths[i], text);
+        }
         g_string_append_printf(out, "%*s", GAP, "");
     }
     while (out->len > start && out->str[out->len - 1] == ' ')
@@ -163,7 +177,7 @@ void cke_table_append_text(const CkeTable *table, GString *out, CkeTerminal term
         g_string_append_c(out, '\n');
     }
     if (dropped > 0)
-        g_string_append_printf(out, "(%s more in a wider terminal or a pipe)\n",
+        g_string_append_printf(out, "(%s more in a wider terminal)\n",
                                cke_text_count((int64_t)dropped, "column").text);
 }
 

@@ -135,61 +135,6 @@ char *cke_text_printable(const char *text)
     return g_strdelimit(without_controls(text), "\t\r\n", ' ');
 }
 
-static const char *after_brackets(const char *at)
-{
-    int depth = 0;
-    for (; *at; at++) {
-        if (*at == '<' || *at == '(')
-            depth++;
-        else if ((*at == '>' || *at == ')') && --depth == 0)
-            return at + 1;
-    }
-    return at;
-}
-
-char *cke_text_short_name(const char *name)
-{
-    g_autofree char *whole = cke_text_printable(name);
-    const char *word = whole;
-    const char *at = whole;
-    while (*at) {
-        if (*at == '<' || *at == '(') {
-            const char *after = after_brackets(at);
-            if (at > word && !g_str_has_prefix(after, "::"))
-                return g_strndup(word, (size_t)(at - word));
-            at = word = after;
-        } else if (*at == ' ') {
-            word = ++at;
-        } else if (g_str_has_prefix(at, "::")) {
-            word = at += 2;
-        } else {
-            at++;
-        }
-    }
-    /* Without brackets, only "namespace::function" is C++; the rest is a label of several words. */
-    return g_strdup(*word && !strchr(whole, ' ') ? word : whole);
-}
-
-char *cke_text_distinct_name(const char *name)
-{
-    g_autofree char *whole = cke_text_printable(name);
-    GString *out = g_string_new(NULL);
-    for (const char *at = g_str_has_prefix(whole, "void ") ? whole + 5 : whole; *at; at++) {
-        size_t word = out->len;
-        while (at[0] == ':' && at[1] == ':' && word > 0 &&
-               (g_ascii_isalnum(out->str[word - 1]) || out->str[word - 1] == '_'))
-            word--;
-        if (word < out->len) {
-            g_string_truncate(out, word);
-            at++;
-        } else {
-            g_string_append_c(out, *at);
-        }
-    }
-    g_string_replace(out, "(anonymous namespace)::", "", 0);
-    return g_string_free(out, false);
-}
-
 static size_t letter_width(const char *at)
 {
     if ((unsigned char)*at < 0x80)
@@ -224,6 +169,20 @@ char *cke_text_fit(const char *text, size_t columns)
     for (size_t width = dots; (width += letter_width(end)) <= columns;)
         end = g_utf8_next_char(end);
     return g_strdup_printf("%.*s%.*s", (int)(end - printable), printable, (int)dots, "...");
+}
+
+char *cke_text_fit_ends(const char *text, size_t columns)
+{
+    g_autofree char *printable = cke_text_printable(text);
+    size_t width = printable_width(printable);
+    if (width <= columns)
+        return g_steal_pointer(&printable);
+    size_t tail_width = columns > 3 && !strpbrk(printable, "<(") ? (columns - 3) / 2 : 0;
+    const char *tail = printable;
+    for (; width > tail_width; tail = g_utf8_next_char(tail))
+        width -= letter_width(tail);
+    g_autofree char *head = cke_text_fit(printable, columns - width);
+    return g_strconcat(head, tail, NULL);
 }
 
 void cke_text_append_padded(GString *out, const char *text, size_t columns)

@@ -56,6 +56,10 @@ size_t cke_text_width(const char *text);
 /* Printable, and cut to `columns` with "..." in place of the rest. */
 char *cke_text_fit(const char *text, size_t columns);
 
+/* The same with "..." in the middle, because paths and generated names often differ only at their
+ * ends. Text with brackets keeps its start alone. */
+char *cke_text_fit_ends(const char *text, size_t columns);
+
 /* Fits the text and pads it with spaces on the right. */
 void cke_text_append_padded(GString *out, const char *text, size_t columns);
 

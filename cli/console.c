@@ -41,3 +41,19 @@ CkeTerminal cke_terminal_of(FILE *stream)
                          .colour = !plain,
                          .unicode = !plain && g_get_charset(NULL)};
 }
+
+size_t cke_help_columns(FILE *stream)
+{
+    enum {
+        WIDEST = 100
+    };
+    size_t columns = cke_terminal_of(stream).columns;
+    return columns > 0 ? MIN(columns, WIDEST) : WIDEST;
+}
+
+void cke_print_wrapped(FILE *stream, const char *lead, const char *text, size_t columns)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    cke_text_append_wrapped(lines, lead, text, columns);
+    fputs(lines->str, stream);
+}

@@ -26,7 +26,7 @@ static int choose_format(const char *name, const char *path)
         if (g_str_has_suffix(path, formats[i].suffix))
             return (int)i;
     }
-    cke_say("choose --format perfetto or --format csv");
+    cke_say("choose --format perfetto or --format csv, or an -o file that ends in .json or .csv");
     return -1;
 }
 
@@ -91,9 +91,10 @@ int cke_command_export(int argc, char **argv)
          "Replace it even if it is named like a trace (.ckeprof, .sqlite)", NULL},
         {0}};
     const CkeUsage usage = {
-        .synopsis = "TRACE --format " FORMAT_NAMES " -o FILE [OPTION...]",
+        .synopsis = "TRACE [--format " FORMAT_NAMES "] [-o FILE] [OPTION...]",
         .description = "Writes a timeline for ui.perfetto.dev, or a table with one row for each "
-                       "kernel, copy and fill.",
+                       "kernel, copy and fill.\n\n"
+                       "Example: ckeprof export app.ckeprof -o app.json",
         .entries = entries,
         .filter = &filter,
         .min_operands = 1,

@@ -53,18 +53,26 @@ static const Command *find_command(const char *name)
 
 static void print_overview(FILE *stream)
 {
+    size_t columns = cke_help_columns(stream);
     fputs("Usage: ckeprof [OPTION...] [--] PROGRAM [ARG...]\n"
-          "       ckeprof COMMAND [OPTION...] [ARG...]\n\n"
-          "Did the kernels of a CUDA or OpenCL program overlap, why not, and what would it gain?\n"
-          "Start with `ckeprof ./app`, which records the program and prints the verdict.\n\n"
-          "Commands:\n",
+          "       ckeprof COMMAND [OPTION...] [ARG...]\n\n",
           stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    fputs(
-        "\n`ckeprof COMMAND --help` lists a command's options, and `ckeprof --version` prints the\n"
-        "version. To record a program that is named like a command, put -- or ./ before it.\n",
-        stream);
+    cke_print_wrapped(
+        stream, "",
+        "Did the kernels of a CUDA or OpenCL program overlap, why not, and what would it gain? "
+        "Start with `ckeprof ./app`, which records the program and prints the verdict.",
+        columns);
+    fputs("\nCommands:\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *lead = g_strdup_printf("  %-9s ", commands[i].name);
+        cke_print_wrapped(stream, lead, commands[i].summary, columns);
+    }
+    fputc('\n', stream);
+    cke_print_wrapped(
+        stream, "",
+        "`ckeprof COMMAND --help` lists a command's options, and `ckeprof --version` prints the "
+        "version. To record a program that is named like a command, put -- or ./ before it.",
+        columns);
 }
 
 static int command_help(int argc, char **argv)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static void print_entries(const GOptionEntry *entries)
+static void print_entries(const GOptionEntry *entries, size_t columns)
 {
     for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++) {
         if (entry->flags & G_OPTION_FLAG_HIDDEN)
@@ -12,9 +12,7 @@ static void print_entries(const GOptionEntry *entries)
             g_strdup_printf("  %-3s --%s %s", entry->short_name ? letter : "", entry->long_name,
                             entry->arg_description ? entry->arg_description : "");
         g_autofree char *lead = g_strdup_printf("%-28s  ", flag);
-        g_autoptr(GString) line = g_string_new(NULL);
-        cke_text_append_wrapped(line, lead, entry->description, 100);
-        fputs(line->str, stdout);
+        cke_print_wrapped(stdout, lead, entry->description, columns);
     }
 }
 
@@ -22,12 +20,22 @@ static void print_entries(const GOptionEntry *entries)
 static void print_help(const CkeUsage *usage, const char *name, const GOptionEntry *common,
                        const GOptionEntry *filters)
 {
-    printf("Usage: ckeprof %s %s\n\n%s\n\nOptions:\n", name, usage->synopsis, usage->description);
-    print_entries(usage->entries);
-    print_entries(common);
+    size_t columns = cke_help_columns(stdout);
+    printf("Usage: ckeprof %s %s\n\n", name, usage->synopsis);
+    g_auto(GStrv) paragraphs = g_strsplit(usage->description, "\n\n", -1);
+    for (char **paragraph = paragraphs; *paragraph; paragraph++) {
+        if (g_str_has_prefix(*paragraph, "Example"))
+            puts(*paragraph);
+        else
+            cke_print_wrapped(stdout, "", *paragraph, columns);
+        putchar('\n');
+    }
+    puts("Options:");
+    print_entries(usage->entries, columns);
+    print_entries(common, columns);
     if (usage->filter) {
         puts("\nFilters:");
-        print_entries(filters);
+        print_entries(filters, columns);
     }
 }
 
@@ -40,6 +48,23 @@ static bool check_operands(const CkeUsage *usage, const char *name, char **opera
         cke_say("'%s' is an argument too many; usage: ckeprof %s %s", operands[usage->max_operands],
                 name, usage->synopsis);
     return count >= usage->min_operands && count <= usage->max_operands;
+}
+
+/* GLib keeps the last value, so `check --device 0 --device 1` would skip a device in silence. */
+static bool check_given_once(const GOptionEntry *entries, char **argv)
+{
+    for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
+        g_autofree char *flag = g_strconcat("--", entry->long_name, NULL);
+        size_t length = strlen(flag);
+        unsigned count = 0;
+        for (char **word = argv; *word && !g_str_equal(*word, "--"); word++)
+            count += strcspn(*word, "=") == length && g_str_has_prefix(*word, flag);
+        if (count > 1) {
+            cke_say("%s is given twice; give it once, as in --device 0,1 or --kernel 'a|b'", flag);
+            return false;
+        }
+    }
+    return true;
 }
 
 char **cke_options_parse(const CkeUsage *usage, int argc, char **argv, int *status)
@@ -77,6 +102,8 @@ char **cke_options_parse(const CkeUsage *usage, int argc, char **argv, int *stat
         *status = CKE_EXIT_OK;
         return NULL;
     }
+    if (usage->filter && !check_given_once(filters, argv))
+        return NULL;
     if (!cke_filter_check(filter, &error)) {
         cke_say("%s", error->message);
         return NULL;

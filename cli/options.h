@@ -9,7 +9,7 @@
 
 typedef struct {
     const char *synopsis;    /* after the command's name: "TRACE... [OPTION...]" */
-    const char *description; /* for --help, with its own line breaks */
+    const char *description; /* for --help; its paragraphs are wrapped, but for "Example" ones */
     /* May be NULL. Take text as G_OPTION_ARG_FILENAME, which passes any bytes in any locale. */
     const GOptionEntry *entries;
     CkeFilter *filter; /* adds --device, --kernel, --range, --from and --to; may be NULL */

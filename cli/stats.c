@@ -149,6 +149,13 @@ static bool print_text_or_csv(const Request *request, char **paths)
         cke_table_write_csv(all, stdout);
     else
         print_text(request, all, dropped, remarks);
+    if (!tabular && request->terminal.columns > 0) {
+        putchar('\n');
+        cke_print_wrapped(stdout, "Next: ",
+                          "--by kernel, queue, pair or range gives tables, and `ckeprof explain` "
+                          "says why kernels waited.",
+                          request->terminal.columns);
+    }
     return true;
 }
 
@@ -182,7 +189,7 @@ int cke_command_stats(int argc, char **argv)
         .description =
             "Prints how much each device's kernels and transfers overlapped, and whether it paid.\n"
             "TRACE is a ckeprof trace, an Nsight Systems SQLite export or a PyTorch profiler "
-            "JSON.\n"
+            "JSON, plain or gzipped, or - for standard input.\n"
             "Several traces, such as the ranks of a job, share one table.\n\n"
             "Example: ckeprof stats app.ckeprof --by kernel --range step --format csv",
         .entries = entries,

@@ -5,7 +5,7 @@
 #define SM_NS_PER_WARP 180.0
 #define WARP_THREADS 32
 
-int64_t cke_distortion_ns(const CkeTrace *trace, const CkeOperation *operation)
+static int64_t probe_ns(const CkeTrace *trace, const CkeOperation *operation)
 {
     const CkeDevice *device = &trace->devices[trace->queues[operation->queue].device];
     if (operation->kind != CKE_KIND_KERNEL || !(device->flags & CKE_DEVICE_BLOCK_TIMED))
@@ -24,7 +24,7 @@ int64_t cke_distortion_ns(const CkeTrace *trace, const CkeOperation *operation)
 
 double cke_distortion_share(const CkeTrace *trace, const CkeOperation *operation)
 {
-    int64_t added_ns = cke_distortion_ns(trace, operation);
+    int64_t added_ns = probe_ns(trace, operation);
     return added_ns ? (double)added_ns / (double)(operation->end_ns - operation->start_ns) : 0;
 }
 
@@ -39,7 +39,7 @@ CkeDistortion cke_distortion_measure(const CkeTrace *trace, const CkeOperation *
     CkeDistortion distortion = {0};
     int64_t worst_ns = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t added_ns = cke_distortion_ns(trace, &operations[i]);
+        int64_t added_ns = probe_ns(trace, &operations[i]);
         distortion.added_ns += MIN(added_ns, INT64_MAX - distortion.added_ns);
         if (!cke_distortion_is_flagged(trace, &operations[i]))
             continue;

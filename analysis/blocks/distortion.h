@@ -9,10 +9,7 @@
 /* Kernels are flagged from this share on. */
 #define CKE_DISTORTION_FLAGGED_SHARE 0.1
 
-/* The part of the operation's duration that is the probe's; 0 for whatever was not patched. */
-int64_t cke_distortion_ns(const CkeTrace *trace, const CkeOperation *operation);
-
-/* The same as a share of the duration, from 0 to 1. */
+/* The probe's share of the operation's duration, from 0 to 1; 0 for whatever was not patched. */
 double cke_distortion_share(const CkeTrace *trace, const CkeOperation *operation);
 
 bool cke_distortion_is_flagged(const CkeTrace *trace, const CkeOperation *operation);

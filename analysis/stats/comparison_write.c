@@ -63,6 +63,8 @@ static char *change_text(const CkeTable *table, size_t column)
         return g_strdup("");
     if (type == CKE_COLUMN_PERCENT ? change.decimal == 0 : change.integer == 0)
         return g_strdup("  same");
+    if (type == CKE_COLUMN_PERCENT && fabs(change.decimal) < 0.1)
+        return g_strdup("  about the same");
     if (type == CKE_COLUMN_PERCENT)
         return g_strdup_printf("  %s%s points", change.decimal > 0 ? "+" : "",
                                cke_text_decimal(change.decimal, 1).text);
@@ -72,20 +74,20 @@ static char *change_text(const CkeTable *table, size_t column)
     return g_strdup_printf("  %+" G_GINT64_FORMAT, change.integer);
 }
 
-static char *side_name(const CkeComparedSide *side)
+static char *device_name(const CkeDevice *device)
 {
-    if (!side->device)
-        return g_strdup("not used");
-    return g_strdup_printf("device %" G_GINT64_FORMAT " (%s)", side->device->id,
-                           *side->device->name ? side->device->name : "unnamed");
+    return g_strdup_printf("device %" G_GINT64_FORMAT " (%s)", device->id,
+                           *device->name ? device->name : "unnamed");
 }
 
 static void append_heading(const CkeComparedDevice *device, GString *out, CkeTerminal terminal)
 {
-    g_autofree char *before = side_name(&device->before);
-    g_autofree char *after = side_name(&device->after);
-    g_autoptr(GString) heading = g_string_new(before);
-    if (!g_str_equal(before, after))
+    g_autofree char *before = device->before.device ? device_name(device->before.device) : NULL;
+    g_autofree char *after = device->after.device ? device_name(device->after.device) : NULL;
+    g_autoptr(GString) heading = g_string_new(before ? before : after);
+    if (!before || !after)
+        g_string_append_printf(heading, ": not used %s", before ? "after" : "before");
+    else if (!g_str_equal(before, after))
         g_string_append_printf(heading, ", then %s", after);
     heading->str[0] = g_ascii_toupper(heading->str[0]);
     CkeCell speedup = speedup_of(device);

@@ -5,6 +5,9 @@
 /* Smaller changes are within the scatter of kernel durations. */
 #define LEAST_CHANGE 0.05
 
+/* With a smaller share of the kernels' time at stake, neither yes nor no would be of use. */
+#define LEAST_STAKE 0.001
+
 enum {
     SHAPES_IN_TEXT = 5
 };
@@ -13,6 +16,8 @@ typedef struct {
     int64_t device;
     int64_t overlapped; /* launches */
     int64_t compared;   /* those of them whose shape also ran alone */
+    double total_ns;    /* of all launches */
+    double stake_ns;    /* what the overlap saves if it slows nothing */
     double share_ns;    /* the device time of the compared launches */
     double serial_ns;   /* what they take alone */
     CkeTable *shapes;   /* theirs */
@@ -37,19 +42,24 @@ static GArray *measure(const CkeSelection *selection)
     for (size_t row = 0; row < table->row_count; row++) {
         int64_t device = cell_of(table, row, "device").integer;
         int64_t overlapped = cell_of(table, row, "overlapped_count").integer;
-        if (overlapped == 0)
-            continue;
         if (!payoff || payoff->device != device) {
+            /* A device's overlapped shapes come first. */
+            if (overlapped == 0)
+                continue;
             Payoff next = {.device = device,
                            .shapes = cke_table_new(table->columns, table->column_count, 1)};
             g_array_append_val(payoffs, next);
             payoff = &g_array_index(payoffs, Payoff, payoffs->len - 1);
         }
+        double share_ns = (double)cell_of(table, row, "overlapped_share_ns").integer;
+        CkeCell concurrency = cell_of(table, row, "concurrency");
+        payoff->total_ns += (double)cell_of(table, row, "total_ns").integer;
+        payoff->stake_ns += concurrency.known ? share_ns * (concurrency.decimal - 1) : 0;
         payoff->overlapped += overlapped;
         if (!cell_of(table, row, "estimated_speedup").known)
             continue;
         payoff->compared += overlapped;
-        payoff->share_ns += (double)cell_of(table, row, "overlapped_share_ns").integer;
+        payoff->share_ns += share_ns;
         payoff->serial_ns += (double)cell_of(table, row, "estimated_serial_ns").integer;
         cke_table_add_row(payoff->shapes, cke_table_row(table, row));
     }
@@ -77,16 +87,24 @@ static char *describe(const Payoff *payoff)
         cke_text_duration(cke_saturating_round(payoff->serial_ns)).text);
 }
 
+static char *describe_too_little(const Payoff *payoff)
+{
+    return g_strdup_printf("There was too little to matter: it saved at most %s of %s.",
+                           cke_text_duration(cke_saturating_round(payoff->stake_ns)).text,
+                           cke_text_duration(cke_saturating_round(payoff->total_ns)).text);
+}
+
 void cke_payoff_append_text(const CkeSelection *selection, GString *out, CkeTerminal terminal)
 {
     g_autoptr(GArray) payoffs = measure(selection);
     for (guint i = 0; i < payoffs->len; i++) {
         const Payoff *payoff = &g_array_index(payoffs, Payoff, i);
-        g_autofree char *answer = describe(payoff);
+        bool matters = payoff->stake_ns >= LEAST_STAKE * payoff->total_ns;
+        g_autofree char *answer = matters ? describe(payoff) : describe_too_little(payoff);
         g_string_append_printf(out, "\nDid the overlap pay on device %" G_GINT64_FORMAT "?\n",
                                payoff->device);
         cke_text_append_wrapped(out, "  ", answer, terminal.columns);
-        if (payoff->shapes->row_count == 0)
+        if (!matters || payoff->shapes->row_count == 0)
             continue;
         size_t more = cke_table_keep_top(payoff->shapes, SHAPES_IN_TEXT);
         g_string_append_c(out, '\n');

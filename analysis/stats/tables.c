@@ -33,8 +33,9 @@ const CkeStatsTable cke_stats_tables[] = {
     {.name = "range",
      .parts = CKE_LOAD_HOST,
      .build = cke_stats_by_range,
-     .when_empty = "Nothing was launched inside an NVTX range. Mark parts of the program with "
-                   "nvtxRangePush() or torch.cuda.nvtx.range(), and record it again.",
+     .when_empty =
+         "Nothing was launched inside an NVTX range. Mark parts of the program with "
+         "nvtxRangePush() or torch.cuda.nvtx.range(), and record it again without --light.",
      .ranked = true},
     {.name = "sm",
      .parts = CKE_LOAD_BLOCKS,

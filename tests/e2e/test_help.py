@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from terminal import on_terminal
 
 
 def flags_in(lines):
@@ -40,6 +41,13 @@ def test_help_command(ckeprof, commands):
     for command in commands:
         assert ckeprof.run("help", command).stdout.startswith(f"Usage: ckeprof {command} ")
     assert "no command 'nonsense'" in ckeprof.run("help", "nonsense", status=2).stderr
+
+
+def test_help_fits_a_terminal(ckeprof, commands):
+    for command in [[], *([name] for name in commands)]:
+        text = on_terminal(ckeprof, 80, "help", *command)
+        assert text.split() == ckeprof.run("help", *command).stdout.split()
+        assert [line for line in text.splitlines() if len(line) > 80] == []
 
 
 def test_no_arguments(ckeprof):

@@ -1,19 +1,16 @@
 """stats, diff and check, on small traces whose figures can be worked out on paper."""
 
 import csv
-import fcntl
 import io
 import os
-import pty
 import shutil
 import sqlite3
-import struct
 import subprocess
-import termios
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 
 import pytest
+from terminal import on_terminal
 
 US = 1000
 ORIGIN = 5_000_000
@@ -185,6 +182,18 @@ def test_did_the_overlap_pay(ckeprof, together, speedup, answer):
     assert answer in ckeprof.run("stats", "t").stdout
 
 
+def test_a_sliver_of_overlap_gets_neither_yes_nor_no(ckeprof):
+    work = [
+        Work("a", 0, 0, 10),
+        Work("a", 0, 20, 30),
+        Work("a", 1, 20, 30),
+        Work("b", 0, 30, 50000),
+    ]
+    write_trace(ckeprof, "t", work)
+    text = ckeprof.run("stats", "t").stdout
+    assert text.endswith("too little to matter: it saved at most 10.0 us of 50.0 ms.\n")
+
+
 def test_payoff_needs_both(ckeprof):
     write_trace(ckeprof, "t", [Work("a", 0, 0, 10), Work("a", 1, 0, 10)])
     assert "cannot tell" in ckeprof.run("stats", "t").stdout
@@ -272,18 +281,24 @@ def test_instances_of_one_template_differ_in_text(ckeprof):
 
 def test_tables_fit_a_terminal(ckeprof):
     write_trace(ckeprof, "t", [Work(f"{'long' * 30}{i}", 0, i, i + 1) for i in range(35)])
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 70, 0, 0))
-    command = [ckeprof.path, "stats", ckeprof.folder / "t", "--by", "kernel"]
-    text = b""
-    with subprocess.Popen(command, stdout=theirs, env={**os.environ, "NO_COLOR": "1"}):
-        os.close(theirs)
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                text += chunk
-    os.close(ours)
-    assert b"\x1b" not in text and b"5 rows more" in text
-    assert max(map(len, text.splitlines())) <= 70
+    text = on_terminal(ckeprof, 70, "stats", "t", "--by", "kernel")
+    assert "\x1b" not in text and "5 rows more" in text
+    title, *lines = text.splitlines()
+    assert title.startswith("kernel") and max(map(len, [title, *lines])) <= 70
+    assert len({line.split()[0] for line in lines[:30]}) == 30
+
+
+def test_long_paths_stay_apart_on_a_terminal(ckeprof):
+    files = [f"{'run' * 30}-rank{rank}" for rank in (1, 2)]
+    for file in files:
+        write_trace(ckeprof, file, [Work("k", 0, 0, 10)])
+    lines = on_terminal(ckeprof, 80, "stats", *files).splitlines()
+    assert [line.split()[0][-5:] for line in lines[1:3]] == ["rank1", "rank2"]
+
+
+def test_only_a_terminal_gets_the_next_steps(ckeprof, mixed):
+    assert "ckeprof explain" in on_terminal(ckeprof, 200, "stats", mixed.path)
+    assert "ckeprof explain" not in ckeprof.run("stats", mixed.path).stdout
 
 
 def test_numbers_ignore_the_locale(ckeprof, mixed):
@@ -319,6 +334,7 @@ def test_numbers_ignore_the_locale(ckeprof, mixed):
         ("diff mixed", "argument is missing"),
         ("diff mixed absent", "absent"),
         ("diff mixed mixed --format csv", "json"),
+        ("check mixed --device 0 --device=1", "--device is given twice"),
         ("check mixed mixed", "too many"),
         ("check mixed --min-overlap 101", "0 to 100"),
         ("check mixed --min-overlap nan", "0 to 100"),
@@ -358,12 +374,20 @@ def test_diff(ckeprof):
     assert ckeprof.json("diff", "a", "a")["kernels"] == []
 
 
+def test_diff_prints_no_change_of_zero_points(ckeprof):
+    write_trace(ckeprof, "a", [Work("x", 0, 0, 10000)])
+    write_trace(ckeprof, "b", [Work("x", 0, 0, 10000), Work("x", 1, 0, 1)])
+    [line] = [x for x in ckeprof.run("diff", "a", "b").stdout.splitlines() if "Overlap" in x]
+    assert line.endswith("<0.1%  about the same")
+
+
 def test_diff_matches_several_devices_by_id(ckeprof, mixed):
     write_trace(ckeprof, "b", [Work("k", 10, 0, 60), Work("k", 20, 0, 1)])
     devices = ckeprof.json("diff", mixed.path, "b")["devices"]
     found = [[d["id"], bool(d["before"]), bool(d["after"]), d["speedup"]] for d in devices]
     assert found == [[0, True, False, None], [1, True, True, 2], [2, False, True, None]]
-    assert "not used" in ckeprof.run("diff", mixed.path, "b").stdout
+    text = ckeprof.run("diff", mixed.path, "b").stdout
+    assert "Device 0 (GPU): not used after" in text and "Device 2 (GPU): not used before" in text
 
 
 @pytest.mark.parametrize(

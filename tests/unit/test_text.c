@@ -67,11 +67,22 @@ static void test_short_names(void)
         {"stream 7 (pid 12)", "stream 7 (pid 12)"},
         {"<unknown>", "<unknown>"},
         {"", ""},
+        {"void cutlass::Kernel2<cutlass_80_gemm_tn>(cutlass_80_gemm_tn::Params)",
+         "cutlass_80_gemm_tn"},
+        {"void cutlass::device_kernel<flash::Forward<a::B, 4> >(P)", "Forward"},
+        {"void cutlass::Kernel<", "Kernel"},
+        {"_ZN5aiter7rmsnormIDF16bLi256EEEvPT_", "rmsnorm"},
+        {"_ZN2nsL4spinEl", "spin"},
+        {"_Z4spin5Shape", "spin"},
+        {"_ZN2ns99cut", "_ZN2ns99cut"},
+        {"_Z1\u6838", "_Z1\u6838"},
+        {"_Z", "_Z"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_new_text(cke_text_short_name(names[i][0]), names[i][1]);
     assert_new_text(cke_text_distinct_name("void a::(anonymous namespace)::f<b::c::F<int>>(d::E)"),
                     "f<F<int>>(E)");
+    assert_new_text(cke_text_distinct_name("_Z1fIDF16bEvv"), "f (_Z1fIDF16bEvv)");
 }
 
 static void test_terminal_text(void)
@@ -81,6 +92,11 @@ static void test_terminal_text(void)
     assert_new_text(cke_text_fit("\u6838\u6838\u6838\u6838", 6), "\u6838...");
     assert_new_text(cke_text_fit("abcdef", 6), "abcdef");
     assert_new_text(cke_text_fit("abcdef", 2), "..");
+    assert_new_text(cke_text_fit_ends("/runs/today/rank-12", 15), "/runs/...ank-12");
+    assert_new_text(cke_text_fit_ends("\u6838\u6838\u6838\u6838\u6838\u6838", 9),
+                    "\u6838\u6838...\u6838");
+    assert_new_text(cke_text_fit_ends("gemm<float>(float*)", 9), "gemm<f...");
+    assert_new_text(cke_text_fit_ends("abcdef", 2), "..");
 
     GString *out = g_string_new(NULL);
     cke_text_append_wrapped(out, "Why: ", "one two three unbreakable-word", 12);
