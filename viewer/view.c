@@ -30,7 +30,6 @@ int main(int argc, char **argv)
         return fail(error->message);
 
     g_set_prgname("ckeprof");
-    gdk_set_program_class("ckeprof");
     /* Figures and export files are the same in every language. */
     gtk_disable_setlocale();
     if (!gtk_init_check(NULL, NULL))

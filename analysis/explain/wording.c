@@ -103,7 +103,7 @@ static void append_size(GString *out, const Subject *subject)
     g_string_append_c(out, ' ');
     append_name(out, cke_operation_name(trace, blocker));
     g_string_append_printf(
-        out, " has %s, of which %" G_GINT64_FORMAT " fit at once, limited by %s (estimate).",
+        out, " has %s, and the device holds %" G_GINT64_FORMAT " at once, limited by %s (estimate).",
         cke_text_count(cke_shape_blocks(shape), "block").text,
         (int64_t)occupancy.blocks_per_sm * subject->device->sm_count,
         cke_resource_name(subject->device, occupancy.limit));

@@ -45,6 +45,8 @@ class Window:
             "GSETTINGS_BACKEND": "memory",
             "GIO_USE_VFS": "local",
             "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            # GTK's dialogs leak, with stacks too short to suppress.
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
             "NO_AT_BRIDGE": "1",
             "LC_ALL": "C.UTF-8",
             **environment,

@@ -4,7 +4,10 @@ import csv
 import json
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import traces
@@ -34,6 +37,36 @@ def test_start_page_opens_a_trace_and_remembers_it(view, trace, tmp_path):
     window = view()
     window.click(window.shows("app.ckeprof", whole=True))
     window.shows("31.2%")
+
+
+def test_a_dropped_file_opens(view, trace):
+    window = view()
+    window.shows("Open a Trace")
+    command = [sys.executable, Path(__file__).with_name("drag_source.py"), trace.as_uri()]
+    with subprocess.Popen(command, env=window.environment, stdout=subprocess.PIPE) as source:
+
+        def drop():
+            # The programs must agree on the drop while the pointer moves, and may be too slow.
+            window.xdotool("mousemove", 50, 100, "mousedown", 1)
+            for x in range(100, 700, 100):
+                window.xdotool("mousemove", x, 120, "sleep", 0.1)
+            window.xdotool("mouseup", 1, "sleep", 0.5)
+            return window.find("31.2%")
+
+        try:
+            source.stdout.readline()
+            window.wait(drop)
+        finally:
+            source.terminate()
+
+
+def test_loading_can_be_cancelled(view, tmp_path):
+    # Opening a pipe waits for a writer, so this load lasts until it is cancelled.
+    os.mkfifo(tmp_path / "slow.ckeprof")
+    window = view("slow.ckeprof")
+    window.shows("Opening slow.ckeprof")
+    window.click(window.shows("Cancel", whole=True))
+    window.shows("Open a Trace")
 
 
 def test_two_traces_share_a_time_scale(view, trace, tmp_path):
@@ -165,6 +198,7 @@ def test_names_are_text(view, tmp_path):
     window.shows(f"{name}\nRange of 8.00 ms")
 
 
+@pytest.mark.usefixtures("view")
 def test_without_a_display_it_points_to_plot(ckeprof, trace):
     no_display = {"DISPLAY": "", "GDK_BACKEND": "x11"}
     assert "ckeprof plot" in ckeprof.run("view", trace, status=2, env=no_display).stderr

@@ -160,7 +160,7 @@ static unsigned count_overlap_columns(int64_t overlap_ns)
         CKE_KERNEL(builder, queues[i % 2], "k", i * 100,
                    i * 100 + 100 + (i == 7001 ? overlap_ns : 0));
     g_autoptr(CkeScene) scene = show(builder);
-    return count_painted(scene, y_in(scene, "running", 0.9), scene->theme.overlap);
+    return count_painted(scene, y_in(scene, "running", 0.25), scene->theme.overlap_peak);
 }
 
 static void test_overlap_is_never_invented(void)
@@ -247,7 +247,7 @@ static void test_steps_and_matches(void)
 static CkeScene *named_kernels(int64_t step_ns)
 {
     /* The hashes of the first five all ask for the same colour. */
-    const char *const names[] = {"a", "g", "m", "s", "y", "b"};
+    const char *const names[] = {"a", "f", "k", "p", "u", "b"};
     g_autoptr(CkeBuilder) builder = cke_builder_new();
     uint32_t queue = CKE_QUEUE(builder, .flags = 0);
     for (int64_t i = 0; i < 6; i++)

@@ -70,6 +70,8 @@ static char *word_wait(CkeDocument *document, const CkeWait *wait, CkeItem block
     if (wait->cause == CKE_CAUSE_NONE)
         return g_strdup("Started as soon as it was launched.");
     CkeLabel waited = cke_text_duration_typeset(wait->waited_ns);
+    if (wait->cause == CKE_CAUSE_LAUNCH_BOUND)
+        return g_strdup_printf("The device waited %s for the host to launch it.", waited.text);
     g_autofree char *cause =
         g_strdup_printf("%s%s", cke_cause_title(wait->cause),
                         wait->proven || wait->cause == CKE_CAUSE_UNEXPLAINED ? "" : ", likely");

@@ -7,6 +7,7 @@ enum {
     SWATCH_GAP = 5,
     ENTRY_GAP = 16,
     WIDEST_LABEL = 170,
+    WIDEST_PICTURE_LABEL = 340,
     MORE_WIDTH = 64,
 };
 
@@ -32,8 +33,8 @@ static void add_entry(Flow *flow, const char *label, CkeColour colour, CkeColour
         flow->left_out++;
         return;
     }
-    double text_width =
-        MIN(cke_canvas_text_width(scene->canvas, label, CKE_FONT_SMALL), WIDEST_LABEL);
+    double text_width = MIN(cke_canvas_text_width(scene->canvas, label, CKE_FONT_SMALL),
+                            scene->is_picture ? WIDEST_PICTURE_LABEL : WIDEST_LABEL);
     double width = SWATCH + SWATCH_GAP + text_width;
     if (flow->x + width > scene->width - MARGIN - MORE_WIDTH) {
         if (flow->line + 1 == flow->max_lines) {

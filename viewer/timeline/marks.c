@@ -113,7 +113,7 @@ static void paint_range(CkePainter *painter)
     CkeBox box = scene->plot;
     box.left = round(CLAMP(cke_scene_x(scene, scene->range.start_ns), -1, scene->width));
     box.right = round(CLAMP(cke_scene_x(scene, scene->range.end_ns), -1, scene->width + 1));
-    cairo_t *cairo = cke_canvas_pen(painter->canvas, scene->theme.accent, 0.13);
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, scene->theme.accent, 0.11);
     cairo_rectangle(cairo, box.left, box.top, box.right - box.left, box.bottom - box.top);
     cairo_fill(cairo);
     cke_canvas_fill(painter->canvas, (CkeBox){box.left, box.top, box.left + 1, box.bottom},

@@ -12,7 +12,7 @@ enum {
 };
 
 /* Even a sliver of overlap in a column tints it this much. */
-static const double faintest_tint = 0.35;
+static const double faintest_tint = 0.25;
 
 static void prepare_backdrop(CkePainter *painter, const CkeBand *band)
 {
@@ -93,11 +93,12 @@ static void paint_expander(CkePainter *painter, double x, double y, bool folded)
     cairo_restore(cairo);
 }
 
-static void paint_heading(CkePainter *painter, const CkeBand *band, double top)
+static void paint_heading(CkePainter *painter, const CkeBand *band)
 {
     const CkeScene *scene = painter->scene;
     const CkeTheme *theme = painter->theme;
-    CkeBox box = {0, top, scene->width, top + band->height};
+    CkeBox box = cke_layout_band_box(scene, band);
+    box.left = 0;
     cke_canvas_fill(painter->canvas, box, theme->heading);
     if (!scene->is_picture)
         paint_expander(painter, INDENT / 2.0, (box.top + box.bottom) / 2,
@@ -118,8 +119,9 @@ static void paint_thin_label(CkePainter *painter, const CkeBand *band, CkeBox bo
     unsigned every = 2;
     while (every * band->height < LABEL_HEIGHT + 4)
         every *= 2;
-    bool last = band->lane->subject + every / 2 > band->section->subjects[CKE_MODE_SMS];
-    if (band->lane->subject % every != 0 || last)
+    uint32_t sm = band->lane->subject;
+    double lanes_left = (double)band->section->subjects[CKE_MODE_SMS] - sm;
+    if (sm % every != 0 || (sm > 0 && lanes_left * band->height < LABEL_HEIGHT - 2))
         return;
     cke_canvas_fill(painter->canvas, (CkeBox){box.right, box.top, box.right + GAP, box.top + 1},
                     painter->theme->border);
@@ -149,12 +151,19 @@ static void paint_label(CkePainter *painter, const CkeBand *band)
         (CkeTextStyle){CKE_FONT_NORMAL, minor ? painter->theme->muted : painter->theme->text, 0});
 }
 
+/* The plot and the labels beside it. */
+static void clip_to_bands(CkePainter *painter)
+{
+    CkeBox box = painter->scene->plot;
+    box.left = 0;
+    cke_canvas_clip(painter->canvas, box);
+}
+
 static void paint_lane(CkePainter *painter, const CkeBand *band)
 {
     const CkeScene *scene = painter->scene;
     CkeBox box = cke_layout_band_box(scene, band);
-    cke_canvas_clip(painter->canvas,
-                    (CkeBox){0, scene->plot.top, scene->width, scene->plot.bottom});
+    clip_to_bands(painter);
     if (band->height >= LABEL_HEIGHT)
         cke_canvas_fill(painter->canvas, (CkeBox){0, box.bottom - 1, box.right, box.bottom},
                         painter->theme->rule);
@@ -184,13 +193,27 @@ static unsigned paint_section(CkePainter *painter, unsigned first, unsigned visi
         if (bands[i].lane)
             paint_lane(painter, &bands[i]);
 
-    cke_canvas_clip(painter->canvas,
-                    (CkeBox){0, scene->plot.top, scene->width, scene->plot.bottom});
+    clip_to_bands(painter);
     cke_canvas_fill(painter->canvas, (CkeBox){box.left - 1, box.top, box.left, box.bottom},
                     painter->theme->border);
-    if (!bands[first].lane)
-        paint_heading(painter, &bands[first], box.top);
     return end;
+}
+
+static void paint_bands(CkePainter *painter)
+{
+    const CkeScene *scene = painter->scene;
+    unsigned first = cke_layout_band_below(scene, scene->plot.top);
+    unsigned end = MIN(cke_layout_band_below(scene, scene->plot.bottom) + 1, scene->bands->len);
+    for (unsigned i = first; i < end;)
+        i = paint_section(painter, i, end);
+    cke_canvas_clip(scene->canvas, scene->plot);
+    cke_paint_selection(painter);
+
+    /* Last, so that arrows pass under their text. */
+    clip_to_bands(painter);
+    for (unsigned i = first; i < end; i++)
+        if (!g_array_index(scene->bands, CkeBand, i).lane)
+            paint_heading(painter, &g_array_index(scene->bands, CkeBand, i));
 }
 
 static void paint_title(CkePainter *painter)
@@ -232,12 +255,7 @@ void cke_scene_paint(CkeScene *scene, cairo_surface_t *surface)
         ((CkeSwatch *)scene->palette->swatches->pdata[i])->painted = false;
 
     cke_canvas_fill(scene->canvas, whole, scene->theme.background);
-    unsigned end = MIN(cke_layout_band_below(scene, scene->plot.bottom) + 1, scene->bands->len);
-    for (unsigned band = cke_layout_band_below(scene, scene->plot.top); band < end;)
-        band = paint_section(&painter, band, end);
-    cke_canvas_clip(scene->canvas, scene->plot);
-    cke_paint_selection(&painter);
-
+    paint_bands(&painter);
     cke_canvas_clip(scene->canvas, whole);
     if (scene->is_picture)
         paint_title(&painter);

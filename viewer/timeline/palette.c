@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-/* Yellow is last because it is faint on white: only a seventh name gets it. */
-static const CkeColour colours[] = {0x56b4e9, 0xe69f00, 0x009e73, 0xcc79a7,
-                                    0x0072b2, 0xd55e00, 0xf0e442};
+/* Only a sixth and a seventh name get the last two: green also marks overlap, and yellow is faint.
+ */
+static const CkeColour colours[] = {0x56b4e9, 0xe69f00, 0xcc79a7, 0x0072b2,
+                                    0xd55e00, 0x009e73, 0xf0e442};
 static const CkeColour transfer_colours[CKE_KIND_COUNT] = {
     [CKE_KIND_H2D] = 0x7d8794, [CKE_KIND_D2H] = 0xa39a8c, [CKE_KIND_D2D] = 0x62686f,
     [CKE_KIND_P2P] = 0x62686f, [CKE_KIND_H2H] = 0x62686f, [CKE_KIND_FILL] = 0xb0b4b9,
@@ -12,7 +13,8 @@ static const CkeColour transfer_colours[CKE_KIND_COUNT] = {
 
 enum {
     COLOUR_COUNT = G_N_ELEMENTS(colours),
-    STRONG_COUNT = COLOUR_COUNT - 1,
+    STRONG_COUNT = COLOUR_COUNT - 2,
+    MINOR_PARTS = 50, /* a name with less than this part of the first one's time is minor */
 };
 
 static void swatch_free(void *data)
@@ -80,28 +82,30 @@ static int compare_by_label(const void *first, const void *second)
     return strcmp((*(CkeSwatch *const *)first)->label, (*(CkeSwatch *const *)second)->label);
 }
 
-/* Names choose in alphabetical order, so that a change in their times changes no colour. */
+/* Major names choose first, and each kind in alphabetical order, so that the jitter of their times
+ * changes no colour. */
 static void separate_leaders(GPtrArray *swatches)
 {
     CkeSwatch *leaders[COLOUR_COUNT];
     unsigned count = 0;
-    while (count < MIN(swatches->len, COLOUR_COUNT) &&
-           !((CkeSwatch *)swatches->pdata[count])->is_transfer) {
+    unsigned major = 0;
+    for (; count < MIN(swatches->len, COLOUR_COUNT); count++) {
         leaders[count] = swatches->pdata[count];
-        count++;
+        if (leaders[count]->is_transfer)
+            break;
+        major += leaders[count]->total_ns >= leaders[0]->total_ns / MINOR_PARTS;
     }
-    qsort(leaders, MIN(count, STRONG_COUNT), sizeof *leaders, compare_by_label);
+    qsort(leaders, major, sizeof *leaders, compare_by_label);
+    qsort(leaders + major, count - major, sizeof *leaders, compare_by_label);
 
-    bool taken[STRONG_COUNT] = {false};
-    for (unsigned i = 0; i < MIN(count, STRONG_COUNT); i++) {
-        unsigned choice = g_str_hash(leaders[i]->label) % STRONG_COUNT;
+    bool taken[COLOUR_COUNT] = {false};
+    for (unsigned i = 0; i < count; i++) {
+        unsigned choice = i < STRONG_COUNT ? g_str_hash(leaders[i]->label) % STRONG_COUNT : i;
         while (taken[choice])
             choice = (choice + 1) % STRONG_COUNT;
         taken[choice] = true;
         leaders[i]->colour = colours[choice];
     }
-    if (count == COLOUR_COUNT)
-        leaders[STRONG_COUNT]->colour = colours[STRONG_COUNT];
 }
 
 CkePalette *cke_palette_new(GPtrArray *documents, CkeColouring colouring)

@@ -9,7 +9,7 @@
 
 enum {
     PNG_SCALE = 2,
-    MAX_LEGEND_LINES = 4,
+    MAX_LEGEND_LINES = 6,
 };
 
 static cairo_surface_t *create_image(cairo_write_func_t append G_GNUC_UNUSED,

@@ -6,14 +6,15 @@
 #include <math.h>
 
 enum {
-    NARROWEST_LABELLED = 34,
+    NARROWEST_LABELLED = 30,
+    NARROWEST_SHORTENED = 42,
     LOWEST_LABELLED = 13,
     LABEL_PADDING = 5,
 };
 
 /* A run of items is at least this strong however idle it is, so that it never fades away. */
 static const double faintest_run = 0.45;
-static const double dimmed = 0.22;
+static const double dimmed = 0.3;
 
 /* One row being painted. */
 typedef struct {
@@ -25,8 +26,9 @@ typedef struct {
     uint32_t lit_operation; /* all others are dimmed; or CKE_NONE */
     double offset_ns;
     double columns_per_ns;
-    bool shaded;     /* every other one of rows that are too thin for a gap */
-    int next_column; /* the first that no box has taken */
+    bool shaded;       /* every other one of rows that are too thin for a gap */
+    int least_columns; /* a logical pixel */
+    int next_column;   /* the first that no box has taken */
 } Row;
 
 static inline double column_of(const Row *row, int64_t time_ns)
@@ -36,17 +38,17 @@ static inline double column_of(const Row *row, int64_t time_ns)
     return CLAMP(column, -1, row->painter->column_count + 2);
 }
 
-/* Every fold gets a column of its own, so that a neighbour cannot cover a short one. */
+/* Every fold gets a pixel of its own, so that a neighbour cannot cover a short one. */
 static inline CkeBox place(Row *row, const CkeFold *fold, bool with_gap)
 {
     int left = (int)(column_of(row, fold->start_ns) + 1.5) - 1;
     int right = (int)(column_of(row, fold->end_ns) + 1.5) - 1;
-    if (left < row->next_column && row->next_column - left <= CKE_FOLD_WIDTH)
+    double pixel = row->painter->pixel;
+    if (left < row->next_column && (row->next_column - left) * pixel <= CKE_FOLD_WIDTH)
         left = row->next_column;
-    right = MAX(right, left + 1);
+    right = MAX(right, left + row->least_columns);
     row->next_column = right;
 
-    double pixel = row->painter->pixel;
     CkeBox box = {row->box.left + left * pixel, row->box.top, row->box.left + right * pixel,
                   row->box.bottom};
     if (with_gap && box.right - box.left > row->band->fold_width + 1)
@@ -106,17 +108,20 @@ static void paint_label(const Row *row, CkeBox box, CkeColour fill, CkeItemKind 
     g_autofree char *longer = NULL;
     if (row->band->lane->kind == CKE_LANE_STRETCHED)
         label = longer =
-            g_strdup_printf("%s: about %.0f%% of its time is the probe's", label,
+            g_strdup_printf("%s: about %.0f%% of its time is the probe's (estimate)", label,
                             100 * cke_distortion_share(trace, &trace->operations[item]));
 
     CkeColour ink = cke_colour_lightness(fill) > 0.55 ? 0x14181c : 0xffffff;
     double contrast =
         fabs(cke_colour_lightness(fill) - cke_colour_lightness(row->painter->theme->background));
-    if ((row->matches || row->lit_operation != CKE_NONE) && contrast < 0.16)
+    if ((row->matches || row->lit_operation != CKE_NONE) && contrast < 0.2)
         ink = cke_colour_mix(fill, ink, 0.5);
     box.left += LABEL_PADDING;
     box.right -= 1;
-    cke_canvas_text(row->painter->canvas, box, label, (CkeTextStyle){CKE_FONT_SMALL, ink, 0});
+    double room = box.right - box.left;
+    if (room >= NARROWEST_SHORTENED ||
+        cke_canvas_text_width(row->painter->canvas, label, CKE_FONT_SMALL) <= room)
+        cke_canvas_text(row->painter->canvas, box, label, (CkeTextStyle){CKE_FONT_SMALL, ink, 0});
 }
 
 /* The thin line from an operation's launch to its start, as far as the row is free. */
@@ -220,6 +225,7 @@ void cke_paint_rows(CkePainter *painter, const CkeBand *band)
         .matches = scene->matches ? scene->matches->pdata[band->document] : NULL,
         .lit_operation = lights ? scene->lit_operation : CKE_NONE,
         .offset_ns = scene->view.start_ns,
+        .least_columns = (int)ceil(1 / painter->pixel),
         .columns_per_ns = 1 / (cke_scene_ns_per_pixel(scene) * painter->pixel),
     };
     for (unsigned i = 0; i < MIN(MAX(band->rows, 1), band->lane->rows->len); i++) {

@@ -61,25 +61,28 @@ static void paint_tick(CkePainter *painter, CkeBox ruler, double time_ns)
                         (CkeTextStyle){CKE_FONT_SMALL, theme->muted, 0});
 }
 
-/* The selected time, with its length. */
-static void paint_range(CkePainter *painter, CkeBox ruler)
+static CkeBox range_box(const CkeScene *scene, CkeBox ruler)
+{
+    return (CkeBox){round(MAX(cke_scene_x(scene, scene->range.start_ns), ruler.left)),
+                    ruler.top + 1, round(MIN(cke_scene_x(scene, scene->range.end_ns), ruler.right)),
+                    ruler.bottom - 1};
+}
+
+static void paint_range_length(CkePainter *painter, CkeBox ruler)
 {
     const CkeScene *scene = painter->scene;
-    CkeBox box = {round(MAX(cke_scene_x(scene, scene->range.start_ns), ruler.left)), ruler.top + 1,
-                  round(MIN(cke_scene_x(scene, scene->range.end_ns), ruler.right)), ruler.bottom};
-    if (box.right < box.left)
+    CkeBox range = range_box(scene, ruler);
+    if (range.right < range.left)
         return;
     CkeLabel length = cke_scene_range_length(scene);
     double width =
         cke_canvas_text_width(painter->canvas, length.text, CKE_FONT_BOLD) + 2 * LABEL_GAP;
-    if (box.right - box.left < width) {
-        box.left = MIN(box.left, ruler.right - width);
-        box.right = box.left + width;
-    }
-    cke_canvas_fill(painter->canvas, box,
-                    cke_colour_mix(scene->theme.heading, scene->theme.accent, 0.3));
+    double left =
+        round(MAX(MIN((range.left + range.right - width) / 2, ruler.right - width), ruler.left));
+    CkeBox box = {left, range.top + 2, left + width, range.bottom - 2};
+    cke_canvas_fill_rounded(painter->canvas, box, scene->theme.accent);
     cke_canvas_text(painter->canvas, box, length.text,
-                    (CkeTextStyle){CKE_FONT_BOLD, scene->theme.text, 0.5});
+                    (CkeTextStyle){CKE_FONT_BOLD, scene->theme.background, 0.5});
 }
 
 void cke_paint_ruler(CkePainter *painter)
@@ -91,8 +94,11 @@ void cke_paint_ruler(CkePainter *painter)
                     painter->theme->background);
     ruler.left = scene->plot.left;
     cke_canvas_clip(painter->canvas, ruler);
+    if (cke_scene_has_range(scene))
+        cke_canvas_fill(painter->canvas, range_box(scene, ruler),
+                        cke_colour_mix(scene->theme.background, scene->theme.accent, 0.2));
     for (unsigned i = 0; i < painter->ticks.count; i++)
         paint_tick(painter, ruler, painter->ticks.first_ns + i * painter->ticks.step_ns);
     if (cke_scene_has_range(scene))
-        paint_range(painter, ruler);
+        paint_range_length(painter, ruler);
 }

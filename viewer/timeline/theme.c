@@ -4,6 +4,7 @@ CkeTheme cke_theme_derive(CkeColour background, CkeColour text, CkeColour accent
 {
     bool dark = cke_colour_lightness(background) < 0.5;
     CkeColour overlap = dark ? 0x3ecf9e : 0x12a37a;
+    CkeColour alone = cke_colour_mix(background, dark ? 0xa9b8cc : 0x5b6f8a, 0.55);
     return (CkeTheme){
         .background = background,
         .text = text,
@@ -13,7 +14,9 @@ CkeTheme cke_theme_derive(CkeColour background, CkeColour text, CkeColour accent
         .border = cke_colour_mix(background, text, 0.2),
         .accent = dark ? cke_colour_mix(accent, 0xffffff, 0.4) : accent,
         .blocker = dark ? 0xff7b72 : 0xc01c28,
-        .alone = cke_colour_mix(background, dark ? 0xa9b8cc : 0x5b6f8a, 0.55),
+        .alone = alone,
+        .alone_peak = cke_colour_mix(background, alone, 0.55),
+        .overlap_peak = cke_colour_mix(background, overlap, 0.35),
         .overlap = overlap,
         .tint = cke_colour_mix(background, overlap, dark ? 0.17 : 0.14),
         .warning = dark ? 0xc79a2e : 0xf6cf65,

@@ -13,9 +13,11 @@ typedef struct {
     CkeColour border;
     CkeColour accent; /* the selection, and the arrow from a launch */
     CkeColour blocker;
-    CkeColour alone;   /* time with one kernel running */
-    CkeColour overlap; /* time with several */
-    CkeColour tint;    /* the background of such time */
+    CkeColour alone;      /* time with one kernel running */
+    CkeColour overlap;    /* time with several */
+    CkeColour alone_peak; /* the same for a moment that is narrower than a pixel */
+    CkeColour overlap_peak;
+    CkeColour tint; /* the background of time with several */
     CkeColour warning;
     CkeColour call;
     CkeColour range;

@@ -11,7 +11,8 @@ enum {
 typedef struct {
     double mean_top;
     double peak_top;
-    CkeColour colour;
+    CkeColour colour; /* of the mean: the greener, the more of the column had overlap */
+    bool overlaps;
 } Bar;
 
 static Bar bar_of(const CkePainter *painter, CkeLevel column, CkeBox box, uint32_t scale)
@@ -23,23 +24,25 @@ static Bar bar_of(const CkePainter *painter, CkeLevel column, CkeBox box, uint32
     double least = column.peak > 0;
     return (Bar){box.bottom - MAX(round(mean), least) * painter->pixel,
                  box.bottom - MAX(round(peak), least) * painter->pixel,
-                 column.overlap > 0 ? painter->theme->overlap : painter->theme->alone};
+                 cke_colour_mix(painter->theme->alone, painter->theme->overlap,
+                                round(column.overlap * 8) / 8),
+                 column.peak > 1};
 }
 
 /* The mean is solid, and a fainter bar above it reaches the peak. */
 static void paint_bars(CkePainter *painter, const CkeLevel *columns, CkeBox box, uint32_t scale)
 {
-    Bar run = {box.bottom, box.bottom, 0};
+    Bar run = {.mean_top = box.bottom, .peak_top = box.bottom};
     double left = box.left;
     for (unsigned i = 0; i <= painter->column_count; i++) {
         bool last = i == painter->column_count;
         Bar bar = last ? run : bar_of(painter, columns[i], box, scale);
         if (!last && bar.mean_top == run.mean_top && bar.peak_top == run.peak_top &&
-            bar.colour == run.colour)
+            bar.colour == run.colour && bar.overlaps == run.overlaps)
             continue;
         double right = box.left + i * painter->pixel;
         cke_canvas_fill(painter->canvas, (CkeBox){left, run.peak_top, right, run.mean_top},
-                        cke_colour_mix(painter->theme->background, run.colour, 0.45));
+                        run.overlaps ? painter->theme->overlap_peak : painter->theme->alone_peak);
         cke_canvas_fill(painter->canvas, (CkeBox){left, run.mean_top, right, box.bottom},
                         run.colour);
         run = bar;
@@ -112,7 +115,7 @@ static void paint_viewfinder(CkePainter *painter, CkeBox box)
     right = CLAMP(right, left + NARROWEST_FRAME, box.right);
 
     double height = box.bottom - box.top;
-    cairo_t *cairo = cke_canvas_pen(painter->canvas, painter->theme->heading, 0.62);
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, painter->theme->heading, 0.5);
     cairo_rectangle(cairo, box.left, box.top, left - box.left, height);
     cairo_rectangle(cairo, right, box.top, box.right - right, height);
     cairo_fill(cairo);

@@ -68,14 +68,14 @@ void cke_banner_show_warnings(CkeWindow *window)
             g_autofree char *text = scene->documents->len > 1
                                         ? g_strconcat(document->name, ": ", *warning, NULL)
                                         : g_strdup(*warning);
-            g_object_set(cke_sentence_add(lines, text, NULL), "lines", 2, "ellipsize",
+            g_object_set(cke_sentence_add(lines, "", text, NULL), "lines", 2, "ellipsize",
                          PANGO_ELLIPSIZE_END, NULL);
         }
     }
     if (count > SHOWN_WARNINGS) {
         g_autofree char *more =
             g_strdup_printf("And %u more, under Findings.", count - SHOWN_WARNINGS);
-        cke_sentence_add(lines, more, NULL);
+        cke_sentence_add(lines, "", more, NULL);
     }
     gtk_widget_set_visible(cke_window_get(window, "warning_bar"), count > 0);
 }

@@ -93,9 +93,9 @@ static void add_finding(CkeWindow *window, unsigned document, const CkeDeviceExp
         gtk_label_set_ellipsize(GTK_LABEL(badge), PANGO_ELLIPSIZE_NONE);
         gtk_box_pack_end(GTK_BOX(head), badge, false, false, 0);
     }
-    cke_sentence_add(card, finding->evidence, NULL);
-    cke_sentence_add(card, finding->fix, "fix");
-    cke_sentence_add(card, finding->estimate, "note");
+    cke_sentence_add(card, "", finding->evidence, NULL);
+    cke_sentence_add(card, "Fix: ", finding->fix, "fix");
+    cke_sentence_add(card, "Gain: ", finding->estimate, "note");
 }
 
 static void add_heading(CkeWindow *window, const CkeDocument *document, const CkeDevice *device)
@@ -108,7 +108,7 @@ static void add_heading(CkeWindow *window, const CkeDocument *document, const Ck
         g_string_append_printf(text, "%sDevice %" G_GINT64_FORMAT, several_traces ? " · " : "",
                                device->id);
     GtkWidget *content = add_row(window, false);
-    cke_widget_add_class(gtk_widget_get_parent(content), "heading");
+    cke_widget_add_class(gtk_widget_get_parent(content), "group");
     cke_line_add(content, text->str, "strong");
 }
 
@@ -137,7 +137,7 @@ static void add_document(CkeWindow *window, unsigned index)
     if (notes)
         cke_line_add(notes, "About this trace", "strong");
     for (char **warning = document->warnings; *warning; warning++)
-        cke_sentence_add(notes, *warning, "note");
+        cke_sentence_add(notes, "", *warning, "note");
 }
 
 void cke_findings_refresh(CkeWindow *window)

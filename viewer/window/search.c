@@ -2,14 +2,12 @@
 #include "viewer/timeline/navigate.h"
 #include "viewer/window/window.h"
 
-static uint64_t match_count;
-
 static void show_count(CkeWindow *window, uint64_t position)
 {
     g_autofree char *text =
-        position > 0
-            ? g_strdup_printf("%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT, position, match_count)
-            : g_strdup_printf("%" G_GUINT64_FORMAT " found", match_count);
+        position > 0 ? g_strdup_printf("%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT, position,
+                                       window->match_count)
+                     : g_strdup_printf("%" G_GUINT64_FORMAT " found", window->match_count);
     GtkWidget *label = cke_window_get(window, "search_count");
     gtk_label_set_text(GTK_LABEL(label), text);
     gtk_widget_set_visible(label, window->scene->matches != NULL);
@@ -19,7 +17,7 @@ static void search(CkeWindow *window)
 {
     if (!window->scene)
         return;
-    match_count =
+    window->match_count =
         cke_scene_search(window->scene, gtk_entry_get_text(cke_window_get(window, "search")));
     show_count(window, 0);
     cke_window_refresh(window, CKE_CHANGED_VIEW);

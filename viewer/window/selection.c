@@ -65,7 +65,7 @@ void cke_selection_panel_refresh(CkeWindow *window)
     if (details.wait)
         cke_paragraph_add(panel, details.wait, NULL);
     if (details.fix)
-        cke_sentence_add(panel, details.fix, "fix");
+        cke_sentence_add(panel, "Fix: ", details.fix, "fix");
     add_jumps(panel, &details);
     add_fields(panel, details.fields);
     if (details.full_name)

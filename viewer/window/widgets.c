@@ -41,14 +41,15 @@ GtkWidget *cke_paragraph_add(void *container, const char *text, const char *styl
     return label;
 }
 
-GtkWidget *cke_sentence_add(void *container, const char *sentence, const char *style_class)
+GtkWidget *cke_sentence_add(void *container, const char *lead, const char *sentence,
+                            const char *style_class)
 {
     static const char *const typesetting[][2] = {
         {"`([^`]*)`", "<b>\\1</b>"},
         {" -&gt; ", " → "},
         {"(\\d) us\\b", "\\1 µs"},
     };
-    g_autofree char *markup = g_markup_escape_text(sentence, -1);
+    g_autofree char *markup = g_markup_printf_escaped("<b>%s</b>%s", lead, sentence);
     for (size_t i = 0; i < G_N_ELEMENTS(typesetting); i++) {
         g_autoptr(GRegex) regex = g_regex_new(typesetting[i][0], 0, 0, NULL);
         g_autofree char *before = markup;

@@ -31,6 +31,7 @@ typedef struct {
     GCancellable *loading;        /* or NULL */
     GCancellable *explaining;     /* or NULL */
     bool hidden[CKE_PANEL_COUNT]; /* by the user */
+    uint64_t match_count;         /* of the search */
     unsigned exports_running;
     unsigned toast_timer;
 } CkeWindow;
