@@ -1,0 +1,237 @@
+/* Each kind of event as a row. What the loader would refuse is counted as lost instead. */
+#include "schema/limits.h"
+#include "schema/writing.h"
+
+/* Forgetting what was interned bounds memory. The loader merges the duplicates that result. */
+#define INTERNED_LIMIT (1 << 17)
+
+static int64_t unless_zero(int64_t value)
+{
+    return value == 0 ? CKE_SQL_NULL : value;
+}
+
+static int64_t unless_none(uint32_t index)
+{
+    return index == CKE_NONE ? CKE_SQL_NULL : (int64_t)index;
+}
+
+static int64_t unless_no_id(int64_t id)
+{
+    return id == CKE_NO_ID ? CKE_SQL_NULL : id;
+}
+
+static const char *unless_empty(const char *text)
+{
+    return text && *text ? text : NULL;
+}
+
+static bool check_times(CkeWriter *writer, int64_t start_ns, int64_t end_ns, const char *reason)
+{
+    if (start_ns <= end_ns && start_ns >= -CKE_TIME_LIMIT_NS && end_ns <= CKE_TIME_LIMIT_NS)
+        return true;
+    cke_writer_add_loss(writer, reason, 1);
+    return false;
+}
+
+void cke_writer_set_meta(CkeWriter *writer, const char *key, const char *value)
+{
+    cke_writing_insert_with_text(writer, "REPLACE INTO meta VALUES (?, ?)", NULL, 0,
+                                 (const char *[]){key, value});
+}
+
+void cke_writer_add_loss(CkeWriter *writer, const char *reason, int64_t count)
+{
+    if (count > 0)
+        cke_writing_insert_with_text(
+            writer,
+            "INSERT INTO loss (count, reason) VALUES (?, ?)"
+            " ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count",
+            &count, 1, &reason);
+}
+
+void cke_writer_add_notice(CkeWriter *writer, const CkeNotice *notice)
+{
+    const char *texts[] = {notice->topic, notice->subject ? notice->subject : "", notice->message};
+    cke_writing_insert_with_text(writer, "INSERT OR IGNORE INTO notice VALUES (?, ?, ?)", NULL, 0,
+                                 texts);
+}
+
+static void remember(GHashTable *interned, void *key, uint32_t id)
+{
+    if (g_hash_table_size(interned) >= INTERNED_LIMIT)
+        g_hash_table_remove_all(interned);
+    g_hash_table_insert(interned, key, GUINT_TO_POINTER(id));
+}
+
+uint32_t cke_writer_add_string(CkeWriter *writer, const char *text)
+{
+    text = text ? text : "";
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(writer->strings, text, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    int64_t id = writer->string_count++;
+    remember(writer->strings, g_strdup(text), (uint32_t)id);
+    cke_writing_insert_with_text(writer, "INSERT INTO string VALUES (?, ?)", &id, 1, &text);
+    return (uint32_t)id;
+}
+
+uint32_t cke_writer_add_shape(CkeWriter *writer, const CkeShape *shape)
+{
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(writer->shapes, shape, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    uint32_t id = writer->shape_count++;
+    remember(writer->shapes, g_memdup2(shape, sizeof *shape), id);
+
+    /* No shared memory is a fact only where the source reports resources at all. */
+    bool has_resources = shape->registers || shape->shared_bytes;
+    int64_t values[] = {
+        id,
+        shape->kind,
+        shape->name,
+        unless_zero(shape->grid[0]),
+        unless_zero(shape->grid[1]),
+        unless_zero(shape->grid[2]),
+        unless_zero(shape->block[0]),
+        unless_zero(shape->block[1]),
+        unless_zero(shape->block[2]),
+        unless_zero(shape->registers),
+        has_resources ? (int64_t)shape->shared_bytes : CKE_SQL_NULL,
+        unless_zero(shape->shared_carveout_bytes),
+        unless_zero(shape->cluster_blocks),
+        unless_zero(MAX(shape->bytes, 0)),
+        shape->source_memory < CKE_MEMORY_COUNT ? shape->source_memory : CKE_MEMORY_UNKNOWN,
+        shape->target_memory < CKE_MEMORY_COUNT ? shape->target_memory : CKE_MEMORY_UNKNOWN,
+        shape->flags,
+    };
+    cke_writing_insert(writer, CKE_TABLE_SHAPE, values);
+    return id;
+}
+
+void cke_writer_set_device(CkeWriter *writer, const CkeDevice *device)
+{
+    int64_t integers[] = {
+        device->id,
+        device->flags,
+        unless_zero(device->sm_count <= CKE_SM_LIMIT ? device->sm_count : 0),
+        unless_zero(device->compute_major),
+        device->compute_major ? (int64_t)device->compute_minor : CKE_SQL_NULL,
+        unless_zero(device->warp_size),
+        unless_zero(device->threads_per_sm),
+        unless_zero(device->blocks_per_sm),
+        unless_zero(device->registers_per_sm),
+        unless_zero(device->shared_bytes_per_sm),
+        unless_zero(device->copy_engines),
+    };
+    const char *texts[] = {unless_empty(device->name), unless_empty(device->api),
+                           unless_empty(device->host), unless_empty(device->vendor),
+                           unless_empty(device->identity)};
+    cke_writing_insert_with_text(
+        writer,
+        "REPLACE INTO device (id, flags, sm_count, compute_major, compute_minor,"
+        " warp_size, threads_per_sm, blocks_per_sm, registers_per_sm,"
+        " shared_bytes_per_sm, copy_engines, name, api, host, vendor, identity)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        integers, G_N_ELEMENTS(integers), texts);
+}
+
+uint32_t cke_writer_add_process(CkeWriter *writer, const CkeProcess *process)
+{
+    uint32_t id = writer->process_count++;
+    const char *texts[] = {unless_empty(process->name), unless_empty(process->environment)};
+    cke_writing_insert_with_text(writer, "INSERT INTO process VALUES (?, ?, ?, ?)",
+                                 (int64_t[]){id, unless_zero(process->pid)}, 2, texts);
+    return id;
+}
+
+uint32_t cke_writer_add_thread(CkeWriter *writer, const CkeThread *thread)
+{
+    uint32_t id = writer->thread_count++;
+    cke_writing_insert(writer, CKE_TABLE_THREAD,
+                       (int64_t[]){id, thread->process, unless_zero(thread->tid)});
+    return id;
+}
+
+uint32_t cke_writer_add_queue(CkeWriter *writer, const CkeQueue *queue)
+{
+    uint32_t id = writer->queue_count++;
+    cke_writer_update_queue(writer, id, queue);
+    return id;
+}
+
+void cke_writer_update_queue(CkeWriter *writer, uint32_t id, const CkeQueue *queue)
+{
+    int64_t integers[] = {
+        id,
+        queue->device,
+        queue->process,
+        queue->context,
+        queue->flags,
+        queue->flags & CKE_QUEUE_HAS_PRIORITY ? (int64_t)queue->priority : CKE_SQL_NULL,
+        unless_zero(queue->partition_sms),
+    };
+    const char *texts[] = {unless_empty(queue->name), unless_empty(queue->partition)};
+    cke_writing_insert_with_text(
+        writer,
+        "REPLACE INTO queue (id, device, process, context, flags, priority,"
+        " partition_sms, name, partition) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        integers, G_N_ELEMENTS(integers), texts);
+}
+
+uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operation, int64_t call)
+{
+    if (!check_times(writer, operation->start_ns, operation->end_ns,
+                     "operations with impossible timestamps"))
+        return CKE_NONE;
+    uint32_t id = writer->operation_count++;
+    /* Left to itself SQLite takes the same id, and appends without a search. */
+    cke_writing_insert(writer, CKE_TABLE_OPERATION,
+                       (int64_t[]){id == 0 ? 0 : CKE_SQL_NULL, operation->queue, operation->shape,
+                                   operation->start_ns, operation->end_ns - operation->start_ns,
+                                   unless_no_id(call), unless_none(operation->channel)});
+    return id;
+}
+
+void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block)
+{
+    if (block->operation >= writer->operation_count || block->sm >= CKE_SM_LIMIT)
+        cke_writer_add_loss(writer, "blocks of an unknown kernel or SM", 1);
+    else if (check_times(writer, block->start_ns, block->end_ns,
+                         "blocks with impossible timestamps"))
+        cke_writing_insert(writer, CKE_TABLE_BLOCK,
+                           (int64_t[]){block->operation, block->block, block->sm, block->start_ns,
+                                       block->end_ns - block->start_ns});
+}
+
+void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call)
+{
+    if (check_times(writer, call->start_ns, call->end_ns, "calls with impossible timestamps"))
+        cke_writing_insert(writer, CKE_TABLE_CALL,
+                           (int64_t[]){id, call->name, call->thread, call->start_ns,
+                                       call->end_ns - call->start_ns, call->flags});
+}
+
+void cke_writer_add_range(CkeWriter *writer, const CkeRange *range)
+{
+    if (check_times(writer, range->start_ns, range->end_ns, "ranges with impossible timestamps"))
+        cke_writing_insert(writer, CKE_TABLE_RANGE,
+                           (int64_t[]){CKE_SQL_NULL, range->name, range->thread, range->start_ns,
+                                       range->end_ns - range->start_ns});
+}
+
+void cke_writer_add_sync(CkeWriter *writer, const CkeSyncRow *sync)
+{
+    cke_writing_insert(writer, CKE_TABLE_SYNC,
+                       (int64_t[]){sync->kind, sync->call, unless_none(sync->queue),
+                                   unless_no_id(sync->target), unless_no_id(sync->event)});
+}
+
+void cke_writer_add_overhead(CkeWriter *writer, const CkeOverhead *overhead, int64_t call)
+{
+    if (check_times(writer, overhead->start_ns, overhead->end_ns,
+                    "overhead records with impossible timestamps"))
+        cke_writing_insert(writer, CKE_TABLE_OVERHEAD,
+                           (int64_t[]){overhead->kind, unless_no_id(call),
+                                       unless_none(overhead->thread), overhead->start_ns,
+                                       overhead->end_ns - overhead->start_ns});
+}
