@@ -147,6 +147,20 @@ static void keep_range(CkeSelection *selection, const char *name)
     }
 }
 
+/* NULL unless a range's name only holds `part`, as "ProfilerStep#5" holds "ProfilerStep". */
+static const char *longer_range_name(const CkeTrace *trace, const char *part)
+{
+    const char *longer = NULL;
+    for (uint32_t i = 0; i < trace->range_count; i++) {
+        const char *name = trace->strings[trace->ranges[i].name];
+        if (g_str_equal(name, part))
+            return NULL;
+        if (!longer && strstr(name, part))
+            longer = name;
+    }
+    return longer;
+}
+
 static bool is_empty(const CkeSelection *selection)
 {
     for (uint32_t device = 0; device < selection->trace->device_count; device++) {
@@ -191,6 +205,11 @@ static bool choose(const CkeFilter *filter, const Parsed *parsed, CkeSelection *
                             filter->device ? " of that device" : "", filter->kernel);
     }
     if (filter->range) {
+        const char *longer = longer_range_name(selection->trace, filter->range);
+        if (longer)
+            return no_match(selection, error,
+                            "no range is called '%s'; --range takes a whole name, such as '%s'",
+                            filter->range, longer);
         keep_range(selection, filter->range);
         if (is_empty(selection))
             return no_match(selection, error,

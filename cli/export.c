@@ -2,8 +2,10 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "schema/import/source.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define FORMAT_NAMES "perfetto|csv"
@@ -37,10 +39,25 @@ static bool is_stream(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-/* An earlier export can be made again, but a recording that -o names by mistake cannot. */
-static bool is_named_like_a_trace(const char *path)
+static bool is_earlier_export(const char *path)
 {
-    return g_str_has_suffix(path, ".ckeprof") || g_str_has_suffix(path, ".sqlite");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkeSource) source = cke_source_open(path, &error);
+    static const char start[] = "{\"" CKE_EXPORT_FIRST_KEY "\"";
+    return source && source->format == CKE_SOURCE_JSON && source->chunk_bytes >= strlen(start) &&
+           memcmp(source->chunk, start, strlen(start)) == 0;
+}
+
+/* An earlier export can be made again, but a recording that -o names by mistake cannot. */
+static bool holds_a_recording(const char *path)
+{
+    if (g_str_has_suffix(path, ".ckeprof") || g_str_has_suffix(path, ".sqlite"))
+        return true;
+    if (is_earlier_export(path))
+        return false;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkeTrace) trace = cke_trace_open(path, &(CkeLoadOptions){0}, &error);
+    return trace != NULL;
 }
 
 static bool write_file(int format, const CkeSelection *selection, const char *target,
@@ -62,7 +79,7 @@ static bool export(char **inputs, const CkeFilter *filter, int format, const cha
     bool to_stdout = !path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
     g_auto(CkeOutput) output = {0};
     if (!to_stdout && !is_stream(path) &&
-        !cke_output_begin(&output, path, inputs, force || !is_named_like_a_trace(path)))
+        !cke_output_begin(&output, path, inputs, force || !holds_a_recording(path)))
         return false;
     g_auto(CkeInput) input = {0};
     if (!cke_input_open(&input, inputs[0], formats[format].parts, filter))
@@ -88,7 +105,7 @@ int cke_command_export(int argc, char **argv)
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "The file to write (default: standard output)", "FILE"},
         {"force", 'f', 0, G_OPTION_ARG_NONE, &force,
-         "Replace it even if it is named like a trace (.ckeprof, .sqlite)", NULL},
+         "Replace it even if it is a trace or a profile", NULL},
         {0}};
     const CkeUsage usage = {
         .synopsis = "TRACE [--format " FORMAT_NAMES "] [-o FILE] [OPTION...]",

@@ -272,6 +272,7 @@ void cke_export_perfetto(const CkeSelection *selection, FILE *stream)
                      json,      starts_arrow, process_groups};
 
     cke_json_begin_object(json, NULL);
+    cke_json_integer(json, CKE_EXPORT_FIRST_KEY, CKE_JSON_FORMAT);
     cke_json_begin_array(json, "traceEvents");
     write_devices(&export);
     write_blocks(&export);
@@ -279,7 +280,6 @@ void cke_export_perfetto(const CkeSelection *selection, FILE *stream)
     write_calls(&export);
     cke_json_end_array(json);
     cke_json_string(json, "displayTimeUnit", "ns");
-    cke_json_integer(json, "ckeprof_format", CKE_JSON_FORMAT);
     cke_json_integer(json, "origin_ns", export.tracks.origin_ns);
     cke_json_bool(json, "complete", cke_trace_is_complete(trace));
     cke_json_end_object(json);

@@ -126,6 +126,14 @@ def test_files_that_do_not_merge(ckeprof):
         assert_refused(ckeprof, (other, cause), "import", first, other, "-o", "merged")
 
 
+def test_an_export_replaces_an_export_but_no_profile(ckeprof):
+    report, profile = nsight(ckeprof), write(ckeprof, sample(ckeprof))
+    assert_refused(ckeprof, ["add -f"], "export", report, "-o", profile)
+    for flags in (["-f"], []):
+        ckeprof.run("export", report, "-o", profile, *flags)
+        assert profile.read_text().startswith('{"ckeprof_format"')
+
+
 def test_outputs_that_are_refused(ckeprof):
     trace, report = own_trace(ckeprof), nsight(ckeprof)
     (ckeprof.folder / "link.csv").symlink_to(trace)

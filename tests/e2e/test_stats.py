@@ -325,6 +325,7 @@ def test_numbers_ignore_the_locale(ckeprof, mixed):
         ("stats mixed --kernel (", "regular expression"),
         ("stats mixed --kernel nothing", "mixed: no kernel matches"),
         ("stats mixed --range nothing", "mixed: no operation matches --range"),
+        ("stats mixed --range warm", "a whole name, such as 'warm-up'"),
         ("stats mixed --device 7", "mixed: no operation matches --device"),
         ("stats mixed --device gpu", "device number"),
         ("stats mixed --from 15", "unit"),
