@@ -13,7 +13,7 @@ const CkeCauseRow cke_causes[CKE_CAUSE_COUNT] = {
     [CKE_CAUSE_GRAPH_ORDER] =
         {.name = "graph-order",
          .title = "graph order",
-         .summary = "{waiters} waited for {blocker} in the same CUDA graph.",
+         .summary = "{waiters} waited for {blocker} in the same graph.",
          .evidence = "Each started when another node of the same graph launch ended.",
          .fix = "Capture independent work on several streams, so that the graph has branches."},
     [CKE_CAUSE_DEFAULT_STREAM] = {.name = "default-stream",

@@ -66,6 +66,7 @@ typedef struct {
     const char *resource;      /* what a full device ran out of, or NULL */
     CkeWaiters names[CKE_FINDING_MOST_NAMES]; /* those that waited longest */
     uint32_t name_count;
+    bool several_blockers; /* by name */
 
     uint32_t worst_operation;   /* the one that waited longest */
     CkeInterval worst_interval; /* its blocker, its wait and itself: what to zoom to */

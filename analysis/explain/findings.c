@@ -51,6 +51,15 @@ static int compare_waiters(const void *first, const void *second)
     return one->name < other->name ? -1 : 1;
 }
 
+static uint32_t blocker_name(const CkeGraph *graph, uint32_t index)
+{
+    const CkeTrace *trace = graph->trace;
+    const CkeWait *wait = &graph->waits[index];
+    if (wait->blocker_kind == CKE_BLOCKER_OPERATION)
+        return trace->shapes[trace->operations[wait->blocker].shape].name;
+    return wait->blocker_kind == CKE_BLOCKER_CALL ? trace->calls[wait->blocker].name : CKE_NONE;
+}
+
 static void name_waiters(const CkeGraph *graph, uint32_t device, CkeFinding *finding)
 {
     const CkeTrace *trace = graph->trace;
@@ -60,6 +69,8 @@ static void name_waiters(const CkeGraph *graph, uint32_t device, CkeFinding *fin
     for (uint32_t i = 0; (i = cke_selection_next(&selection, device, i)) != CKE_NONE; i++) {
         if (counted_cause(graph, i) != finding->cause)
             continue;
+        finding->several_blockers |=
+            blocker_name(graph, i) != blocker_name(graph, finding->worst_operation);
         uint32_t name = trace->shapes[trace->operations[i].shape].name;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(name)));
         if (!place) {

@@ -63,10 +63,11 @@ typedef struct {
     uint8_t delay_cause; /* see `delayed` */
     uint8_t resource;    /* the CkeResource that it waited for, or CKE_RESOURCE_COUNT */
     bool delayed : 1;    /* a replay keeps start - ready_ns, unless it removes `delay_cause` */
-    bool start_awaited : 1; /* it has an edge of the kind CKE_EDGE_START */
-    bool squeezed : 1;      /* it ran while arithmetic calls the device overfull */
-    bool early : 1;         /* it started before its predecessor ended, as dependent launches may */
-    bool contradicted : 1;  /* its launch or a dependency does not agree with its times */
+    bool start_awaited : 1;    /* it has an edge of the kind CKE_EDGE_START */
+    bool after_blind_wait : 1; /* its queue was to wait for an event that the trace does not name */
+    bool squeezed : 1;         /* it ran while arithmetic calls the device overfull */
+    bool early : 1;        /* it started before its predecessor ended, as dependent launches may */
+    bool contradicted : 1; /* its launch or a dependency does not agree with its times */
 } CkeStep;
 
 /* Transfers in one direction compete for the device as kernels do, each kind in its own pool. */

@@ -9,6 +9,8 @@ enum {
     LONGEST_PROVEN_TAIL_NS = 1000000,
     /* A call that is known not to wait as a rule must have waited for this long to be believed. */
     SHORTEST_RARE_HOLD_NS = 500000,
+    /* A hundred times an ordinary launch. */
+    SHORTEST_LOADING_LAUNCH_NS = 1000000,
     /* The host's and the device's clocks agree no better. */
     CLOCK_TOLERANCE_NS = 20000,
 };
@@ -42,6 +44,7 @@ struct CkeHolds {
     CkeQueues *queues;
     uint8_t *roles;        /* for each string */
     bool *passed;          /* for each string: such a call has returned while the device was busy */
+    bool *launched;        /* for each string: a kernel of that name has been */
     bool *launch_blocking; /* for each process */
     GArray **stalls;       /* for each thread, disjoint and in order; may be NULL */
 };
@@ -70,6 +73,7 @@ CkeHolds *cke_holds_new(CkeGraph *graph, CkeQueues *queues)
                         queues,
                         g_new(uint8_t, trace->string_count),
                         g_new0(bool, trace->string_count),
+                        g_new0(bool, trace->string_count),
                         g_new(bool, trace->process_count),
                         g_new0(GArray *, trace->thread_count)};
     for (uint32_t i = 0; i < trace->string_count; i++)
@@ -94,6 +98,7 @@ void cke_holds_free(CkeHolds *holds)
     g_free(holds->stalls);
     g_free(holds->launch_blocking);
     g_free(holds->passed);
+    g_free(holds->launched);
     g_free(holds->roles);
     g_free(holds);
 }
@@ -268,6 +273,21 @@ static CkeHold inferred_wait(CkeHolds *holds, const CkeCall *call, uint32_t cand
                      .proven = tail_ns < MIN(held_ns / 4, LONGEST_PROVEN_TAIL_NS)};
 }
 
+/* Other profilers may not record loading, which leaves a first launch that took very long. */
+static bool seems_to_load(CkeHolds *holds, const CkeIssue *issue)
+{
+    const CkeTrace *trace = holds->graph->trace;
+    if (issue->operation_count != 1 ||
+        trace->operations[issue->operations[0]].kind != CKE_KIND_KERNEL)
+        return false;
+    bool *launched =
+        &holds->launched[trace->shapes[trace->operations[issue->operations[0]].shape].name];
+    bool first = !*launched;
+    *launched = true;
+    return first && own_duration_ns(holds, call_of(holds, issue)) >= SHORTEST_LOADING_LAUNCH_NS &&
+           !cke_trace_meta(trace, "mode");
+}
+
 CkeHold cke_holds_before(CkeHolds *holds, const CkeIssue *issue, uint32_t last_launched)
 {
     const CkeCall *call = call_of(holds, issue);
@@ -276,6 +296,7 @@ CkeHold cke_holds_before(CkeHolds *holds, const CkeIssue *issue, uint32_t last_l
         return hold;
     holds->passed[call->name] |= cke_queues_are_busy(
         holds->queues, holds->graph->trace->threads[call->thread].process, call->end_ns);
+    bool may_load = seems_to_load(holds, issue);
     Role role = role_of(holds, call);
     int64_t duration_ns = own_duration_ns(holds, call);
     if (duration_ns < (role == ROLE_SYNC ? CKE_HANDOVER_NS : SHORTEST_HOLD_NS))
@@ -300,6 +321,8 @@ CkeHold cke_holds_before(CkeHolds *holds, const CkeIssue *issue, uint32_t last_l
         cause = CKE_CAUSE_HOST_SYNC;
     if (cause)
         return (CkeHold){cause, hold.awaited, false, duration_ns, true};
+    if (may_load)
+        return (CkeHold){CKE_CAUSE_LAZY_LOAD, hold.awaited, false, duration_ns, false};
     /* A slow call can outlast a short kernel without having waited for it. */
     bool rare = issue->operation_count || holds->passed[call->name];
     if (rare && (!hold.proven || duration_ns < SHORTEST_RARE_HOLD_NS))

@@ -7,6 +7,8 @@ enum {
     LAUNCHES_BEFORE_HANDOFF = 4,
     /* With this many operations waiting, a slow launch is the driver's queue being full. */
     DEEP_BACKLOG = 512,
+    /* A longer launch call may have been blocked by something that the trace does not show. */
+    LONGEST_FREE_LAUNCH_NS = 1000000,
     /* A hold is the cause unless the time after it is this many times as long. */
     HOLD_WEIGHT = 4,
 };
@@ -194,6 +196,7 @@ static void blame_host(Walk *walk, const Thread *thread, uint32_t index, int64_t
     } else if (thought_ns > 0 && gap.end_ns > free_ns) {
         wait.cause = CKE_CAUSE_LAUNCH_BOUND;
         wait.waited_ns = MIN(thought_ns, gap.end_ns - free_ns);
+        wait.proven = call->end_ns - call->start_ns < LONGEST_FREE_LAUNCH_NS;
     }
     int64_t *sum_ns = &cke_graph_model_of(graph, index)->stalled_ns;
     *sum_ns = cke_add_durations(*sum_ns, stalled_ns);

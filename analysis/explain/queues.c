@@ -28,6 +28,7 @@ typedef struct {
     uint32_t passed_gate; /* the nodes that its last operation waited for */
     uint32_t passed_default;
     bool changed;
+    bool blind_wait; /* since its last operation, for an event that the trace does not name */
 } Queue;
 
 struct CkeQueues {
@@ -108,7 +109,7 @@ CkeQueues *cke_queues_new(CkeGraph *graph)
             context = new_context(&queues->contexts[queue->process]);
         g_hash_table_insert(known, key, context);
         queues->queues[i] =
-            (Queue){context, CKE_NONE, no_frontier, no_frontier, CKE_NONE, CKE_NONE, false};
+            (Queue){context, CKE_NONE, no_frontier, no_frontier, CKE_NONE, CKE_NONE, false, false};
     }
     add_user_events(queues);
     return queues;
@@ -262,6 +263,8 @@ static void add_operation(CkeQueues *queues, const CkeIssue *issue, uint32_t ind
     require(graph, unless_passed(queues, others, queue->passed_default, issue->call),
             (CkeEdge){.target = index, .cause = CKE_CAUSE_DEFAULT_STREAM, .also = also});
     require(graph, gate_of(queues, operation->queue, issue->call), (CkeEdge){.target = index});
+    graph->steps[index].after_blind_wait = queue->blind_wait;
+    queue->blind_wait = false;
     queue->passed_default = others;
     queue->passed_gate = in_order ? queue->gate.point : CKE_NONE;
     for (uint32_t i = 0; index == issue->operations[0] && i < issue->sync_count; i++) {
@@ -355,6 +358,7 @@ void cke_queues_add(CkeQueues *queues, const CkeIssue *issue)
             continue;
         if (sync->kind == CKE_SYNC_QUEUE_WAIT) {
             uint32_t target = target_of(queues, sync);
+            queues->queues[sync->queue].blind_wait |= sync->target == CKE_NONE;
             extend(queues->graph, &queues->queues[sync->queue].gate, target, CKE_CAUSE_EVENT_WAIT);
         } else if ((sync->kind == CKE_SYNC_MARKER || sync->kind == CKE_SYNC_BARRIER) && !enqueued &&
                    queues->nodes[issue->call] == CKE_NONE) {

@@ -1,7 +1,6 @@
 #include "analysis/explain/room.h"
 
 #define ROUNDING 1e-4
-#define LEAST_FULL_LOAD 0.25
 
 void cke_room_init(CkeRoom *room, CkeGraph *graph, uint32_t device)
 {
@@ -52,6 +51,7 @@ static void count_in(CkeRoom *room, uint32_t index, int sign)
     double load = sign * MIN(room->graph->shares[index], 1);
     usage->count += sign;
     usage->load += load;
+    usage->blocks += load * occupancy->blocks_per_sm;
     for (CkeResource resource = 0; resource < CKE_RESOURCE_COUNT; resource++)
         usage->used[resource] += load * occupancy->blocks_per_sm * occupancy->block_share[resource];
     if (usage->count == 0)
@@ -129,8 +129,8 @@ CkeResource cke_room_lacks(const CkeRoom *room, const CkeUsage *usage, uint32_t 
     const CkeOccupancy *occupancy = cke_room_occupancy(room, kernel);
     CkeResource scarcest = CKE_RESOURCE_COUNT;
     double most = 1 + ROUNDING;
-    /* By the average SM, a block that needs a whole one would not fit beside anything. */
-    if (usage->load < LEAST_FULL_LOAD)
+    /* With fewer blocks than SMs, one of them is empty. */
+    if (usage->blocks < 1 - ROUNDING)
         return scarcest;
     for (CkeResource resource = 0; resource < CKE_RESOURCE_COUNT; resource++) {
         double needed = usage->used[resource] + occupancy->block_share[resource];

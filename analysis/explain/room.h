@@ -11,6 +11,7 @@
 typedef struct {
     uint32_t count;
     double load;                     /* 1 is full */
+    double blocks;                   /* on the average SM */
     double used[CKE_RESOURCE_COUNT]; /* of the average SM */
 } CkeUsage;
 

@@ -113,6 +113,13 @@ static bool graph_order(const CkeMoment *moment, CkeEvidence *evidence)
            operation_at(moment, evidence->blocker)->call == waiter(moment)->call;
 }
 
+static bool event_wait(const CkeMoment *moment, CkeEvidence *evidence)
+{
+    evidence->proven = false;
+    return moment->graph->steps[moment->index].after_blind_wait &&
+           released_by_end(moment, moment->room->last_ended, evidence);
+}
+
 static bool kernel_limit(const CkeMoment *moment, CkeEvidence *evidence)
 {
     const CkePoolState *kernels = &moment->room->pools[CKE_POOL_KERNELS];
@@ -220,12 +227,13 @@ static bool stuck_behind(const CkeMoment *moment, CkeEvidence *evidence)
            released_by_start(moment, ahead, evidence);
 }
 
-/* Other profilers' traces may not say when code was loaded. */
+/* Nsight Systems may not say when code was loaded. PyTorch's traces begin in mid-run, where the
+ * first launch seen is seldom the first. */
 static bool first_launch(const CkeMoment *moment, CkeEvidence *evidence)
 {
     evidence->proven = false;
     return moment->first_launch && is_cuda(moment) && moment->room->running.count == 0 &&
-           !cke_trace_meta(moment->graph->trace, "mode") &&
+           g_strcmp0(cke_trace_meta(moment->graph->trace, "source"), "nsight-systems") == 0 &&
            released_by_end(moment, moment->room->last_ended, evidence);
 }
 
@@ -254,6 +262,7 @@ static const struct {
     {CKE_CAUSE_SAME_QUEUE, same_queue, false},
     {CKE_CAUSE_LAZY_LOAD, lazy_load, true},
     {CKE_CAUSE_OTHER_PROCESS, other_process, true},
+    {CKE_CAUSE_EVENT_WAIT, event_wait, false},
     {CKE_CAUSE_KERNEL_LIMIT, kernel_limit, false},
     {CKE_CAUSE_DEVICE_FULL, device_full_until_end, false},
     {CKE_CAUSE_GRAPH_ORDER, graph_order, false},

@@ -48,15 +48,17 @@ static void append_blocker(GString *out, const Subject *subject)
     const CkeWait *wait = subject->wait;
     if (wait->blocker_kind == CKE_BLOCKER_NONE) {
         g_string_append(out, "earlier work");
-    } else if (wait->blocker_kind == CKE_BLOCKER_CALL) {
-        append_name(out, trace->strings[trace->calls[wait->blocker].name]);
-    } else {
-        const CkeOperation *blocker = &trace->operations[wait->blocker];
-        append_name(out, cke_operation_name(trace, blocker));
-        if (wait->cause == CKE_CAUSE_DEFAULT_STREAM &&
-            !(trace->queues[blocker->queue].flags & CKE_QUEUE_DEFAULT))
-            g_string_append(out, ", because of an event recorded");
+        return;
     }
+    const CkeOperation *blocker =
+        wait->blocker_kind == CKE_BLOCKER_OPERATION ? &trace->operations[wait->blocker] : NULL;
+    append_name(out, blocker ? cke_operation_name(trace, blocker)
+                             : trace->strings[trace->calls[wait->blocker].name]);
+    if (subject->finding->several_blockers)
+        g_string_append(out, " (among others)");
+    if (blocker && wait->cause == CKE_CAUSE_DEFAULT_STREAM &&
+        !(trace->queues[blocker->queue].flags & CKE_QUEUE_DEFAULT))
+        g_string_append(out, ", because of an event recorded");
 }
 
 static void append_resource(GString *out, const Subject *subject)
@@ -115,7 +117,7 @@ static void append_tracer_share(GString *out, const Subject *subject, int64_t st
 {
     const CkeFinding *finding = subject->finding;
     int64_t each_ns = finding->waited_ns / finding->operations;
-    g_string_append_printf(out, " The wait was %s for each.", cke_text_duration(each_ns).text);
+    g_string_append_printf(out, " The wait was %s on average.", cke_text_duration(each_ns).text);
     if (!cke_trace_meta(subject->graph->trace, "mode")) {
         g_string_append(out,
                         " That includes the tracer's own share, which this trace does not give.");
@@ -179,6 +181,21 @@ static char *word_estimate(const Subject *subject, const CkeDeviceExplanation *d
         "None by itself: other waits or a full device would then hold this work (estimate).");
 }
 
+static char *word_fix(const CkeCauseRow *row, const CkeDevice *device)
+{
+    static const char *const in_hip[][2] = {
+        {", or set CUDA_MODULE_LOADING=EAGER", ""},
+        {"cudaMallocHost", "hipHostMalloc"},
+        {"cuda", "hip"},
+        {"CUDA graph", "HIP graph"},
+    };
+    GString *fix = g_string_new(
+        row->opencl_fix && g_str_equal(device->api, "opencl") ? row->opencl_fix : row->fix);
+    for (size_t i = 0; g_str_equal(device->api, "hip") && i < G_N_ELEMENTS(in_hip); i++)
+        g_string_replace(fix, in_hip[i][0], in_hip[i][1], 0);
+    return g_string_free(fix, FALSE);
+}
+
 void cke_wording_fill(const CkeGraph *graph, const CkeDeviceExplanation *device,
                       CkeFinding *finding)
 {
@@ -196,8 +213,7 @@ void cke_wording_fill(const CkeGraph *graph, const CkeDeviceExplanation *device,
         append_tracer_share(evidence, &subject, graph->devices[device->device].stalled_ns);
     finding->evidence = g_string_free(evidence, FALSE);
 
-    bool opencl = row->opencl_fix && g_str_equal(subject.device->api, "opencl");
-    finding->fix = g_strdup(opencl ? row->opencl_fix : row->fix);
+    finding->fix = word_fix(row, subject.device);
     finding->where = word_where(&subject);
     finding->estimate = word_estimate(&subject, device);
 }

@@ -1,7 +1,9 @@
 """`ckeprof explain` on recordings from an H200, live on PoCL, and on other profilers' files."""
 
 import gzip
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 import scenarios
@@ -35,6 +37,25 @@ def test_recorded_scenario(ckeprof, name):
 @pytest.mark.parametrize("name", ["streaming", "small-upload"])
 def test_warm_up_on_a_slow_host_is_not_blamed(ckeprof, name):
     scenarios.check_scenario(name, recording(ckeprof, f"{name}-slow-host"))
+
+
+@pytest.mark.parametrize(
+    "cause", ["hardware-queue", "lazy-load", "event-wait", "default-stream", "launch-blocking"]
+)
+def test_less_evidence_makes_a_cause_only_likely(ckeprof, cause):
+    """Takes from a recording what an export of Nsight Systems may lack."""
+    trace = recording(ckeprof, f"cuda-{cause}")
+    with closing(sqlite3.connect(trace.path)) as database:
+        database.executescript("""
+            UPDATE operation SET channel = NULL;
+            UPDATE process SET environment = NULL;
+            UPDATE queue SET flags = flags & ~12;
+            UPDATE sync SET target = NULL, event = NULL;
+            UPDATE meta SET value = 'nsight-systems' WHERE key = 'source';
+            DELETE FROM meta WHERE key = 'mode';
+            DELETE FROM overhead;""")
+    top = explain(trace)["findings"][0]
+    assert (top["cause"], top["confidence"]) == (cause, "likely")
 
 
 def test_recorded_occupancy(ckeprof):
@@ -161,7 +182,7 @@ def test_live_late_host(ckeprof, code, cause):
     ("name", "cause"),
     [
         ("tracelens-bert-h100.json.gz", "launch-bound"),
-        ("hta-amd-mi250.json.gz", "launch-bound"),
+        ("hta-amd-mi250.json.gz", "lazy-load"),
         ("nsys-two-gpus.sqlite", "host-sync"),
         ("hta-nccl-overlap.json.gz", "unexplained"),
         ("tracelens-sglang-decode.json.gz", "graph-order"),

@@ -213,6 +213,26 @@ static void test_streams_seen_not_to_block(Fixture *fixture, G_GNUC_UNUSED const
     ASSERT_CAUSE(fixture, third, "unexplained");
 }
 
+static void test_wait_for_unnamed_event(Fixture *fixture, G_GNUC_UNUSED const void *data)
+{
+    uint32_t stream = queue(fixture, CKE_QUEUE_NON_BLOCKING);
+    kernel(fixture, queue(fixture, CKE_QUEUE_NON_BLOCKING), 0, 5, 1005);
+    sync_with(fixture, CKE_SYNC_QUEUE_WAIT, call(fixture, "cudaStreamWaitEvent", 5, 7), stream, 0);
+    uint32_t second = kernel(fixture, stream, 10, 1007, 2007);
+    g_assert_false(explain(fixture)->findings[0].proven);
+    ASSERT_CAUSE(fixture, second, "event-wait");
+}
+
+static void test_late_worker_is_no_full_device(Fixture *fixture, G_GNUC_UNUSED const void *data)
+{
+    CkeDevice processor = {.api = "opencl", .flags = CKE_DEVICE_CPU, .sm_count = 2};
+    cke_writer_set_device(fixture->builder->writer, &processor);
+    kernel(fixture, queue(fixture, 0), 0, 5, 20005);
+    uint32_t second = kernel(fixture, queue(fixture, 0), 10, 3000, 23000);
+    g_assert_cmpuint(explain(fixture)->finding_count, ==, 0);
+    ASSERT_CAUSE(fixture, second, "unexplained");
+}
+
 static void test_barrier_and_user_event(Fixture *fixture, G_GNUC_UNUSED const void *data)
 {
     uint32_t unordered = queue(fixture, CKE_QUEUE_OUT_OF_ORDER);
@@ -310,6 +330,8 @@ int main(int argc, char **argv)
         {"/explain/stream-of-unknown-kind", test_stream_of_unknown_kind},
         {"/explain/streams-seen-not-to-block", test_streams_seen_not_to_block},
         {"/explain/barrier-and-user-event", test_barrier_and_user_event},
+        {"/explain/wait-for-unnamed-event", test_wait_for_unnamed_event},
+        {"/explain/late-worker-is-no-full-device", test_late_worker_is_no_full_device},
         {"/explain/cycle", test_cycle},
         {"/explain/wait-across-devices", test_wait_across_devices},
         {"/explain/cancel-and-select", test_cancel_and_select},
