@@ -41,7 +41,7 @@ static char *function_name(const char *whole)
  * with "_ZN2ns4spin". NULL for any other name. */
 static char *mangled_function_name(const char *whole)
 {
-    if (!g_str_has_prefix(whole, "_Z"))
+    if (strncmp(whole, "_Z", 2) != 0)
         return NULL;
     bool is_nested = whole[2] == 'N';
     const char *word = NULL;
@@ -65,7 +65,7 @@ static const char *launched_by_template(const char *whole)
     static const char *const launchers[] = {"void cutlass::Kernel<", "void cutlass::Kernel2<",
                                             "void cutlass::device_kernel<"};
     for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
-        if (g_str_has_prefix(whole, launchers[i]))
+        if (strncmp(whole, launchers[i], strlen(launchers[i])) == 0)
             return whole + strlen(launchers[i]);
     }
     return NULL;

@@ -2,6 +2,7 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "schema/format.h"
 #include "schema/import/source.h"
 
 #include <errno.h>

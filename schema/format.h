@@ -6,6 +6,9 @@
 #define CKE_TRACE_APPLICATION_ID 0x434b4550 /* "CKEP" */
 #define CKE_TRACE_FORMAT 1
 
+/* What tells an exported timeline from a profile without reading all of it. */
+#define CKE_EXPORT_FIRST_KEY "ckeprof_format"
+
 #define CKE_TRACE_ERROR g_quark_from_static_string("cke-trace-error")
 
 typedef enum {

@@ -10,8 +10,5 @@
 /* One row for each operation, by device and then by start. Times are those of the SQL views. */
 void cke_export_csv(const CkeSelection *selection, FILE *stream);
 
-/* What tells an exported timeline from a profile without reading all of it. */
-#define CKE_EXPORT_FIRST_KEY "ckeprof_format"
-
 /* Chrome trace JSON, with times counted from the earliest event. */
 void cke_export_perfetto(const CkeSelection *selection, FILE *stream);

@@ -3,6 +3,7 @@
 #include "analysis/summary.h"
 #include "analysis/sweep.h"
 #include "analysis/text.h"
+#include "schema/format.h"
 #include "schema/limits.h"
 
 #include <inttypes.h>

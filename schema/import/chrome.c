@@ -47,7 +47,7 @@ static const Member *const members[SCOPE_COUNT] = {
             {KEY("baseTimeNanoseconds"), TYPE_INTEGER, CKE_FIELD_ORIGIN},
             {KEY("schemaVersion"), TYPE_INTEGER, CKE_FIELD_SCHEMA},
             {KEY("host_name"), TYPE_TEXT, CKE_FIELD_HOST},
-            {KEY("ckeprof_format"), TYPE_INTEGER, CKE_FIELD_OUR_EXPORT},
+            {KEY(CKE_EXPORT_FIRST_KEY), TYPE_INTEGER, CKE_FIELD_OUR_EXPORT},
             {0},
         },
     [SCOPE_EVENT] =

@@ -148,6 +148,12 @@ void cke_import_overhead(CkeImport *import, const CkeHostEvent *event, CkeOverhe
 /* Adds the waits that the file shows only as calls. */
 void cke_import_finish_waits(CkeImport *import);
 
+/* CKE_UNKNOWN for the numbers that profilers write for no stream. */
+static inline int64_t cke_import_stream(int64_t stream)
+{
+    return stream < 0 || stream == UINT32_MAX ? CKE_UNKNOWN : stream;
+}
+
 /* 0 for what does not fit. */
 static inline uint32_t cke_import_size(int64_t value)
 {

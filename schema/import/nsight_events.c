@@ -23,12 +23,11 @@ typedef struct {
 
 static CkeStream read_stream(CkeRow *row)
 {
-    int64_t stream = cke_row_any(row, 3, CKE_UNKNOWN);
     return (CkeStream){
         .pid = cke_nsight_pid(row, 0),
         .device = cke_row_any(row, 1, 0),
         .context = cke_row_any(row, 2, 0),
-        .stream = stream < 0 || stream == UINT32_MAX ? CKE_UNKNOWN : stream,
+        .stream = cke_import_stream(cke_row_any(row, 3, CKE_UNKNOWN)),
     };
 }
 

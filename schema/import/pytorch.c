@@ -38,11 +38,6 @@ static CkeHostEvent host_event_of(CkeProfile *profile, const CkeRecord *record)
     };
 }
 
-static int64_t stream_or_unknown(int64_t stream)
-{
-    return stream < 0 || stream == UINT32_MAX ? CKE_UNKNOWN : stream;
-}
-
 /* A device's events have its number as their pid, and their stream as their tid. */
 static CkeStream stream_of(const CkeRecord *record)
 {
@@ -51,7 +46,7 @@ static CkeStream stream_of(const CkeRecord *record)
     return (CkeStream){
         .device = cke_record_number(record, CKE_FIELD_DEVICE, pid),
         .context = cke_record_number(record, CKE_FIELD_CONTEXT, 0),
-        .stream = stream_or_unknown(cke_record_number(record, CKE_FIELD_STREAM, tid)),
+        .stream = cke_import_stream(cke_record_number(record, CKE_FIELD_STREAM, tid)),
     };
 }
 
@@ -161,7 +156,7 @@ static void read_wait(CkeProfile *profile, const CkeRecord *record)
             .sync.correlation = cke_record_number(record, CKE_FIELD_CORRELATION, 0),
             .sync.target = cke_record_number(record, CKE_FIELD_AWAITED_RECORD, 0),
             .awaited_stream =
-                stream_or_unknown(cke_record_number(record, CKE_FIELD_AWAITED_STREAM, -1)),
+                cke_import_stream(cke_record_number(record, CKE_FIELD_AWAITED_STREAM, -1)),
         };
     }
 }
