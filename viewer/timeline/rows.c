@@ -107,9 +107,9 @@ static void paint_label(const Row *row, CkeBox box, CkeColour fill, CkeItemKind 
     const char *label = cke_document_label(row->document, kind, item);
     g_autofree char *longer = NULL;
     if (row->band->lane->kind == CKE_LANE_STRETCHED)
-        label = longer =
-            g_strdup_printf("%s: about %.0f%% of its time is the probe's (estimate)", label,
-                            100 * cke_distortion_share(trace, &trace->operations[item]));
+        longer = g_strdup_printf("%s: about %.0f%% of its time is the probe's (estimate)", label,
+                                 100 * cke_distortion_share(trace, &trace->operations[item]));
+    label = longer ? longer : label;
 
     CkeColour ink = cke_colour_lightness(fill) > 0.55 ? 0x14181c : 0xffffff;
     double contrast =

@@ -106,7 +106,7 @@ static inline bool cke_scene_has_range(const CkeScene *scene)
 static inline CkeLabel cke_scene_range_length(const CkeScene *scene)
 {
     return cke_text_duration_typeset(
-        (int64_t)MIN(scene->range.end_ns - scene->range.start_ns, CKE_TIME_LIMIT_NS));
+        (int64_t)MIN(scene->range.end_ns - scene->range.start_ns, (double)CKE_TIME_LIMIT_NS));
 }
 
 static inline double cke_scene_ns_per_pixel(const CkeScene *scene)

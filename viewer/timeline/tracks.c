@@ -25,7 +25,7 @@ static Bar bar_of(const CkePainter *painter, CkeLevel column, CkeBox box, uint32
     return (Bar){box.bottom - MAX(round(mean), least) * painter->pixel,
                  box.bottom - MAX(round(peak), least) * painter->pixel,
                  cke_colour_mix(painter->theme->alone, painter->theme->overlap,
-                                round(column.overlap * 8) / 8),
+                                round(column.overlap * 8.0) / 8),
                  column.peak > 1};
 }
 

@@ -54,7 +54,7 @@ void cke_files_choose(CkeWindow *window, bool beside_open_ones)
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
     gtk_file_chooser_set_select_multiple(chooser, true);
     add_filter(chooser, "Traces",
-               (const char *[]){"*.ckeprof", "*.sqlite", "*.json", "*.json.gz", NULL});
+               (const char *[]){"*.ckeprof", "*.sqlite", "*.json", "*.gz", NULL});
     add_filter(chooser, "All files", (const char *[]){"*", NULL});
     g_autofree char *folder = g_get_current_dir();
     gtk_file_chooser_set_current_folder(chooser, folder);
