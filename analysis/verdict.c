@@ -79,7 +79,8 @@ static void append_finding(const CkeDeviceExplanation *explained, const CkeOverl
         return;
     const CkeFinding *best = &explained->findings[0];
     const char *why = overlap->kernel_overlap_ns > 0 ? "  Why not more: " : "  Why: ";
-    append_paragraph(out, terminal, why, "%s%s", best->summary, best->proven ? "" : " (likely)");
+    bool is_guess = !best->proven && best->cause != CKE_CAUSE_UNEXPLAINED;
+    append_paragraph(out, terminal, why, "%s%s", best->summary, is_guess ? " (likely)" : "");
     cke_text_append_wrapped(out, "  Fix: ", best->fix, terminal.columns);
     /* The fix for a full device already says that there is nothing to gain. */
     if (best->cause != CKE_CAUSE_DEVICE_FULL)

@@ -28,6 +28,12 @@ const char *cke_trace_meta(const CkeTrace *trace, const char *key)
     return g_hash_table_lookup(trace->meta, key);
 }
 
+bool cke_trace_is_imported(const CkeTrace *trace)
+{
+    const char *source = cke_trace_meta(trace, "source");
+    return source && !g_str_equal(source, "ckeprof");
+}
+
 CkeInterval cke_trace_span(const CkeTrace *trace)
 {
     if (trace->operation_count == 0)

@@ -264,6 +264,9 @@ bool cke_trace_is_complete(const CkeTrace *trace);
 /* NULL when absent. */
 const char *cke_trace_meta(const CkeTrace *trace, const char *key);
 
+/* Another profiler recorded it. */
+bool cke_trace_is_imported(const CkeTrace *trace);
+
 /* From the first operation's start to the last one's end; {0, 0} without operations. */
 CkeInterval cke_trace_span(const CkeTrace *trace);
 

@@ -70,7 +70,7 @@ const CkeCauseRow cke_causes[CKE_CAUSE_COUNT] = {
     [CKE_CAUSE_LAZY_LOAD] =
         {.name = "lazy-load",
          .title = "lazy loading",
-         .summary = "{waiters} waited for code to be loaded or compiled, behind {blocker}.",
+         .summary = "{waiters} waited for code to be loaded or compiled, held up by {blocker}.",
          .evidence =
              "Code is loaded at its first launch, and that can wait for all running kernels.",
          .fix = "Launch each kernel once to warm up, or set CUDA_MODULE_LOADING=EAGER.",
@@ -107,7 +107,8 @@ const CkeCauseRow cke_causes[CKE_CAUSE_COUNT] = {
         {.name = "launch-bound",
          .title = "slow launches",
          .summary = "The device waited for the host to launch {waiters}.",
-         .evidence = "Nothing blocked the host, and each started as soon as it was launched.",
+         .evidence =
+             "No recorded call blocked the host, and each started as soon as it was launched.",
          .fix = "Launch fewer and larger kernels, use a CUDA graph, or do less on the host between "
                 "launches.",
          .opencl_fix = "Launch fewer and larger kernels, or do less on the host between launches.",

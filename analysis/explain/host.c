@@ -172,6 +172,13 @@ static void note_backlog(Walk *walk, Thread *thread, const CkeIssue *issue)
     backlog->launched += issue->operation_count;
 }
 
+/* A profile that was trimmed to its launches cannot show that nothing else held the host. */
+static bool may_lack_host_waits(const CkeTrace *trace)
+{
+    return trace->sync_count == 0 && trace->call_count <= trace->operation_count &&
+           cke_trace_is_imported(trace);
+}
+
 /* The operation waited for its launch. What did the launch wait for? */
 static void blame_host(Walk *walk, const Thread *thread, uint32_t index, int64_t free_ns)
 {
@@ -196,7 +203,8 @@ static void blame_host(Walk *walk, const Thread *thread, uint32_t index, int64_t
     } else if (thought_ns > 0 && gap.end_ns > free_ns) {
         wait.cause = CKE_CAUSE_LAUNCH_BOUND;
         wait.waited_ns = MIN(thought_ns, gap.end_ns - free_ns);
-        wait.proven = call->end_ns - call->start_ns < LONGEST_FREE_LAUNCH_NS;
+        wait.proven = call->end_ns - call->start_ns < LONGEST_FREE_LAUNCH_NS &&
+                      !may_lack_host_waits(graph->trace);
     }
     int64_t *sum_ns = &cke_graph_model_of(graph, index)->stalled_ns;
     *sum_ns = cke_add_durations(*sum_ns, stalled_ns);

@@ -12,6 +12,7 @@ typedef struct {
     GString *out;
     CkeTerminal terminal;
     const CkeTrace *trace;
+    bool filtered;
 } Page;
 
 static const char *confidence(bool proven)
@@ -54,8 +55,10 @@ static void say_finding(const Page *page, uint32_t rank, const CkeFinding *findi
 {
     g_autoptr(GString) names = g_string_new(NULL);
     append_names(names, page->trace, finding);
-    g_string_append_printf(page->out, "\n  %u. %s (%s)\n", rank, cke_cause_name(finding->cause),
-                           confidence(finding->proven));
+    g_string_append_printf(page->out, "\n  %u. %s", rank, cke_cause_name(finding->cause));
+    if (finding->cause != CKE_CAUSE_UNEXPLAINED)
+        g_string_append_printf(page->out, " (%s)", confidence(finding->proven));
+    g_string_append_c(page->out, '\n');
     say(page, "     Why:    ", "%s", finding->evidence);
     say(page, "     Waited: ", "%s in all, %s %s.", cke_text_duration(finding->waited_ns).text,
         finding->name_count < CKE_FINDING_MOST_NAMES ? "by" : "most of all by", names->str);
@@ -133,6 +136,9 @@ static void say_device(const Page *page, const CkeDeviceExplanation *device)
     say(page, "", "Device %" G_GINT64_FORMAT ": %s", page->trace->devices[device->device].id,
         headline);
     say(page, "  ", "%s", summary);
+    if (page->filtered)
+        say(page, "  ",
+            "The filters choose whose waits count. Spans and gains are those of the whole trace.");
     if (!device->finding_count)
         say(page, "  ",
             device->well_overlapped ? "This work overlaps well: there is nothing to fix."
@@ -146,12 +152,14 @@ static void say_device(const Page *page, const CkeDeviceExplanation *device)
 
 void cke_explain_report_print(const CkeExplainReport *report, FILE *stream, CkeTerminal terminal)
 {
+    const CkeSelection *selection = report->selection;
+    bool filtered = selection->chosen || selection->window.start_ns != CKE_ALL_TIME.start_ns;
     const char *separator = "";
     for (uint32_t i = 0; i < report->explanation->device_count; i++) {
         if (cke_selection_next(report->selection, i, 0) == CKE_NONE)
             continue;
         g_autoptr(GString) out = g_string_new(separator);
-        say_device(&(Page){out, terminal, report->selection->trace},
+        say_device(&(Page){out, terminal, selection->trace, filtered},
                    &report->explanation->devices[i]);
         fputs(out->str, stream);
         if (report->operations)

@@ -104,11 +104,12 @@ static void append_size(GString *out, const Subject *subject)
         return;
     g_string_append_c(out, ' ');
     append_name(out, cke_operation_name(trace, blocker));
-    g_string_append_printf(
-        out, " has %s, and the device holds %" G_GINT64_FORMAT " at once, limited by %s (estimate).",
-        cke_text_count(cke_shape_blocks(shape), "block").text,
-        (int64_t)occupancy.blocks_per_sm * subject->device->sm_count,
-        cke_resource_name(subject->device, occupancy.limit));
+    g_string_append_printf(out,
+                           " has %s, and the device holds %" G_GINT64_FORMAT
+                           " at once, limited by %s (estimate).",
+                           cke_text_count(cke_shape_blocks(shape), "block").text,
+                           (int64_t)occupancy.blocks_per_sm * subject->device->sm_count,
+                           cke_resource_name(subject->device, occupancy.limit));
     if (occupancy.waves > 1 && blocker->end_ns > subject->worst->start_ns)
         g_string_append(out, " It still had blocks to place.");
 }
@@ -140,7 +141,9 @@ static char *word_where(const Subject *subject)
 {
     const CkeTrace *trace = subject->graph->trace;
     const CkeFinding *finding = subject->finding;
-    g_autofree char *queue = cke_text_fit(trace->queues[subject->worst->queue].name, NAME_COLUMNS);
+    const char *queue_name = trace->queues[subject->worst->queue].name;
+    g_autofree char *queue = cke_text_fit(
+        g_str_equal(queue_name, "default") ? "the default stream" : queue_name, NAME_COLUMNS);
     GString *out = g_string_new(NULL);
     append_name(out, cke_operation_name(trace, subject->worst));
     g_string_append_printf(
@@ -213,7 +216,11 @@ void cke_wording_fill(const CkeGraph *graph, const CkeDeviceExplanation *device,
         append_tracer_share(evidence, &subject, graph->devices[device->device].stalled_ns);
     finding->evidence = g_string_free(evidence, FALSE);
 
-    finding->fix = word_fix(row, subject.device);
+    if (finding->cause == CKE_CAUSE_UNEXPLAINED && cke_trace_is_imported(graph->trace))
+        finding->fix = g_strdup("The profile may lack waits for events, or work launched before it "
+                                "began. Record the program with ckeprof itself.");
+    else
+        finding->fix = word_fix(row, subject.device);
     finding->where = word_where(&subject);
     finding->estimate = word_estimate(&subject, device);
 }

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 import scenarios
+from profiles import event, write
 from scenarios import causes, explain
 
 # Long enough to dwarf the scheduler's delays on a busy machine.
@@ -76,6 +77,39 @@ def test_text(ckeprof):
     fixed = ckeprof.run("explain", recording(ckeprof, "cuda-default-stream-fixed").path).stdout
     assert "overlaps well" in fixed
     assert "Fix:" not in fixed
+
+
+def test_text_says_what_filters_leave_whole(ckeprof):
+    path = ckeprof.data / "explain" / "training.ckeprof.gz"
+    assert "whole trace" not in ckeprof.run("explain", path).stdout
+    for flags in (("--from", "1.04s"), ("--range", "step 5")):
+        text = ckeprof.run("explain", path, *flags).stdout
+        assert "gains are those of the whole trace" in text
+        assert "on the default stream waited longest" in text
+
+
+@pytest.mark.parametrize(("synchronises", "confidence"), [(True, "proven"), (False, "likely")])
+def test_a_profile_of_launches_alone_proves_no_free_host(ckeprof, synchronises, confidence):
+    events = []
+    for i in range(1, 21):
+        events += [
+            event("cuda_runtime", "cudaLaunchKernel", 100 * i, 4, pid=9, correlation=i),
+            event("kernel", "k", 100 * i + 6, 2, correlation=i),
+        ]
+    if synchronises:
+        events.append(
+            event("cuda_runtime", "cudaDeviceSynchronize", 2100, 5, pid=9, correlation=99)
+        )
+    [finding] = explain(ckeprof.open(write(ckeprof, events)))["findings"]
+    assert (finding["cause"], finding["confidence"]) == ("launch-bound", confidence)
+
+
+def test_an_unexplained_wait_in_a_profile_points_at_the_profile(ckeprof):
+    events = [
+        event("cuda_runtime", "cudaLaunchKernel", 10 * i, 4, pid=9, correlation=i) for i in (1, 2)
+    ] + [event("kernel", "k", start, 2, correlation=i) for i, start in ((1, 16), (2, 90000))]
+    text = ckeprof.run("explain", write(ckeprof, events)).stdout
+    assert "1. unexplained\n" in text and "The profile may lack" in text
 
 
 def test_operations_name_their_blockers(ckeprof):
