@@ -33,7 +33,8 @@ kernel void reduce(global float *products, global const float *matrices, uint co
     for (uint width = BATCH * CELLS; width > CELLS; level += width, width /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint at = get_local_id(0); at < width / 2; at += get_local_size(0))
-            tree[level + width + at] = product_cell(tree + level + at / CELLS * 2 * CELLS, at % CELLS);
+            tree[level + width + at] =
+                product_cell(tree + level + at / CELLS * 2 * CELLS, at % CELLS);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) < CELLS)

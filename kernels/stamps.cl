@@ -72,7 +72,9 @@ CKE_INLINE void cke_leave(__global ulong *cke_slots, uint4 cke_range)
 }
 
 /* Threads leave at once, as they did before, since the others may be waiting at a barrier. */
+/* clang-format off */
 #define CKE_RETURN for (cke_leave(cke_stamps, cke_window);;) return
+/* clang-format on */
 
 #else
 
@@ -102,14 +104,16 @@ __attribute__((noinline)) void cke_stamp_end(int cke_reports, __global ulong *ck
         cke_own[1] = __builtin_ia32_rdtsc();
 }
 
-CKE_INLINE void cke_enter(__global ulong *cke_slots, uint4 cke_range)
+/* PoCL inlines these two, but only after it has optimised the kernel, which so shares no values
+ * with them. */
+__attribute__((noinline)) void cke_enter(__global ulong *cke_slots, uint4 cke_range)
 {
     cke_stamp_start(cke_reports_start(cke_range), cke_slot(cke_slots, cke_range),
                     cke_header(cke_slots, cke_range), cke_groups(), (ulong)cke_range.s2 << 32);
 }
 
 /* The worker runs the work-items in order, so the last one reports. */
-CKE_INLINE void cke_leave(__global ulong *cke_slots, uint4 cke_range)
+__attribute__((noinline)) void cke_leave(__global ulong *cke_slots, uint4 cke_range)
 {
     int cke_is_last = (get_local_id(0) + 1 == get_local_size(0)) &
                       (get_local_id(1) + 1 == get_local_size(1)) &
@@ -119,7 +123,9 @@ CKE_INLINE void cke_leave(__global ulong *cke_slots, uint4 cke_range)
 
 /* One exit keeps the kernel's control flow as it was. With a stamp at each return, PoCL takes a
  * branch that differs between work-items for one that does not, and computes the wrong thing. */
+/* clang-format off */
 #define CKE_RETURN for (;; ({ goto cke_exit; }))
+/* clang-format on */
 
 #endif
 
@@ -127,5 +133,6 @@ CKE_INLINE void cke_leave(__global ulong *cke_slots, uint4 cke_range)
 
 /* Between these two, `return` is a macro for CKE_RETURN, which so reaches the returns inside other
  * macros too. A macro cannot define one, so the rewriter has pushed both meanings in advance. */
+/* clang-format off */
 #define CKE_ENTER cke_enter(cke_stamps, cke_window); _Pragma("pop_macro(\"return\")")
 #define CKE_LEAVE cke_exit: cke_leave(cke_stamps, cke_window); _Pragma("pop_macro(\"return\")")

@@ -1,3 +1,4 @@
+/* clang-format off */
 /* Kernels that must give the same output with stamps. Each has a word for every work-item.
  * kernel void in_a_comment(global uint *out) { return; } */
 

@@ -1,3 +1,4 @@
+/* clang-format off */
 #if WIDE
 kernel void first(global double *a,
 #else

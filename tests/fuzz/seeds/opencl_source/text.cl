@@ -1,3 +1,4 @@
+/* clang-format off */
 /* kernel void first() { */ // } \
    still a comment {
 #define TWICE(x) ((x) + \
