@@ -29,7 +29,7 @@ static bool try_device(CkeBench *bench, unsigned id, GArray *modes)
         Mode mode = {with_blocks ? "--sm" : "record", device->api, (int)id, device->name, NULL};
         g_autoptr(CkeTrace) trace = cke_runner_record(&bench->runner, device, "check", with_blocks,
                                                       bench->scratch_trace, &mode.problem);
-        records |= !with_blocks && !mode.problem;
+        records |= !with_blocks && trace && !mode.problem;
         g_array_append_val(modes, mode);
     }
     return records;

@@ -25,6 +25,7 @@ pytestmark = pytest.mark.skipif(
 two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
 FILL = "kernel void fill(global uint *out) { out[get_global_id(0) - 5] += SALT; }\n"
+OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 SALT = ("-b", "-DSALT=7")
 
 
@@ -89,6 +90,14 @@ def test_sub_devices_keep_to_their_compute_units(ckeprof):
     assert len(pairs) == len({sm for _, sm in pairs}) == 2
 
 
+def test_a_kernel_of_tiny_work_items_is_flagged_as_stretched(ckeprof):
+    slow = "kernel void slow(global uint *out) { for (volatile int i = 0; i < 1000; i++) {} }"
+    source = write_source(ckeprof, FILL + slow)
+    trace = record_unchanged(ckeprof, *SALT, "-r", 5, source, "32768/256")
+    assert trace.rows("SELECT subject FROM notices WHERE topic = 'distortion'") == [("fill",)]
+    assert "stretched" in trace.result.stderr
+
+
 def test_single_threaded_device(ckeprof):
     source = write_source(ckeprof, FILL)
     trace = record_unchanged(ckeprof, *SALT, source, "256/64", env={"POCL_DEVICES": "basic"})
@@ -120,6 +129,14 @@ def test_refused_program_runs_untouched_and_is_listed(ckeprof, case):
     assert trace.rows(BLOCKS_PER_KERNEL) == [("fill", 4, 0, 0, None)]
     assert reason in refusals(trace)["fill"]
     assert reason in trace.result.stderr
+
+
+@pytest.mark.skipif(not os.path.exists(OCLGRIND), reason="needs oclgrind as another vendor")
+def test_another_vendor_runs_untouched_and_is_listed(ckeprof):
+    (ckeprof.folder / "oclgrind.icd").write_text(OCLGRIND + "\n")
+    env = {"OCL_ICD_VENDORS": str(ckeprof.folder), "CKEPROF_TEST_PLATFORM": "Oclgrind"}
+    trace = record_unchanged(ckeprof, *SALT, write_source(ckeprof, FILL), "256/64", env=env)
+    assert "no block probe for this device" in refusals(trace)["fill"]
 
 
 def test_refused_kernels_do_not_stop_their_neighbours(ckeprof):

@@ -23,6 +23,7 @@ struct CkeStamps {
     CkeProbeKind probe;
     uint32_t tag;
     Reading launched;
+    uint64_t items;
     char name[];
 };
 
@@ -157,7 +158,12 @@ CkeStamps *cke_opencl_sm_enqueue(const CkeRangeRequest *request)
         return NULL;
     }
     CkeStamps *stamps = take_slots(twin, arena, groups < allowed ? groups : allowed);
-    if (!stamps || launch(twin, stamps, request))
+    if (!stamps)
+        return NULL;
+    stamps->items = 1;
+    for (cl_uint axis = 0; axis < request->dimensions; axis++)
+        stamps->items = multiply(stamps->items, request->global[axis]);
+    if (launch(twin, stamps, request))
         return stamps;
     cke_opencl_sm_discard(stamps);
     return refuse(twin, CKE_REFUSAL_DRIVER);
@@ -200,6 +206,21 @@ static int64_t stamp_time(const CkeStamps *stamps, Reading now, uint64_t stamp,
     return time_ns > operation->end_ns ? operation->end_ns : time_ns;
 }
 
+/* On PoCL every work-item passes through the stamps, at the cost that docs/sm-opencl.md gives. */
+static void warn_of_distortion(const CkeStamps *stamps, int64_t busy_ns)
+{
+    enum {
+        STAMP_NS_PER_ITEM = 4,
+        NOTICEABLE_NS = 100000
+    };
+    uint64_t added_ns = multiply(stamps->items, STAMP_NS_PER_ITEM);
+    if (stamps->probe == CKE_PROBE_POCL && added_ns >= NOTICEABLE_NS &&
+        added_ns >= (uint64_t)busy_ns / 10)
+        cke_guest_notice("distortion", stamps->name,
+                         "the stamps stretched it by 10%% or more (estimate); record without --sm "
+                         "for true durations");
+}
+
 static void send_blocks(const CkeStamps *stamps, const CkeSlot *slots, uint32_t count,
                         const CkeWireOperation *operation)
 {
@@ -209,6 +230,7 @@ static void send_blocks(const CkeStamps *stamps, const CkeSlot *slots, uint32_t 
                             .blocks_key = operation->blocks_key};
     CkeWireBlock batch[256]; /* the stack may be the program's */
     size_t filled = 0;
+    int64_t busy_ns = 0;
     Reading now = read_clocks();
     for (uint32_t block = 0; block < count; block++) {
         const CkeSlot *slot = &slots[block];
@@ -221,9 +243,11 @@ static void send_blocks(const CkeStamps *stamps, const CkeSlot *slots, uint32_t 
             };
         if (filled == sizeof batch / sizeof *batch || (filled > 0 && block + 1 == count)) {
             cke_guest_send_with_tail(&record, sizeof record, batch, filled * sizeof *batch);
-            filled = 0;
+            for (; filled > 0; filled--)
+                busy_ns += batch[filled - 1].end_ns - batch[filled - 1].start_ns;
         }
     }
+    warn_of_distortion(stamps, busy_ns);
 }
 
 /* Returns how many slots after the header hold blocks to send, and counts the rest as lost. */
