@@ -23,6 +23,10 @@ static const struct {
 
 static int choose_format(const char *name, const char *path)
 {
+    if (path && g_str_has_suffix(path, ".gz")) {
+        cke_say("export does not compress; leave out -o and add `| gzip >%s`", path);
+        return -1;
+    }
     if (name)
         return cke_options_choose("--format", name, FORMAT_NAMES);
     for (size_t i = 0; path && i < G_N_ELEMENTS(formats); i++) {

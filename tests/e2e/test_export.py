@@ -162,3 +162,10 @@ def test_a_trace_without_gpu_work(ckeprof):
     path = write(ckeprof, {"schemaVersion": 1, "traceEvents": []})
     assert csv_rows(ckeprof, path) == Timeline(ckeprof, path).events == []
     assert "no GPU work" in ckeprof.run("import", path, "-o", "t.ckeprof").stderr
+
+
+def test_a_gz_name_gets_no_plain_text(ckeprof):
+    trace = ckeprof.data / "h200-sm.ckeprof"
+    result = ckeprof.run("export", trace, "--format", "csv", "-o", "x.csv.gz", status=2)
+    assert "| gzip" in result.stderr
+    assert not (ckeprof.folder / "x.csv.gz").exists()
