@@ -14,7 +14,7 @@
 /* What recording adds to a launch. docs/causes.md says where these were measured. */
 enum {
     CUDA_TRACING_NS = 2300,
-    OPENCL_GPU_TRACING_NS = 9000,
+    OPENCL_GPU_TRACING_NS = 12500,
     OPENCL_CPU_TRACING_NS = 2000,
 };
 
