@@ -85,7 +85,7 @@ static bool plot(const Request *request, GError **error)
 {
     CkeMode mode = g_strcmp0(request->lanes, "sm") == 0 ? CKE_MODE_SMS : CKE_MODE_QUEUES;
     g_autoptr(GPtrArray) documents =
-        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_unref);
+        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
     for (char **path = request->paths; *path; path++) {
         CkeDocument *document = cke_document_open(*path, &request->filter, (CkeProgress){0}, error);
         if (!document)

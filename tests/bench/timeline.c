@@ -80,7 +80,7 @@ static CkeScene *open_scene(const char *path)
     if (!document)
         g_error("%s", error->message);
     g_autoptr(GPtrArray) documents =
-        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_unref);
+        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
     g_ptr_array_add(documents, document);
     CkeScene *scene = cke_scene_new(documents, "Sans");
     cke_layout_resize(scene, WIDTH, HEIGHT);

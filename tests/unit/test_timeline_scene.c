@@ -16,7 +16,7 @@ enum {
 static CkeScene *show(CkeBuilder *builder)
 {
     g_autoptr(GPtrArray) documents =
-        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_unref);
+        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
     g_ptr_array_add(documents, cke_document_new(cke_builder_load(builder), &(CkeFilter){0},
                                                 (CkeProgress){0}, NULL));
     CkeScene *scene = cke_scene_new(documents, "Sans");

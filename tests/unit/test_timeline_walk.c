@@ -113,7 +113,7 @@ static void test_walk(void)
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, SIZE, SIZE);
     for (unsigned round = 0; round < ROUNDS; round++) {
         g_autoptr(GPtrArray) documents =
-            g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_unref);
+            g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
         for (unsigned i = 0; i <= round % 2; i++) {
             CkeFilter filter = {.kernel = round % 3 == 0 ? "k" : NULL};
             CkeDocument *document =

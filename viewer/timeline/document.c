@@ -97,9 +97,8 @@ char *cke_selection_verdict(const CkeSelection *selection)
     return word_verdict(selection->trace, &total);
 }
 
-static void document_clear(void *data)
+static void document_clear(CkeDocument *document)
 {
-    CkeDocument *document = data;
     for (uint32_t i = 0; document->overlaps && i < document->trace->device_count; i++)
         cke_overlap_clear(&document->overlaps[i]);
     for (size_t i = 0; document->labels && i < 2 * (size_t)document->trace->string_count; i++)
@@ -119,7 +118,7 @@ static void document_clear(void *data)
 CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
                               GError **error)
 {
-    g_autoptr(CkeDocument) document = g_atomic_rc_box_new0(CkeDocument);
+    g_autoptr(CkeDocument) document = g_new0(CkeDocument, 1);
     document->trace = trace;
     g_autofree char *name = g_path_get_basename(trace->path);
     document->name = cke_text_printable(name);
@@ -153,14 +152,10 @@ CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkePro
     return trace ? cke_document_new(trace, filter, progress, error) : NULL;
 }
 
-CkeDocument *cke_document_ref(CkeDocument *document)
+void cke_document_free(CkeDocument *document)
 {
-    return g_atomic_rc_box_acquire(document);
-}
-
-void cke_document_unref(CkeDocument *document)
-{
-    g_atomic_rc_box_release_full(document, document_clear);
+    document_clear(document);
+    g_free(document);
 }
 
 CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress)

@@ -1,7 +1,6 @@
 /* An open trace with everything that is derived from it once.
  *
- * Opening and explaining take long, and may run on any thread. Documents are reference counted, so
- * that such a thread can outlive the window that started it. */
+ * Opening and explaining take long, and may run on any thread. */
 #pragma once
 
 #include "analysis/explain/explain.h"
@@ -45,9 +44,8 @@ CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkePro
 CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
                               GError **error);
 
-CkeDocument *cke_document_ref(CkeDocument *document);
-void cke_document_unref(CkeDocument *document);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeDocument, cke_document_unref)
+void cke_document_free(CkeDocument *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeDocument, cke_document_free)
 
 /* For the caller to store in the document. NULL when cancelled. */
 CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress);

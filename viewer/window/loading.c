@@ -100,7 +100,7 @@ static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
 {
     Load *load = data;
     g_autoptr(GPtrArray) documents =
-        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_unref);
+        g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
     for (; load->paths[load->done]; load->done++) {
         GError *error = NULL;
         CkeDocument *document = cke_document_open(load->paths[load->done], &load->filter,
