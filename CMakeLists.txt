@@ -34,7 +34,7 @@ endif()
 if(CKE_SANITIZE)
   set(sanitize -fsanitize=${CKE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitize}>")
-  add_link_options("$<$<LINK_LANGUAGE:C>:${sanitize}>")
+  add_link_options("$<HOST_LINK:${sanitize}>")
 endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME desktop)

@@ -25,8 +25,6 @@ if(CKE_HAVE_CUDA)
   target_link_options(ckeprof-probe-cuda PRIVATE -static-libstdc++ -static-libgcc)
   target_include_directories(ckeprof-probe-cuda SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
-  # It is linked as CUDA, but its C files are built with the sanitizers, if any.
-  target_link_options(ckeprof-probe-cuda PRIVATE ${sanitize})
   if(CKE_HAVE_SANITIZER)
     target_sources(ckeprof-probe-cuda PRIVATE ../cuda/sm/library.c)
     target_include_directories(ckeprof-probe-cuda SYSTEM PRIVATE ${CKE_SANITIZER_INCLUDE_DIR})
