@@ -33,15 +33,12 @@ def commands(block):
     return [line for line in found if not re.search(r"ckeprof (view|probe)|cuda-|\[|python", line)]
 
 
-def provide(ckeprof, name, has_ranges):
+def provide(ckeprof, name):
     """Makes an example's input, by its ending."""
     path = ckeprof.folder / name.replace("*", "0")
     if path.exists():
         return
-    if name.endswith(".ckeprof") and has_ranges:
-        training = ckeprof.data / "explain/training.ckeprof.gz"
-        path.write_bytes(gzip.decompress(training.read_bytes()))
-    elif name.endswith(".ckeprof"):
+    if name.endswith(".ckeprof"):
         shutil.copy(ckeprof.data / "h200-sm.ckeprof", path)
     elif name.endswith(".sqlite"):
         profiles.nsight(ckeprof, name=path.name)
@@ -67,7 +64,7 @@ def test_commands(ckeprof, block):
         words = shlex.split(command, comments=True)
         for before, word in zip(words, words[1:], strict=False):
             if before not in ("-o", ">"):
-                provide(ckeprof, word, "--range" in block)
+                provide(ckeprof, word)
         result = subprocess.run(
             command, shell=True, cwd=ckeprof.folder, env=env, capture_output=True, text=True
         )
