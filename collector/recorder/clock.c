@@ -67,7 +67,8 @@ static int64_t first_offset(const Bound *bounds, guint count)
     }
     if (lower_ns <= 0 && upper_ns >= 0 && upper_ns != INT64_MAX)
         return 0;
-    if (lower_ns == INT64_MIN)
+    /* Where drift has crossed the bounds, start low: a rise can be as steep as it needs to be. */
+    if (lower_ns == INT64_MIN || lower_ns > upper_ns)
         return upper_ns;
     return lower_ns + MIN(upper_ns / 2 - lower_ns / 2, MOST_FIRST_MARGIN_NS);
 }
@@ -103,6 +104,22 @@ static Knot last_knot(const CkeClock *clock)
     return g_array_index(clock->knots, Knot, clock->knots->len - 1);
 }
 
+/* The offset falls at half the clock's rate at most, so that time keeps rising. A large fall
+ * therefore begins before `latest_ns`, as far as the mapping is not final there. It begins as late
+ * as it can, which keeps it below the mapping that it replaces, and so within earlier bounds. */
+static Knot start_of_fall(const CkeClock *clock, int64_t latest_ns, Knot to)
+{
+    int64_t earliest_ns = clock->frozen_ns;
+    while (earliest_ns < latest_ns) {
+        Knot middle = knot_at(clock, latest_ns - (latest_ns - earliest_ns) / 2);
+        if (middle.offset_ns - (to.device_ns - middle.device_ns) / 2 <= to.offset_ns)
+            earliest_ns = middle.device_ns;
+        else
+            latest_ns = middle.device_ns - 1;
+    }
+    return knot_at(clock, earliest_ns);
+}
+
 /* Ramps to the bound from `after_ns`, up to which the earlier bounds hold. */
 static void honour(CkeClock *clock, const Bound *bound, int64_t after_ns)
 {
@@ -112,12 +129,9 @@ static void honour(CkeClock *clock, const Bound *bound, int64_t after_ns)
     Knot from = {MAX(after_ns, last.device_ns), last.offset_ns};
     Knot to = {MAX(bound->device_ns, from.device_ns + 1), bound->offset_ns + MARGIN_NS};
     if (bound->is_upper) {
-        /* The offset falls at half the clock's rate at most, so that time keeps rising. A large
-         * fall therefore begins earlier, as far as the mapping is not final there. */
-        int64_t fall_ns = MIN(last.offset_ns - bound->offset_ns, FIRST_FIT_NS) + MARGIN_NS;
-        from = knot_at(clock, CLAMP(to.device_ns - 4 * fall_ns, clock->frozen_ns, from.device_ns));
-        to.offset_ns =
-            MAX(bound->offset_ns - MARGIN_NS, from.offset_ns - (to.device_ns - from.device_ns) / 2);
+        to.offset_ns = bound->offset_ns - MARGIN_NS;
+        from = start_of_fall(clock, from.device_ns, to);
+        to.offset_ns = MAX(to.offset_ns, from.offset_ns - (to.device_ns - from.device_ns) / 2);
         if (to.offset_ns >= last.offset_ns)
             return;
     }

@@ -81,7 +81,7 @@ static void test_host_clock_is_kept(void)
 
 static void test_drift_is_followed(void)
 {
-    static const int64_t drifts_ppm[] = {-100, -7, 0, 3, 100};
+    static const int64_t drifts_ppm[] = {-3000, -100, -7, 0, 3, 100, 3000};
     for (guint32 i = 0; i < G_N_ELEMENTS(drifts_ppm); i++) {
         Device device = {1700000000 * SECOND, drifts_ppm[i]};
         g_assert_cmpint(simulate(device, 4000000, i), <, 20000);
@@ -130,6 +130,27 @@ static void test_contradictions_keep_the_order(void)
     }
 }
 
+/* Each fall comes too soon after the last for its size, so it has to begin before that one ended.
+ */
+static void test_a_fall_keeps_earlier_bounds(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(CkeClock) clock = cke_clock_new();
+    cke_clock_observe(clock, SECOND, HOST_START, HOST_START);
+    cke_clock_fit(clock);
+    int64_t device_ns[100] = {2 * SECOND};
+    int64_t latest_ns[100] = {HOST_START + SECOND - 300000};
+    for (int i = 1; i < 100; i++) {
+        device_ns[i] = device_ns[i - 1] + g_rand_int_range(random, 20000, 60000);
+        latest_ns[i] = latest_ns[i - 1] + g_rand_int_range(random, 0, 20000);
+    }
+    for (int i = 0; i < 100; i++)
+        cke_clock_observe(clock, device_ns[i], 0, latest_ns[i]);
+    cke_clock_fit(clock);
+    for (int i = 0; i < 100; i++)
+        g_assert_cmpint(cke_clock_map(clock, device_ns[i]), <=, latest_ns[i]);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -137,5 +158,6 @@ int main(int argc, char **argv)
     g_test_add_func("/clock/drift-is-followed", test_drift_is_followed);
     g_test_add_func("/clock/durations-are-exact", test_durations_are_exact_without_drift);
     g_test_add_func("/clock/contradictions-keep-the-order", test_contradictions_keep_the_order);
+    g_test_add_func("/clock/a-fall-keeps-earlier-bounds", test_a_fall_keeps_earlier_bounds);
     return g_test_run();
 }
