@@ -121,10 +121,10 @@ def test_programs_that_cannot_run(ckeprof, tmp_path, program, status, cause):
 
 
 def test_existing_preloads_and_layers_are_kept(ckeprof):
-    script = f"LD_PRELOAD=libm.so.6 OPENCL_LAYERS=/mine.so {ckeprof.path} printenv"
+    script = f"LD_PRELOAD=libz.so.1 OPENCL_LAYERS=/mine.so {ckeprof.path} printenv"
     lines = subprocess.check_output(script, shell=True, cwd=ckeprof.folder, text=True).splitlines()
     collector = ckeprof.build / "lib/ckeprof/libckeprof-collector.so"
-    assert f"LD_PRELOAD=libm.so.6:{collector}" in lines
+    assert f"LD_PRELOAD=libz.so.1:{collector}" in lines
     assert f"OPENCL_LAYERS=/mine.so:{collector}" in lines
 
 

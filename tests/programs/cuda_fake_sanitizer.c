@@ -4,6 +4,7 @@
  * Each argument is a step; `steps` lists them. Block N runs on SM N % 4. */
 #include "kernels/block_probe.h"
 #include "tests/programs/fake_sanitizer/library.h"
+#include "tests/programs/fork.h"
 
 #include <dlfcn.h>
 #include <generated_cuda_meta.h>
@@ -179,7 +180,7 @@ static void refuse_patches(uint32_t result)
 
 static void fork_and_exit(uint32_t exit_status)
 {
-    if (fork() == 0)
+    if (fork_safely() == 0)
         exit((int)exit_status);
     wait(NULL);
 }

@@ -320,7 +320,7 @@ static void load_cupti(void)
 
 static void fork_and_exit(void)
 {
-    if (fork() == 0)
+    if (fork_safely() == 0)
         exit(0);
     wait(NULL);
 }

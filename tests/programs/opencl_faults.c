@@ -1,4 +1,5 @@
 /* opencl_faults SCENARIO [ENDING]: launches "nop" in some awkward way, then ends as told. */
+#include "tests/programs/fork.h"
 #include "tests/programs/opencl/session.h"
 
 #include <malloc.h>
@@ -164,9 +165,9 @@ static void fork_with_work_in_flight(void)
     cl_event gate = clCreateUserEvent(session.context, NULL);
     session_launch(queue, session_kernel(&session, 1), gate, NULL);
     session_launch_many(&session, queue, LAUNCHES);
-    if (fork() == 0)
+    if (fork_safely() == 0)
         exit(0);
-    if (fork() == 0)
+    if (fork_safely() == 0)
         execl("/proc/self/exe", "child", "finish", NULL);
     while (wait(NULL) > 0)
         continue;
@@ -179,7 +180,7 @@ static void continue_in_child(void)
 {
     launch_and_finish();
     pid_t parent = getpid();
-    if (fork() != 0)
+    if (fork_safely() != 0)
         return;
     launch_and_finish();
     while (getppid() == parent)
