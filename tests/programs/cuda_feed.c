@@ -2,6 +2,8 @@
  * CUPTI's own structs through the library in fake_cuda/.
  *
  * Its arguments are steps, run in order. Times are microseconds after the start. */
+#include "tests/programs/fork.h"
+
 #include <cupti.h>
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
