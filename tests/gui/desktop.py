@@ -138,6 +138,11 @@ class Window:
             return self.state["dialogs"] == 0
 
         self.wait(accept)
+        self.leave_dialog()
+
+    def leave_dialog(self):
+        """A dialog takes all input until it is gone, which is some time after it was told to go."""
+        self.wait(lambda: self.state["dialogs"] == 0)
         self.move((640, 5))
 
     def place(self, lane, time_ms, depth=0.5):

@@ -216,7 +216,8 @@ def test_dark_theme(show):
 def test_shortcuts_and_quit(window):
     window.key("F1")
     window.move(window.shows("Zoom in at the pointer"))
+    assert window.state["dialogs"] == 1
     window.key("Escape")
-    window.move((640, 5))
+    window.leave_dialog()
     window.key("ctrl+q")
     assert window.process.wait(60) == 0

@@ -96,7 +96,7 @@ static void write_state(const CkeWindow *window, FILE *stream)
     unsigned dialogs = 0;
     for (const GList *top = tops; top; top = top->next) {
         write_texts(top->data, json);
-        dialogs += GTK_IS_DIALOG(top->data) && gtk_widget_get_mapped(top->data);
+        dialogs += gtk_window_get_modal(top->data) && gtk_widget_get_mapped(top->data);
     }
     cke_json_end_array(json);
     cke_json_integer(json, "dialogs", dialogs);
