@@ -9,7 +9,7 @@ static bool import_files(char **paths, const char *draft, GError **error)
     g_autoptr(CkeWriter) writer = cke_writer_create(draft, true, error);
     if (!writer)
         return false;
-    g_autoptr(CkeImport) import = cke_import_new(writer, NULL, NULL);
+    g_autoptr(CkeImport) import = cke_import_new(writer, (CkeProgress){0});
     for (char **path = paths; *path; path++) {
         g_autoptr(CkeSource) source = cke_source_open(*path, error);
         if (!source || !cke_import_add(import, source, error))

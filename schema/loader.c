@@ -52,9 +52,8 @@ static int64_t count_events(const Loader *loader)
 
 static bool report_progress(const Loader *loader)
 {
-    const CkeLoadOptions *options = loader->options;
     double fraction = (double)loader->rows_read / (double)MAX(loader->rows_expected, 1);
-    return !options->progress || options->progress(MIN(fraction, 1), options->progress_data);
+    return cke_progress_report(loader->options->progress, MIN(fraction, 1));
 }
 
 static bool read_row(void *data, CkeRow *row)
@@ -113,7 +112,7 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
         .index_operations =
             (loader.options->parts & CKE_LOAD_BLOCKS) && cke_scan_count(database, "block") > 0,
     };
-    if (loader.options->progress)
+    if (loader.options->progress.report)
         loader.rows_expected = count_events(&loader);
     bool loaded = load_tables(&loader, cke_catalogue_tables, error) &&
                   load_tables(&loader, cke_event_tables, error);

@@ -1,6 +1,7 @@
 /* Reads a trace into memory. Files come from other people, so nothing in them is trusted. */
 #pragma once
 
+#include "schema/progress.h"
 #include "schema/trace.h"
 
 #include <sqlite3.h>
@@ -15,9 +16,7 @@ typedef enum {
 
 typedef struct {
     unsigned parts; /* CkeLoadParts */
-    /* May be NULL. Called on the loading thread; returning false cancels. */
-    bool (*progress)(double fraction, void *data);
-    void *progress_data;
+    CkeProgress progress;
 } CkeLoadOptions;
 
 /* Reads a ckeprof trace or any format that we import, recognised by content. Never modifies it.

@@ -4,23 +4,9 @@
 /* Of the time that reading another profiler's file takes. */
 #define IMPORT_SHARE 0.9
 
-static bool report_importing(double fraction, void *data)
+static bool import_into(CkeWriter *writer, CkeSource *source, CkeProgress progress, GError **error)
 {
-    const CkeLoadOptions *options = data;
-    return options->progress(fraction * IMPORT_SHARE, options->progress_data);
-}
-
-static bool report_loading(double fraction, void *data)
-{
-    const CkeLoadOptions *options = data;
-    return options->progress(IMPORT_SHARE + fraction * (1 - IMPORT_SHARE), options->progress_data);
-}
-
-static bool import_into(CkeWriter *writer, CkeSource *source, CkeLoadOptions *options,
-                        GError **error)
-{
-    g_autoptr(CkeImport) import =
-        cke_import_new(writer, options->progress ? report_importing : NULL, options);
+    g_autoptr(CkeImport) import = cke_import_new(writer, progress);
     return cke_import_add(import, source, error) && cke_writer_finish(writer, error);
 }
 
@@ -28,10 +14,10 @@ static bool import_into(CkeWriter *writer, CkeSource *source, CkeLoadOptions *op
 static CkeTrace *open_foreign(CkeSource *source, CkeLoadOptions options, GError **error)
 {
     g_autoptr(CkeWriter) writer = cke_writer_create_in_memory();
-    if (!import_into(writer, source, &options, error))
+    if (!import_into(writer, source, cke_progress_part(options.progress, 0, IMPORT_SHARE), error))
         return NULL;
-    CkeLoadOptions loading = {options.parts, options.progress ? report_loading : NULL, &options};
-    return cke_trace_load_database(cke_writer_database(writer), source->path, &loading, error);
+    options.progress = cke_progress_part(options.progress, IMPORT_SHARE, 1);
+    return cke_trace_load_database(cke_writer_database(writer), source->path, &options, error);
 }
 
 CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error)

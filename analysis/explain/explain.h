@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "schema/progress.h"
 
 typedef enum {
     CKE_CAUSE_NONE, /* it started as soon as it was launched */
@@ -106,13 +107,11 @@ typedef struct {
     uint32_t device_count;
 } CkeExplanation;
 
-/* Every member may be NULL. */
 typedef struct {
-    /* Which operations count towards findings. The dependency graph stays whole. */
+    /* Which operations count towards findings, or NULL for all. The dependency graph stays whole.
+     */
     const CkeSelection *selection;
-    /* Called on the explaining thread; returning false cancels. */
-    bool (*progress)(double fraction, void *data);
-    void *progress_data;
+    CkeProgress progress;
 } CkeExplainOptions;
 
 /* `options` may be NULL. Returns NULL only when cancelled. */

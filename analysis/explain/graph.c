@@ -170,8 +170,7 @@ int64_t cke_graph_load_ns(const CkeGraph *graph, uint32_t call)
 
 bool cke_graph_continue(CkeGraph *graph, size_t step)
 {
-    const CkeExplainOptions *options = graph->options;
-    if (step % STEPS_BETWEEN_REPORTS == 0 && options->progress && !graph->cancelled)
-        graph->cancelled = !options->progress(graph->done, options->progress_data);
+    if (step % STEPS_BETWEEN_REPORTS == 0 && !graph->cancelled)
+        graph->cancelled = !cke_progress_report(graph->options->progress, graph->done);
     return !graph->cancelled;
 }

@@ -287,7 +287,7 @@ static bool feed(Parser *parser, yajl_handle handle, CkeImport *import, CkeSourc
             parser->limit = "a JSON value of more than 16 MiB";
             return refuse(parser, handle, source->path, line, error);
         }
-        if (!cke_import_report(import, cke_source_fraction(source))) {
+        if (!cke_progress_report(import->progress, cke_source_fraction(source))) {
             g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED,
                         "reading %s was cancelled", source->path);
             return false;

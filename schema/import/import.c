@@ -6,13 +6,12 @@ typedef struct {
     uint64_t fingerprint;
 } File;
 
-CkeImport *cke_import_new(CkeWriter *writer, CkeImportProgress progress, void *progress_data)
+CkeImport *cke_import_new(CkeWriter *writer, CkeProgress progress)
 {
     CkeImport *import = g_new(CkeImport, 1);
     *import = (CkeImport){
         .writer = writer,
         .progress = progress,
-        .progress_data = progress_data,
         .text = g_string_chunk_new(1 << 16),
         .files = g_array_new(FALSE, FALSE, sizeof(File)),
         .call_names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
@@ -34,11 +33,6 @@ void cke_import_free(CkeImport *import)
     g_clear_error(&import->error);
     g_free(import->waits.items);
     g_free(import);
-}
-
-bool cke_import_report(CkeImport *import, double fraction)
-{
-    return !import->progress || import->progress(fraction, import->progress_data);
 }
 
 void cke_import_notice(CkeImport *import, const char *format, ...)

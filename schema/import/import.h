@@ -5,15 +5,13 @@
 #pragma once
 
 #include "schema/import/source.h"
+#include "schema/progress.h"
 #include "schema/writer.h"
 
 typedef struct CkeImport CkeImport;
 
-/* Returning false cancels. The fraction is that of the current file. */
-typedef bool (*CkeImportProgress)(double fraction, void *data);
-
-/* Borrows the writer, which the caller finishes. `progress` may be NULL. */
-CkeImport *cke_import_new(CkeWriter *writer, CkeImportProgress progress, void *progress_data);
+/* Borrows the writer, which the caller finishes. */
+CkeImport *cke_import_new(CkeWriter *writer, CkeProgress progress);
 void cke_import_free(CkeImport *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeImport, cke_import_free)
 

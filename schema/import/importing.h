@@ -56,8 +56,7 @@ typedef struct {
 
 struct CkeImport {
     CkeWriter *writer;
-    CkeImportProgress progress;
-    void *progress_data;
+    CkeProgress progress;
     GStringChunk *text;
     GError *error; /* the first, of functions that return none */
 
@@ -92,7 +91,6 @@ bool cke_import_pytorch(CkeImport *import, CkeSource *source, GError **error);
 /* import.c */
 
 bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **error);
-bool cke_import_report(CkeImport *import, double fraction);
 void cke_import_notice(CkeImport *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* On the trace's clock. What overflows becomes a time that the writer counts as impossible. */

@@ -34,7 +34,7 @@ static bool read_row(void *data, CkeRow *row)
     if (reader->rows_read++ % ROWS_PER_REPORT != 0)
         return true;
     double fraction = (double)reader->rows_read / (double)MAX(reader->rows_expected, 1);
-    return cke_import_report(reader->nsight.import, MIN(fraction, 1));
+    return cke_progress_report(reader->nsight.import->progress, MIN(fraction, 1));
 }
 
 static bool read_tables(Reader *reader, const CkeNsightTable *tables, GError **error)
@@ -78,7 +78,7 @@ bool cke_import_nsight(CkeImport *import, CkeSource *source, GError **error)
         .command = command,
         .environment = environment,
     };
-    if (import->progress)
+    if (import->progress.report)
         reader.rows_expected = count_rows(source->database, cke_nsight_context_tables) +
                                count_rows(source->database, cke_nsight_event_tables);
     bool read = read_tables(&reader, cke_nsight_context_tables, error) &&

@@ -302,7 +302,7 @@ static void test_cancel_and_select(Fixture *fixture, G_GNUC_UNUSED const void *d
     for (int calls = 1; calls <= 4; calls++) {
         int left = calls;
         g_assert_null(cke_explain(
-            fixture->trace, &(CkeExplainOptions){.progress = refuse, .progress_data = &left}));
+            fixture->trace, &(CkeExplainOptions){.progress = {.report = refuse, .data = &left}}));
     }
     CkeSelection last = {fixture->trace, {US(3500), US(5000)}, NULL};
     g_autoptr(CkeExplanation) selected =

@@ -213,7 +213,9 @@ static void test_cancel(void)
         CKE_KERNEL(builder, queue, "k", i, i + 1);
     double last = 0;
     g_autoptr(GError) error = NULL;
-    g_assert_null(load(builder, &(CkeLoadOptions){CKE_LOAD_ALL, cancel_past_half, &last}, &error));
+    g_assert_null(load(builder,
+                       &(CkeLoadOptions){CKE_LOAD_ALL, {.report = cancel_past_half, .data = &last}},
+                       &error));
     g_assert_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED);
     g_assert_cmpfloat_with_epsilon(last, 0.65, 0.01);
 }

@@ -143,7 +143,7 @@ static void test_cancel(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     g_autoptr(GError) error = NULL;
     g_assert_null(cke_document_new(untidy_trace(random), &(CkeFilter){0},
-                                   (CkeProgress){refuse, NULL}, &error));
+                                   (CkeProgress){.report = refuse}, &error));
     g_assert_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED);
 }
 

@@ -12,21 +12,6 @@ enum {
 /* The share of opening that reading the file takes. */
 static const double reading_share = 0.8;
 
-static bool report(CkeProgress progress, double fraction)
-{
-    return !progress.report || progress.report(fraction, progress.data);
-}
-
-static bool report_reading(double fraction, void *progress)
-{
-    return report(*(CkeProgress *)progress, fraction * reading_share);
-}
-
-static bool report_sorting(double fraction, void *progress)
-{
-    return report(*(CkeProgress *)progress, reading_share + fraction * (1 - reading_share));
-}
-
 static void widen(CkeInterval *interval, int64_t start_ns, int64_t end_ns)
 {
     interval->start_ns = MIN(interval->start_ns, start_ns);
@@ -97,24 +82,6 @@ char *cke_selection_verdict(const CkeSelection *selection)
     return word_verdict(selection->trace, &total);
 }
 
-static void document_clear(CkeDocument *document)
-{
-    for (uint32_t i = 0; document->overlaps && i < document->trace->device_count; i++)
-        cke_overlap_clear(&document->overlaps[i]);
-    for (size_t i = 0; document->labels && i < 2 * (size_t)document->trace->string_count; i++)
-        g_free(document->labels[i]);
-    g_clear_pointer(&document->explanation, cke_explanation_free);
-    g_clear_pointer(&document->sections, g_ptr_array_unref);
-    g_strfreev(document->warnings);
-    cke_selection_clear(&document->selection);
-    g_free(document->labels);
-    g_free(document->overlaps);
-    g_free(document->shape_ns);
-    g_free(document->verdict);
-    g_free(document->name);
-    cke_trace_free(document->trace);
-}
-
 CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
                               GError **error)
 {
@@ -124,7 +91,7 @@ CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgr
     document->name = cke_text_printable(name);
     if (!cke_filter_select(filter, trace, &document->selection, error))
         return NULL;
-    document->sections = cke_sections_new(&document->selection, report_sorting, &progress);
+    document->sections = cke_sections_new(&document->selection, progress);
     if (!document->sections) {
         g_set_error_literal(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED, "cancelled");
         return NULL;
@@ -147,23 +114,34 @@ CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgr
 CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkeProgress progress,
                                GError **error)
 {
-    CkeLoadOptions options = {CKE_LOAD_ALL, report_reading, &progress};
+    CkeLoadOptions options = {CKE_LOAD_ALL, cke_progress_part(progress, 0, reading_share)};
     CkeTrace *trace = cke_trace_open(path, &options, error);
-    return trace ? cke_document_new(trace, filter, progress, error) : NULL;
+    CkeProgress rest = cke_progress_part(progress, reading_share, 1);
+    return trace ? cke_document_new(trace, filter, rest, error) : NULL;
 }
 
 void cke_document_free(CkeDocument *document)
 {
-    document_clear(document);
+    for (uint32_t i = 0; document->overlaps && i < document->trace->device_count; i++)
+        cke_overlap_clear(&document->overlaps[i]);
+    for (size_t i = 0; document->labels && i < 2 * (size_t)document->trace->string_count; i++)
+        g_free(document->labels[i]);
+    g_clear_pointer(&document->explanation, cke_explanation_free);
+    g_clear_pointer(&document->sections, g_ptr_array_unref);
+    g_strfreev(document->warnings);
+    cke_selection_clear(&document->selection);
+    g_free(document->labels);
+    g_free(document->overlaps);
+    g_free(document->shape_ns);
+    g_free(document->verdict);
+    g_free(document->name);
+    cke_trace_free(document->trace);
     g_free(document);
 }
 
 CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress)
 {
-    CkeExplainOptions options = {.selection = &document->selection,
-                                 .progress = progress.report,
-                                 .progress_data = progress.data};
-    return cke_explain(document->trace, &options);
+    return cke_explain(document->trace, &(CkeExplainOptions){&document->selection, progress});
 }
 
 /* Only a kernel's name is a C++ signature, and the same string can name a range too. */

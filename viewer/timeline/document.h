@@ -31,12 +31,6 @@ typedef struct {
     char **labels;
 } CkeDocument;
 
-/* Called on the working thread; returning false cancels. */
-typedef struct {
-    bool (*report)(double fraction, void *data); /* may be NULL */
-    void *data;
-} CkeProgress;
-
 CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkeProgress progress,
                                GError **error);
 

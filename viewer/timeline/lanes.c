@@ -278,8 +278,7 @@ static CkeSection *add_device(GPtrArray *sections, const CkeSelection *selection
     return section;
 }
 
-GPtrArray *cke_sections_new(const CkeSelection *selection,
-                            bool (*proceed)(double fraction, void *data), void *data)
+GPtrArray *cke_sections_new(const CkeSelection *selection, CkeProgress progress)
 {
     CkeSelection whole = *selection;
     whole.window = CKE_ALL_TIME;
@@ -287,10 +286,10 @@ GPtrArray *cke_sections_new(const CkeSelection *selection,
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
     add_host(sections, whole.trace);
     for (uint32_t device = 0; device < device_count; device++) {
-        if (!proceed((device + 0.25) / device_count, data))
+        if (!cke_progress_report(progress, (device + 0.25) / device_count))
             return NULL;
         CkeSection *section = add_device(sections, &whole, device);
-        if (!proceed((device + 0.75) / device_count, data))
+        if (!cke_progress_report(progress, (device + 0.75) / device_count))
             return NULL;
         if (section)
             add_sms(section, &whole);

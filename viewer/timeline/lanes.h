@@ -3,6 +3,7 @@
  * Lanes borrow the trace, never change once built, and know nothing of pixels. */
 #pragma once
 
+#include "schema/progress.h"
 #include "viewer/timeline/levels.h"
 #include "viewer/timeline/residency.h"
 #include "viewer/timeline/strip.h"
@@ -59,10 +60,9 @@ typedef struct {
     unsigned most_blocks;              /* on one SM at once */
 } CkeSection;
 
-/* An array of CkeSection for the chosen operations, whatever the selection's window. `proceed` is
- * asked between the steps; when it says no, the result is NULL. */
-GPtrArray *cke_sections_new(const CkeSelection *selection,
-                            bool (*proceed)(double fraction, void *data), void *data);
+/* An array of CkeSection for the chosen operations, whatever the selection's window. NULL when
+ * cancelled. */
+GPtrArray *cke_sections_new(const CkeSelection *selection, CkeProgress progress);
 
 CkeStripSource cke_item_source(const CkeTrace *trace, CkeItemKind kind);
 

@@ -11,8 +11,7 @@ typedef struct {
     GCancellable *cancellable;
     char **paths;
     CkeFilter filter;
-    unsigned done; /* of the paths */
-    int progress;  /* atomic, in PROGRESS_STEPS */
+    int progress; /* atomic, in PROGRESS_STEPS */
     unsigned timer;
 } Load;
 
@@ -45,8 +44,8 @@ static void explain_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *dat
     g_autoptr(GPtrArray) explanations =
         g_ptr_array_new_with_free_func((GDestroyNotify)cke_explanation_free);
     for (unsigned i = 0; i < documents->len; i++) {
-        CkeExplanation *explanation =
-            cke_document_explain(documents->pdata[i], (CkeProgress){goes_on, cancellable});
+        CkeExplanation *explanation = cke_document_explain(
+            documents->pdata[i], (CkeProgress){.report = goes_on, .data = cancellable});
         if (!explanation)
             break;
         g_ptr_array_add(explanations, explanation);
@@ -81,8 +80,7 @@ static void start_explaining(CkeWindow *window)
 static bool note_progress(double fraction, void *data)
 {
     Load *load = data;
-    g_atomic_int_set(&load->progress,
-                     (int)(PROGRESS_STEPS * (load->done + fraction) / g_strv_length(load->paths)));
+    g_atomic_int_set(&load->progress, (int)(PROGRESS_STEPS * fraction));
     return goes_on(fraction, load->cancellable);
 }
 
@@ -101,10 +99,12 @@ static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
     Load *load = data;
     g_autoptr(GPtrArray) documents =
         g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
-    for (; load->paths[load->done]; load->done++) {
+    CkeProgress progress = {.report = note_progress, .data = load};
+    double count = g_strv_length(load->paths);
+    for (unsigned i = 0; load->paths[i]; i++) {
         GError *error = NULL;
-        CkeDocument *document = cke_document_open(load->paths[load->done], &load->filter,
-                                                  (CkeProgress){note_progress, load}, &error);
+        CkeProgress part = cke_progress_part(progress, i / count, (i + 1) / count);
+        CkeDocument *document = cke_document_open(load->paths[i], &load->filter, part, &error);
         if (!document) {
             g_task_return_error(task, error);
             return;
