@@ -1,5 +1,7 @@
 #include "analysis/sweep.h"
 
+#include "analysis/heap.h"
+
 /* The processor's own prefetching stops at the end of each page. */
 #define PREFETCHED 32
 
@@ -36,35 +38,27 @@ static void grow(CkeSweep *sweep)
         sweep->running[i] = (CkeRunning){.slot = (uint32_t)i};
 }
 
+static inline bool ends_earlier(CkeRunning first, CkeRunning second)
+{
+    return first.end_ns < second.end_ns;
+}
+
+CKE_DEFINE_HEAP(running, CkeRunning, ends_earlier)
+
 /* Returns its slot. */
 static uint32_t push(CkeSweep *sweep, uint32_t operation, int64_t end_ns)
 {
     if (sweep->running_count == sweep->capacity)
         grow(sweep);
-    CkeRunning *heap = sweep->running;
-    size_t at = sweep->running_count++;
-    uint32_t slot = heap[at].slot;
-    for (; at > 0 && heap[(at - 1) / 2].end_ns > end_ns; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = (CkeRunning){end_ns, operation, slot};
+    uint32_t slot = sweep->running[sweep->running_count].slot;
+    running_insert(sweep->running, sweep->running_count++, (CkeRunning){end_ns, operation, slot});
     return slot;
 }
 
 static CkeRunning pop(CkeSweep *sweep)
 {
-    CkeRunning *heap = sweep->running;
-    CkeRunning earliest = heap[0];
-    size_t count = --sweep->running_count;
-    size_t at = 0;
-    for (size_t child = 1; child < count; child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1].end_ns < heap[child].end_ns;
-        if (heap[count].end_ns <= heap[child].end_ns)
-            break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = heap[count];
-    heap[count] = earliest;
+    CkeRunning earliest = running_remove(sweep->running, sweep->running_count--);
+    sweep->running[sweep->running_count] = earliest;
     return earliest;
 }
 

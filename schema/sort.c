@@ -78,6 +78,12 @@ void cke_sort_by_start(void *items, size_t count, size_t item_size)
     g_free(sort.spare);
 }
 
+size_t cke_sort_count_below(const void *items, size_t count, size_t item_size, int64_t key)
+{
+    Sort sort = {.items = (char *)items, .item_size = item_size};
+    return key == INT64_MIN ? 0 : first_above(&sort, 0, count, key - 1);
+}
+
 const void *cke_sort_find(const void *items, size_t count, size_t item_size, int64_t key)
 {
     Sort sort = {.items = (char *)items, .item_size = item_size};

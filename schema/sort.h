@@ -8,5 +8,8 @@
 /* Stable. Each item's first member is the int64_t key. */
 void cke_sort_by_start(void *items, size_t count, size_t item_size);
 
+/* How many of the sorted items have a key below this one. */
+size_t cke_sort_count_below(const void *items, size_t count, size_t item_size, int64_t key);
+
 /* The last of the sorted items that has this key, or NULL. */
 const void *cke_sort_find(const void *items, size_t count, size_t item_size, int64_t key);

@@ -56,7 +56,7 @@ static void describe_device(CkeGraph *graph, CkeDeviceExplanation *explained)
     explained->sliced_ns = model->sliced_ns;
     explained->inconsistent = model->inconsistent;
     for (uint32_t i = 0; i < device->operation_count; i++)
-        explained->waited_ns = cke_add_durations(
+        explained->waited_ns = cke_saturating_add(
             explained->waited_ns, graph->waits[device->first_operation + i].waited_ns);
     explained->waited_ns = MAX(explained->waited_ns, explained->unexplained_ns);
     if (device->operation_count)
@@ -139,6 +139,13 @@ CkeExplanation *cke_explain(const CkeTrace *trace, const CkeExplainOptions *opti
             cke_wording_fill(graph, device, &device->findings[place]);
     }
     return g_steal_pointer(&explanation);
+}
+
+uint32_t cke_wait_blocker_name(const CkeTrace *trace, const CkeWait *wait)
+{
+    if (wait->blocker_kind == CKE_BLOCKER_OPERATION)
+        return trace->shapes[trace->operations[wait->blocker].shape].name;
+    return wait->blocker_kind == CKE_BLOCKER_CALL ? trace->calls[wait->blocker].name : CKE_NONE;
 }
 
 void cke_explanation_free(CkeExplanation *explanation)

@@ -120,6 +120,9 @@ CkeExplanation *cke_explain(const CkeTrace *trace, const CkeExplainOptions *opti
 void cke_explanation_free(CkeExplanation *explanation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeExplanation, cke_explanation_free)
 
+/* The string that names what was waited for, or CKE_NONE. */
+uint32_t cke_wait_blocker_name(const CkeTrace *trace, const CkeWait *wait);
+
 /* "default-stream", as in JSON. */
 const char *cke_cause_name(CkeCause cause);
 

@@ -1,7 +1,6 @@
 #include "analysis/explain/findings.h"
 
 #include "analysis/occupancy.h"
-#include "analysis/overlap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,26 +50,18 @@ static int compare_waiters(const void *first, const void *second)
     return one->name < other->name ? -1 : 1;
 }
 
-static uint32_t blocker_name(const CkeGraph *graph, uint32_t index)
-{
-    const CkeTrace *trace = graph->trace;
-    const CkeWait *wait = &graph->waits[index];
-    if (wait->blocker_kind == CKE_BLOCKER_OPERATION)
-        return trace->shapes[trace->operations[wait->blocker].shape].name;
-    return wait->blocker_kind == CKE_BLOCKER_CALL ? trace->calls[wait->blocker].name : CKE_NONE;
-}
-
 static void name_waiters(const CkeGraph *graph, uint32_t device, CkeFinding *finding)
 {
     const CkeTrace *trace = graph->trace;
     CkeSelection selection = selection_of(graph);
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) names = g_array_new(FALSE, TRUE, sizeof(CkeWaiters));
+    uint32_t worst_blocker = cke_wait_blocker_name(trace, &graph->waits[finding->worst_operation]);
     for (uint32_t i = 0; (i = cke_selection_next(&selection, device, i)) != CKE_NONE; i++) {
         if (counted_cause(graph, i) != finding->cause)
             continue;
         finding->several_blockers |=
-            blocker_name(graph, i) != blocker_name(graph, finding->worst_operation);
+            cke_wait_blocker_name(trace, &graph->waits[i]) != worst_blocker;
         uint32_t name = trace->shapes[trace->operations[i].shape].name;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(name)));
         if (!place) {
@@ -79,7 +70,7 @@ static void name_waiters(const CkeGraph *graph, uint32_t device, CkeFinding *fin
         }
         CkeWaiters *waiters = &g_array_index(names, CkeWaiters, place - 1);
         *waiters = (CkeWaiters){name, waiters->operations + 1,
-                                cke_add_durations(waiters->waited_ns, graph->waits[i].waited_ns)};
+                                cke_saturating_add(waiters->waited_ns, graph->waits[i].waited_ns)};
     }
     g_array_sort(names, compare_waiters);
     finding->name_count = MIN(names->len, CKE_FINDING_MOST_NAMES);
@@ -140,9 +131,9 @@ static void tally(const CkeGraph *graph, uint32_t device, CkeFinding *findings)
             wait->waited_ns > graph->waits[finding->worst_operation].waited_ns)
             finding->worst_operation = i;
         finding->transfers += graph->trace->operations[i].kind != CKE_KIND_KERNEL;
-        finding->waited_ns = cke_add_durations(finding->waited_ns, wait->waited_ns);
+        finding->waited_ns = cke_saturating_add(finding->waited_ns, wait->waited_ns);
         if (!wait->proven)
-            doubted_ns[cause] = cke_add_durations(doubted_ns[cause], wait->waited_ns);
+            doubted_ns[cause] = cke_saturating_add(doubted_ns[cause], wait->waited_ns);
     }
     for (CkeCause cause = 0; cause < CKE_CAUSE_COUNT; cause++) {
         findings[cause].cause = cause;

@@ -26,8 +26,8 @@ static void sum_loads(CkeGraph *graph)
         const CkeOverhead *overhead = &graph->trace->overheads[i];
         if (overhead->kind == CKE_OVERHEAD_TRACER || overhead->call == CKE_NONE)
             continue;
-        int64_t sum_ns = cke_add_durations(cke_graph_load_ns(graph, overhead->call),
-                                           MAX(overhead->end_ns - overhead->start_ns, 1));
+        int64_t sum_ns = cke_saturating_add(cke_graph_load_ns(graph, overhead->call),
+                                            MAX(overhead->end_ns - overhead->start_ns, 1));
         g_hash_table_insert(graph->load_ns, GUINT_TO_POINTER(overhead->call),
                             g_memdup2(&sum_ns, sizeof sum_ns));
     }
@@ -46,7 +46,7 @@ CkeGraph *cke_graph_new(const CkeTrace *trace, const CkeExplainOptions *options,
         .shares = g_new(float, count),
         .devices = g_new0(CkeDeviceModel, trace->device_count),
         .points = g_array_new(FALSE, FALSE, sizeof(CkePoint)),
-        .edges = g_array_new(FALSE, FALSE, sizeof(CkeEdge)),
+        .edges = g_array_new(FALSE, FALSE, sizeof(CkeGraphEdge)),
         .first_edges = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), count),
         .load_ns = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
@@ -87,7 +87,7 @@ uint32_t cke_graph_add_point(CkeGraph *graph, int64_t issue_ns, int64_t end_ns)
     return graph->first_edges->len - 1;
 }
 
-void cke_graph_add_edge(CkeGraph *graph, uint32_t source, CkeEdge edge)
+void cke_graph_add_edge(CkeGraph *graph, uint32_t source, CkeGraphEdge edge)
 {
     uint32_t *first = &g_array_index(graph->first_edges, uint32_t, source);
     if (edge.kind == CKE_EDGE_START)
@@ -112,7 +112,7 @@ void cke_graph_join(CkeGraph *graph, uint32_t source, uint32_t *join, CkeCause c
         return;
     if (*join == CKE_NONE)
         *join = cke_graph_add_point(graph, CKE_LONG_AGO_NS, CKE_LONG_AGO_NS);
-    cke_graph_add_edge(graph, source, (CkeEdge){.target = *join, .cause = cause});
+    cke_graph_add_edge(graph, source, (CkeGraphEdge){.target = *join, .cause = cause});
 
     CkePoint arrival = cke_graph_describe(graph, source);
     CkePoint *point = cke_graph_point(graph, *join);
@@ -134,7 +134,7 @@ uint32_t cke_graph_both(CkeGraph *graph, uint32_t first, uint32_t second)
     return both;
 }
 
-bool cke_graph_depend(CkeGraph *graph, uint32_t source, CkeEdge edge)
+bool cke_graph_depend(CkeGraph *graph, uint32_t source, CkeGraphEdge edge)
 {
     if (source == CKE_NONE)
         return true;

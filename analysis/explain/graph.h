@@ -12,12 +12,19 @@
 #pragma once
 
 #include "analysis/explain/explain.h"
+#include "analysis/overlap.h"
 
 /* Before every time of a trace, and still safe to subtract from one. */
 #define CKE_LONG_AGO_NS (-CKE_TIME_LIMIT_NS)
 
 /* A wait below this is the hardware passing work on, and never needs a cause. */
 #define CKE_HANDOVER_NS 5000
+
+/* A hold of the host is the cause of a wait, unless something else took this many times as long. */
+#define CKE_HOLD_WEIGHT 4
+
+/* Sums of shares of a device that differ by less than this are equal. */
+#define CKE_ROUNDING 1e-4
 
 typedef enum {
     CKE_EDGE_END,   /* the target follows the end of the source */
@@ -42,7 +49,7 @@ typedef struct {
     uint8_t cause;    /* removing this CkeCause removes the edge */
     uint8_t also;     /* and so does removing this one */
     uint8_t latency;  /* CkeLatency */
-} CkeEdge;
+} CkeGraphEdge;
 
 typedef struct {
     int64_t issue_ns; /* when its call began; CKE_LONG_AGO_NS without one */
@@ -116,7 +123,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeGraph, cke_graph_free)
 /* Returns its node. Pointers to points do not survive this. */
 uint32_t cke_graph_add_point(CkeGraph *graph, int64_t issue_ns, int64_t end_ns);
 
-void cke_graph_add_edge(CkeGraph *graph, uint32_t source, CkeEdge edge);
+void cke_graph_add_edge(CkeGraph *graph, uint32_t source, CkeGraphEdge edge);
 
 /* The point `*join`, created if CKE_NONE, completes no sooner than `source`, if there is one. */
 void cke_graph_join(CkeGraph *graph, uint32_t source, uint32_t *join, CkeCause cause);
@@ -126,7 +133,7 @@ uint32_t cke_graph_both(CkeGraph *graph, uint32_t first, uint32_t second);
 
 /* The operation `edge.target` waits for `source`, which becomes its blocker if it is the last so
  * far. Returns false, and adds nothing, when the operation started too early for that. */
-bool cke_graph_depend(CkeGraph *graph, uint32_t source, CkeEdge edge);
+bool cke_graph_depend(CkeGraph *graph, uint32_t source, CkeGraphEdge edge);
 
 /* What a node stands for, as a point. */
 CkePoint cke_graph_describe(const CkeGraph *graph, uint32_t node);
@@ -163,10 +170,4 @@ static inline bool cke_is_data_flow(const CkeOperation *first, const CkeOperatio
 {
     return (first->kind == CKE_KIND_H2D && second->kind == CKE_KIND_KERNEL) ||
            (first->kind == CKE_KIND_KERNEL && second->kind == CKE_KIND_D2H);
-}
-
-/* A sum of durations, which stops growing instead of overflowing. */
-static inline int64_t cke_add_durations(int64_t first_ns, int64_t second_ns)
-{
-    return first_ns > INT64_MAX - second_ns ? INT64_MAX : first_ns + second_ns;
 }

@@ -1,5 +1,7 @@
 #include "analysis/explain/holds.h"
 
+#include "schema/sort.h"
+
 #include <string.h>
 
 enum {
@@ -105,17 +107,10 @@ void cke_holds_free(CkeHolds *holds)
 
 static int64_t stalled_until(const GArray *stalls, int64_t time_ns)
 {
-    guint low = 0;
-    for (guint high = stalls->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(stalls, Stall, middle).interval.start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
+    size_t begun = cke_sort_count_below(stalls->data, stalls->len, sizeof(Stall), time_ns);
+    if (begun == 0)
         return 0;
-    const Stall *stall = &g_array_index(stalls, Stall, low - 1);
+    const Stall *stall = &g_array_index(stalls, Stall, begun - 1);
     return stall->earlier_ns + (MIN(time_ns, stall->interval.end_ns) - stall->interval.start_ns);
 }
 
@@ -208,7 +203,7 @@ CkeHold cke_holds_during(const CkeHolds *holds, const CkeIssue *issue)
         hold.proven = false;
     } else if (sat_through) {
         /* Other profilers do not record the environment. */
-        bool may_be_set = g_str_equal(device->api, "cuda") && !cke_trace_meta(trace, "mode");
+        bool may_be_set = g_str_equal(device->api, "cuda") && cke_trace_is_imported(trace);
         hold.cause = may_be_set && operation->kind == CKE_KIND_KERNEL ? CKE_CAUSE_LAUNCH_BLOCKING
                                                                       : CKE_CAUSE_BLOCKING_CALL;
         hold.proven = false;
@@ -285,7 +280,7 @@ static bool seems_to_load(CkeHolds *holds, const CkeIssue *issue)
     bool first = !*launched;
     *launched = true;
     return first && own_duration_ns(holds, call_of(holds, issue)) >= SHORTEST_LOADING_LAUNCH_NS &&
-           !cke_trace_meta(trace, "mode");
+           cke_trace_is_imported(trace);
 }
 
 CkeHold cke_holds_before(CkeHolds *holds, const CkeIssue *issue, uint32_t last_launched)

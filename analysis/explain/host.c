@@ -9,8 +9,6 @@ enum {
     DEEP_BACKLOG = 512,
     /* A longer launch call may have been blocked by something that the trace does not show. */
     LONGEST_FREE_LAUNCH_NS = 1000000,
-    /* A hold is the cause unless the time after it is this many times as long. */
-    HOLD_WEIGHT = 4,
 };
 
 /* What has happened on a thread since its last launch. */
@@ -60,13 +58,14 @@ static void run_to(CkeGraph *graph, const Thread *thread, uint32_t node)
     if (thread->anchor != CKE_NONE)
         cke_graph_add_edge(
             graph, thread->anchor,
-            (CkeEdge){.target = node, .kind = CKE_EDGE_HOST, .latency = CKE_LATENCY_LAUNCH});
+            (CkeGraphEdge){.target = node, .kind = CKE_EDGE_HOST, .latency = CKE_LATENCY_LAUNCH});
 }
 
 static bool slept_through_hold(const Thread *thread, const Thread *other, const CkeCall *call)
 {
     return thread->last_return_ns <= other->stretch.since_ns &&
-           call->start_ns - other->last_return_ns < other->stretch.longest.held_ns / HOLD_WEIGHT;
+           call->start_ns - other->last_return_ns <
+               other->stretch.longest.held_ns / CKE_HOLD_WEIGHT;
 }
 
 /* Locks between threads are not in the trace, but taking turns shows: PyTorch's backward pass, for
@@ -90,7 +89,7 @@ static Thread *take_turn(Walk *walk, const CkeCall *call)
 
     uint32_t point = cke_graph_add_point(graph, call->start_ns, call->start_ns);
     if (thread->anchor != CKE_NONE)
-        cke_graph_add_edge(graph, thread->anchor, (CkeEdge){.target = point});
+        cke_graph_add_edge(graph, thread->anchor, (CkeGraphEdge){.target = point});
     thread->anchor = point;
     thread->stretch = woken ? other->stretch : stretch_from(call->start_ns);
     if (woken) {
@@ -111,7 +110,7 @@ static CkePoint *add_return(CkeGraph *graph, Thread *thread, const CkeCall *call
     if (hold.awaited != CKE_NONE) {
         CkeEdgeKind kind = hold.until_start ? CKE_EDGE_START : CKE_EDGE_END;
         cke_graph_add_edge(graph, hold.awaited,
-                           (CkeEdge){.target = node, .kind = kind, .cause = hold.cause});
+                           (CkeGraphEdge){.target = node, .kind = kind, .cause = hold.cause});
         free_ns = hold.until_start ? graph->trace->operations[hold.awaited].start_ns
                                    : cke_graph_describe(graph, hold.awaited).end_ns;
     }
@@ -136,9 +135,9 @@ static void add_hold(Walk *walk, Thread *thread, uint32_t call_index, CkeHold ho
 
     Stretch *stretch = &thread->stretch;
     hold.held_ns = MIN(hold.held_ns, MAX(call.end_ns - walk->graph->origin_ns, 0));
-    stretch->held_ns = cke_add_durations(stretch->held_ns, hold.held_ns);
+    stretch->held_ns = cke_saturating_add(stretch->held_ns, hold.held_ns);
     bool same_cause = hold.cause == stretch->longest.cause;
-    int64_t sum_ns = cke_add_durations(stretch->longest.held_ns, hold.held_ns);
+    int64_t sum_ns = cke_saturating_add(stretch->longest.held_ns, hold.held_ns);
     if (hold.held_ns > stretch->longest.held_ns) {
         stretch->longest = hold;
         stretch->call = call_index;
@@ -193,7 +192,7 @@ static void blame_host(Walk *walk, const Thread *thread, uint32_t index, int64_t
     int64_t thought_ns = own_ns - MIN(stretch->held_ns, own_ns);
 
     CkeWait wait = {.blocker = CKE_NONE, .proven = true};
-    if (held_ns > thought_ns / HOLD_WEIGHT) {
+    if (held_ns > thought_ns / CKE_HOLD_WEIGHT) {
         wait = (CkeWait){held_ns,
                          stretch->call,
                          CKE_BLOCKER_CALL,
@@ -207,7 +206,7 @@ static void blame_host(Walk *walk, const Thread *thread, uint32_t index, int64_t
                       !may_lack_host_waits(graph->trace);
     }
     int64_t *sum_ns = &cke_graph_model_of(graph, index)->stalled_ns;
-    *sum_ns = cke_add_durations(*sum_ns, stalled_ns);
+    *sum_ns = cke_saturating_add(*sum_ns, stalled_ns);
     graph->waits[index] = wait;
 }
 
@@ -241,7 +240,7 @@ static void launch(Walk *walk, Thread *thread, uint32_t index, CkeCause own_hold
     step->ready_ns = MAX(step->issue_ns, free_ns);
     if (launch_was_last)
         step->latency = CKE_LATENCY_LAUNCH;
-    if (launch_was_last || thread->stretch.longest.held_ns / HOLD_WEIGHT > queued_ns)
+    if (launch_was_last || thread->stretch.longest.held_ns / CKE_HOLD_WEIGHT > queued_ns)
         blame_host(walk, thread, index, free_ns);
     thread->stretch = stretch_from(MAX(step->issue_ns, thread->stretch.since_ns));
     thread->last_launched = index;

@@ -206,7 +206,7 @@ static uint32_t gate_of(CkeQueues *queues, uint32_t id, uint32_t call)
     return unless_passed(queues, seal(&queue->gate), queue->passed_gate, call);
 }
 
-static void require(CkeGraph *graph, uint32_t source, CkeEdge edge)
+static void require(CkeGraph *graph, uint32_t source, CkeGraphEdge edge)
 {
     edge.latency = CKE_LATENCY_OTHER;
     if (!cke_graph_depend(graph, source, edge))
@@ -227,7 +227,7 @@ static uint32_t target_of(CkeQueues *queues, const CkeSync *sync)
 static void follow_in_queue(CkeGraph *graph, uint32_t last, uint32_t index, CkeCause also)
 {
     const CkeOperation *operations = graph->trace->operations;
-    CkeEdge edge = {
+    CkeGraphEdge edge = {
         .target = index, .cause = CKE_CAUSE_SAME_QUEUE, .also = also, .latency = CKE_LATENCY_OTHER};
     if (last < graph->trace->operation_count) {
         const CkeShape *shape = &graph->trace->shapes[operations[index].shape];
@@ -261,8 +261,8 @@ static void add_operation(CkeQueues *queues, const CkeIssue *issue, uint32_t ind
     if (in_order)
         follow_in_queue(graph, queue->last, index, on_default ? also : CKE_CAUSE_NONE);
     require(graph, unless_passed(queues, others, queue->passed_default, issue->call),
-            (CkeEdge){.target = index, .cause = CKE_CAUSE_DEFAULT_STREAM, .also = also});
-    require(graph, gate_of(queues, operation->queue, issue->call), (CkeEdge){.target = index});
+            (CkeGraphEdge){.target = index, .cause = CKE_CAUSE_DEFAULT_STREAM, .also = also});
+    require(graph, gate_of(queues, operation->queue, issue->call), (CkeGraphEdge){.target = index});
     graph->steps[index].after_blind_wait = queue->blind_wait;
     queue->blind_wait = false;
     queue->passed_default = others;
@@ -270,7 +270,7 @@ static void add_operation(CkeQueues *queues, const CkeIssue *issue, uint32_t ind
     for (uint32_t i = 0; index == issue->operations[0] && i < issue->sync_count; i++) {
         if (issue->syncs[i].kind == CKE_SYNC_WAIT_LIST)
             require(graph, target_of(queues, &issue->syncs[i]),
-                    (CkeEdge){.target = index, .cause = CKE_CAUSE_EVENT_WAIT});
+                    (CkeGraphEdge){.target = index, .cause = CKE_CAUSE_EVENT_WAIT});
     }
 
     /* A replay without the queue's order still does not let it overtake what was long done. */
@@ -306,9 +306,9 @@ static uint32_t add_operations(CkeQueues *queues, const CkeIssue *issue)
         uint32_t index = issue->operations[i];
         add_operation(queues, issue, index);
         cke_graph_depend(graph, before,
-                         (CkeEdge){.target = index,
-                                   .cause = CKE_CAUSE_SAME_QUEUE,
-                                   .latency = CKE_LATENCY_OTHER});
+                         (CkeGraphEdge){.target = index,
+                                        .cause = CKE_CAUSE_SAME_QUEUE,
+                                        .latency = CKE_LATENCY_OTHER});
         cke_graph_join(graph, index, &whole, CKE_CAUSE_NONE);
     }
     add_work(queues, home, whole, false);

@@ -1,16 +1,14 @@
 #include "analysis/explain/replay.h"
 
-#include "analysis/explain/heap.h"
+#include "analysis/explain/agenda.h"
 
 #include <math.h>
 #include <string.h>
 
-#define ROUNDING 1e-4
-
 /* Times count from the trace's first operation. */
 typedef struct {
-    CkeHeap running; /* by the progress at which they end */
-    GArray *waiting; /* for room, in the order of their arrival */
+    CkeAgenda running; /* by the progress at which they end */
+    GArray *waiting;   /* for room, in the order of their arrival */
     guint next_waiting;
     double load;
     double now_ns;
@@ -39,8 +37,8 @@ typedef struct {
     Node *nodes;
     double *latencies_ns; /* a row of CKE_LATENCY_COUNT for each device's kernels and transfers */
     uint32_t due;         /* the first of the points that miss nothing, or CKE_NONE */
-    CkeHeap arrivals;     /* operations that miss nothing */
-    CkeHeap ends;         /* pools by their next end; an entry may be out of date */
+    CkeAgenda arrivals;   /* operations that miss nothing */
+    CkeAgenda ends;       /* pools by their next end; an entry may be out of date */
     Pool *pools;          /* CKE_POOL_COUNT for each device */
     Progress *devices;
 } Replay;
@@ -50,7 +48,7 @@ static bool is_removed(const Replay *replay, CkeCause cause)
     return cause == replay->removed;
 }
 
-static bool is_kept(const Replay *replay, const CkeEdge *edge)
+static bool is_kept(const Replay *replay, const CkeGraphEdge *edge)
 {
     return edge->needed || !(is_removed(replay, edge->cause) || is_removed(replay, edge->also));
 }
@@ -84,7 +82,7 @@ static void schedule(Replay *replay, uint32_t node)
         ready_ns = (double)(graph->steps[node].ready_ns - replay->graph->origin_ns);
     if (keeps_delay(replay, node))
         ready_ns += (double)(graph->trace->operations[node].start_ns - graph->steps[node].ready_ns);
-    cke_heap_push(&replay->arrivals, ready_ns, node);
+    cke_agenda_push(&replay->arrivals, ready_ns, node);
 }
 
 static void allow(Replay *replay, uint32_t node, double time_ns)
@@ -108,10 +106,10 @@ static double think_time_ns(const Replay *replay, uint32_t source, uint32_t targ
 static void release(Replay *replay, uint32_t node, bool at_start, double time_ns)
 {
     const CkeGraph *graph = replay->graph;
-    const CkeEdge *edge = NULL;
+    const CkeGraphEdge *edge = NULL;
     for (uint32_t i = g_array_index(graph->first_edges, uint32_t, node); i != CKE_NONE;
          i = edge->next) {
-        edge = &g_array_index(graph->edges, CkeEdge, i);
+        edge = &g_array_index(graph->edges, CkeGraphEdge, i);
         if ((edge->kind == CKE_EDGE_START) != at_start || !is_kept(replay, edge))
             continue;
         double lag_ns = edge->kind == CKE_EDGE_HOST ? think_time_ns(replay, node, edge->target) : 0;
@@ -150,7 +148,7 @@ static void plan_next_end(Replay *replay, Pool *pool)
     double left_ns = MAX(pool->running.entries[0].time - pool->progress_ns, 0);
     double end_ns = pool->now_ns + left_ns * MAX(pool->load, 1);
     if (end_ns != pool->next_end_ns)
-        cke_heap_push(&replay->ends, end_ns, (uint32_t)(pool - replay->pools));
+        cke_agenda_push(&replay->ends, end_ns, (uint32_t)(pool - replay->pools));
     pool->next_end_ns = end_ns;
 }
 
@@ -168,7 +166,7 @@ static bool has_room(const Replay *replay, const Pool *pool, uint32_t operation)
     }
     /* The blocks of a kernel with several waves flow into whatever room there is. */
     return graph->steps[operation].squeezed ||
-           (share > 1 ? pool->load < 1 - ROUNDING : pool->load + share <= 1 + ROUNDING);
+           (share > 1 ? pool->load < 1 - CKE_ROUNDING : pool->load + share <= 1 + CKE_ROUNDING);
 }
 
 /* Nothing starts before a device's first operation, whose own wait lies outside the span. */
@@ -182,8 +180,8 @@ static void start(Replay *replay, Pool *pool, uint32_t operation, double extra_n
 {
     const CkeGraph *graph = replay->graph;
     pool->load += MIN(graph->shares[operation], 1);
-    cke_heap_push(&pool->running, pool->progress_ns + graph->steps[operation].alone_ns + extra_ns,
-                  operation);
+    cke_agenda_push(&pool->running, pool->progress_ns + graph->steps[operation].alone_ns + extra_ns,
+                    operation);
     uint32_t device = cke_graph_device_of(graph, operation);
     if (operation == graph->trace->devices[device].first_operation) {
         replay->devices[device].start_ns = pool->now_ns;
@@ -193,7 +191,7 @@ static void start(Replay *replay, Pool *pool, uint32_t operation, double extra_n
         release(replay, operation, true, pool->now_ns);
 }
 
-static void arrive(Replay *replay, CkeHeapEntry arrival)
+static void arrive(Replay *replay, CkeAgendaEntry arrival)
 {
     const CkeGraph *graph = replay->graph;
     Pool *pool = &replay->pools[cke_graph_device_of(graph, arrival.item) * CKE_POOL_COUNT +
@@ -211,7 +209,7 @@ static void end_next(Replay *replay, Pool *pool)
 {
     pass_time(pool, pool->next_end_ns);
     pool->next_end_ns = NAN;
-    uint32_t operation = cke_heap_pop(&pool->running).item;
+    uint32_t operation = cke_agenda_pop(&pool->running).item;
     pool->load = pool->running.count ? pool->load - MIN(replay->graph->shares[operation], 1) : 0;
     Progress *device = &replay->devices[cke_graph_device_of(replay->graph, operation)];
     device->end_ns = device->ended++ ? MAX(device->end_ns, pool->now_ns) : pool->now_ns;
@@ -252,7 +250,7 @@ static void prepare(Replay *replay)
     for (uint32_t node = graph->trace->operation_count; node < graph->first_edges->len; node++)
         replay->nodes[node] = (Node){.ready_ns = -INFINITY};
     for (guint i = 0; i < graph->edges->len; i++) {
-        const CkeEdge *edge = &g_array_index(graph->edges, CkeEdge, i);
+        const CkeGraphEdge *edge = &g_array_index(graph->edges, CkeGraphEdge, i);
         replay->nodes[edge->target].missing += is_kept(replay, edge);
     }
 }
@@ -269,11 +267,11 @@ static void run(Replay *replay)
         if (replay->ends.count &&
             (!replay->arrivals.count ||
              replay->ends.entries[0].time <= replay->arrivals.entries[0].time)) {
-            CkeHeapEntry end = cke_heap_pop(&replay->ends);
+            CkeAgendaEntry end = cke_agenda_pop(&replay->ends);
             if (end.time == replay->pools[end.item].next_end_ns)
                 end_next(replay, &replay->pools[end.item]);
         } else if (replay->arrivals.count) {
-            arrive(replay, cke_heap_pop(&replay->arrivals));
+            arrive(replay, cke_agenda_pop(&replay->arrivals));
         } else {
             return;
         }
@@ -308,9 +306,9 @@ void cke_replay(CkeGraph *graph, CkeCause removed, double *spans_ns)
         spans_ns[i] = whole ? devices[i].end_ns - devices[i].start_ns : -1;
     }
     for (size_t i = 0; i < pool_count; i++) {
-        cke_heap_clear(&pools[i].running);
+        cke_agenda_clear(&pools[i].running);
         g_array_unref(pools[i].waiting);
     }
-    cke_heap_clear(&replay.arrivals);
-    cke_heap_clear(&replay.ends);
+    cke_agenda_clear(&replay.arrivals);
+    cke_agenda_clear(&replay.ends);
 }

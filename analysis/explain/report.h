@@ -11,6 +11,11 @@ typedef struct {
     bool operations; /* also list each selected operation's wait */
 } CkeExplainReport;
 
+static inline const char *cke_explain_confidence(bool proven)
+{
+    return proven ? "proven" : "likely";
+}
+
 void cke_explain_report_print(const CkeExplainReport *report, FILE *stream, CkeTerminal terminal);
 
 /* Writes the members of the open object. */

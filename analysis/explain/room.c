@@ -1,7 +1,5 @@
 #include "analysis/explain/room.h"
 
-#define ROUNDING 1e-4
-
 void cke_room_init(CkeRoom *room, CkeGraph *graph, uint32_t device)
 {
     *room = (CkeRoom){.graph = graph,
@@ -65,7 +63,7 @@ static void pass_time(CkeRoom *room, int64_t time_ns)
     for (CkePool pool = 0; pool < CKE_POOL_COUNT; pool++) {
         CkePoolState *state = &room->pools[pool];
         state->progress_ns += (double)(time_ns - room->now_ns) / MAX(state->now.load, 1);
-        if (state->now.load > 1 + ROUNDING)
+        if (state->now.load > 1 + CKE_ROUNDING)
             state->overfull_ns = time_ns;
     }
     room->now_ns = time_ns;
@@ -97,7 +95,7 @@ void cke_room_advance(CkeRoom *room, int64_t time_ns)
 {
     const CkeOperation *operations = room->graph->trace->operations;
     while (room->running.count && operations[room->running.entries[0].item].end_ns <= time_ns)
-        leave(room, cke_heap_pop(&room->running).item);
+        leave(room, cke_agenda_pop(&room->running).item);
     pass_time(room, time_ns);
 }
 
@@ -107,7 +105,8 @@ void cke_room_enter(CkeRoom *room, uint32_t index)
     room->graph->shares[index] = share_of(room, index);
     room->graph->steps[index].alone_ns = -room->pools[cke_pool_of(operation)].progress_ns;
     count_in(room, index, 1);
-    cke_heap_push(&room->running, (double)(operation->end_ns - room->model->span.start_ns), index);
+    cke_agenda_push(&room->running, (double)(operation->end_ns - room->model->span.start_ns),
+                    index);
     const float *shares = room->graph->shares;
     if (operation->kind == CKE_KIND_KERNEL &&
         (room->largest == CKE_NONE || shares[index] >= MIN(shares[room->largest], 1)))
@@ -120,7 +119,7 @@ void cke_room_finish(CkeRoom *room)
     cke_room_advance(room, room->model->span.end_ns);
     uint32_t limit = cke_occupancy_kernel_limit(room->device);
     room->model->kernel_limit = limit ? MAX(limit, room->most_kernels) : UINT32_MAX;
-    cke_heap_clear(&room->running);
+    cke_agenda_clear(&room->running);
     g_hash_table_unref(room->occupancies);
 }
 
@@ -128,9 +127,9 @@ CkeResource cke_room_lacks(const CkeRoom *room, const CkeUsage *usage, uint32_t 
 {
     const CkeOccupancy *occupancy = cke_room_occupancy(room, kernel);
     CkeResource scarcest = CKE_RESOURCE_COUNT;
-    double most = 1 + ROUNDING;
+    double most = 1 + CKE_ROUNDING;
     /* With fewer blocks than SMs, one of them is empty. */
-    if (usage->blocks < 1 - ROUNDING)
+    if (usage->blocks < 1 - CKE_ROUNDING)
         return scarcest;
     for (CkeResource resource = 0; resource < CKE_RESOURCE_COUNT; resource++) {
         double needed = usage->used[resource] + occupancy->block_share[resource];

@@ -4,8 +4,8 @@
  * have taken alone. */
 #pragma once
 
+#include "analysis/explain/agenda.h"
 #include "analysis/explain/graph.h"
-#include "analysis/explain/heap.h"
 #include "analysis/occupancy.h"
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     const CkeDevice *device;
     CkeDeviceModel *model;
     GHashTable *occupancies; /* by shape */
-    CkeHeap running;
+    CkeAgenda running;
     int64_t now_ns;
     CkePoolState pools[CKE_POOL_COUNT];
     uint32_t last_ended; /* of any kind */

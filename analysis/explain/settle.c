@@ -8,14 +8,11 @@ enum {
     /* With more contradictions than one in this many operations, the clocks cannot be trusted. */
     OPERATIONS_PER_CONTRADICTION = 100,
     LONGEST_FIRST_START_NS = 1000000,
-    /* A wait on the device replaces a hold of the host unless it is this many times shorter. */
-    HOLD_WEIGHT = 4,
 };
 
 typedef struct {
     CkeGraph *graph;
     CkeQueueFacts *queues;
-
     bool *launched; /* for each string: a kernel of that name has run */
 
     /* Of the device at hand. */
@@ -72,10 +69,10 @@ static void follow(Pass *pass, uint32_t index, CkeEvidence evidence)
     CkeStep *step = &pass->graph->steps[index];
     step->latency = evidence.cause == CKE_CAUSE_SAME_QUEUE ? CKE_LATENCY_QUEUE : CKE_LATENCY_OTHER;
     cke_graph_add_edge(pass->graph, evidence.blocker,
-                       (CkeEdge){.target = index,
-                                 .kind = evidence.after_start ? CKE_EDGE_START : CKE_EDGE_END,
-                                 .cause = evidence.cause,
-                                 .latency = step->latency});
+                       (CkeGraphEdge){.target = index,
+                                      .kind = evidence.after_start ? CKE_EDGE_START : CKE_EDGE_END,
+                                      .cause = evidence.cause,
+                                      .latency = step->latency});
     int64_t released_ns = evidence.after_start ? blocker->start_ns : blocker->end_ns;
     step->ready_ns = CLAMP(released_ns, step->ready_ns, operations[index].start_ns);
 }
@@ -106,7 +103,8 @@ static void adopt(Pass *pass, uint32_t index, CkeEvidence evidence)
     }
     step->resource = evidence.resource;
     step->delay_cause = evidence.cause;
-    if (wait->blocker_kind != CKE_BLOCKER_CALL || wait->waited_ns / HOLD_WEIGHT < found.waited_ns)
+    if (wait->blocker_kind != CKE_BLOCKER_CALL ||
+        wait->waited_ns / CKE_HOLD_WEIGHT < found.waited_ns)
         *wait = found;
 }
 
@@ -139,7 +137,7 @@ static void settle_delay(Pass *pass, uint32_t index)
     if (wait->blocker_kind == CKE_BLOCKER_OPERATION)
         explained_ns = MIN(explained_ns,
                            operations[wait->blocker].end_ns - operations[wait->blocker].start_ns);
-    model->unexplained_ns = cke_add_durations(model->unexplained_ns, delay_ns);
+    model->unexplained_ns = cke_saturating_add(model->unexplained_ns, delay_ns);
     if (!cke_rules_is_prompt(&pass->room, delay_ns, explained_ns))
         give_up(pass, index, delay_ns);
 }
@@ -153,7 +151,7 @@ static void check_room_in_queue(Pass *pass, uint32_t index)
     const CkeQueueFacts *queue = &pass->queues[operations[index].queue];
     if (queue->stuck != CKE_NONE &&
         operations[queue->stuck].start_ns - MAX(queue->stuck_since_ns, step->issue_ns) >
-            wait->waited_ns / HOLD_WEIGHT &&
+            wait->waited_ns / CKE_HOLD_WEIGHT &&
         cke_cause_is_lack_of_room(pass->graph->waits[queue->stuck].cause)) {
         wait->cause = pass->graph->waits[queue->stuck].cause;
         step->resource = pass->graph->steps[queue->stuck].resource;
@@ -197,7 +195,7 @@ static void settle_unlaunched(Pass *pass, uint32_t index)
     step->delayed = true;
     int64_t waited_ns = operation->start_ns - operation[-1].start_ns;
     pass->room.model->unexplained_ns =
-        cke_add_durations(pass->room.model->unexplained_ns, waited_ns);
+        cke_saturating_add(pass->room.model->unexplained_ns, waited_ns);
     give_up(pass, index, waited_ns);
 }
 
@@ -221,7 +219,7 @@ static void settle_launched(Pass *pass, CkeMoment moment)
     settle_delay(pass, moment.index);
     if (step->contradicted && wait->cause != CKE_CAUSE_UNEXPLAINED) {
         pass->room.model->unexplained_ns =
-            cke_add_durations(pass->room.model->unexplained_ns, wait->waited_ns);
+            cke_saturating_add(pass->room.model->unexplained_ns, wait->waited_ns);
         give_up(pass, moment.index, wait->waited_ns);
     }
 }
@@ -244,8 +242,8 @@ static void note_time_slicing(Pass *pass, uint32_t index)
     if (trace->queues[before->queue].process != trace->queues[operation->queue].process &&
         before->end_ns > operation->start_ns && !(pass->room.device->flags & CKE_DEVICE_CPU))
         pass->room.model->sliced_ns =
-            cke_add_durations(pass->room.model->sliced_ns,
-                              MIN(before->end_ns, operation->end_ns) - operation->start_ns);
+            cke_saturating_add(pass->room.model->sliced_ns,
+                               MIN(before->end_ns, operation->end_ns) - operation->start_ns);
 }
 
 static void settle(Pass *pass, uint32_t index)
@@ -351,11 +349,7 @@ void cke_settle_waits(CkeGraph *graph)
     for (uint32_t i = 0; i < trace->queue_count; i++)
         queues[i] = (CkeQueueFacts){.last = CKE_NONE, .stuck = CKE_NONE};
 
-    Pass pass = {.graph = graph,
-                 .queues = queues,
-
-                 .launched = launched,
-                 .channels = channels};
+    Pass pass = {.graph = graph, .queues = queues, .launched = launched, .channels = channels};
     for (uint32_t device = 0; device < trace->device_count; device++)
         settle_device(&pass, device);
 }

@@ -52,8 +52,7 @@ static void append_blocker(GString *out, const Subject *subject)
     }
     const CkeOperation *blocker =
         wait->blocker_kind == CKE_BLOCKER_OPERATION ? &trace->operations[wait->blocker] : NULL;
-    append_name(out, blocker ? cke_operation_name(trace, blocker)
-                             : trace->strings[trace->calls[wait->blocker].name]);
+    append_name(out, trace->strings[cke_wait_blocker_name(trace, wait)]);
     if (subject->finding->several_blockers)
         g_string_append(out, " (among others)");
     if (blocker && wait->cause == CKE_CAUSE_DEFAULT_STREAM &&
@@ -119,7 +118,7 @@ static void append_tracer_share(GString *out, const Subject *subject, int64_t st
     const CkeFinding *finding = subject->finding;
     int64_t each_ns = finding->waited_ns / finding->operations;
     g_string_append_printf(out, " The wait was %s on average.", cke_text_duration(each_ns).text);
-    if (!cke_trace_meta(subject->graph->trace, "mode")) {
+    if (cke_trace_is_imported(subject->graph->trace)) {
         g_string_append(out,
                         " That includes the tracer's own share, which this trace does not give.");
         return;

@@ -30,8 +30,12 @@ static void check(GRand *random, guint count, int slope, int noise)
 
     for (int64_t key = -20; key < 20; key++) {
         const Item *last = NULL;
-        for (guint i = 0; i < count; i++)
+        size_t below = 0;
+        for (guint i = 0; i < count; i++) {
             last = items[i].key == key ? &items[i] : last;
+            below += items[i].key < key;
+        }
+        g_assert_cmpuint(cke_sort_count_below(items, count, sizeof *items, key), ==, below);
         g_assert_true(cke_sort_find(items, count, sizeof *items, key) == last);
     }
 }

@@ -1,5 +1,7 @@
 #include "viewer/timeline/layout.h"
 
+#include "schema/sort.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -138,18 +140,9 @@ static double foot_height(const CkeScene *scene)
     return scene->legend_lines * CKE_LEGEND_LINE + 8;
 }
 
-static uint32_t blocks_before(const CkeTrace *trace, int64_t time_ns)
+static size_t blocks_before(const CkeTrace *trace, int64_t time_ns)
 {
-    uint32_t low = 0;
-    uint32_t high = trace->block_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (trace->blocks[middle].start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return cke_sort_count_below(trace->blocks, trace->block_count, sizeof(CkeBlock), time_ns);
 }
 
 void cke_layout_choose_detail(CkeScene *scene)

@@ -7,15 +7,15 @@
 typedef struct {
     double time;
     uint32_t item;
-} CkeHeapEntry;
+} CkeAgendaEntry;
 
 /* Empty when zeroed. entries[0] is the earliest. */
 typedef struct {
-    CkeHeapEntry *entries;
+    CkeAgendaEntry *entries;
     size_t count;
     size_t capacity;
-} CkeHeap;
+} CkeAgenda;
 
-void cke_heap_push(CkeHeap *heap, double time, uint32_t item);
-CkeHeapEntry cke_heap_pop(CkeHeap *heap);
-void cke_heap_clear(CkeHeap *heap);
+void cke_agenda_push(CkeAgenda *agenda, double time, uint32_t item);
+CkeAgendaEntry cke_agenda_pop(CkeAgenda *agenda);
+void cke_agenda_clear(CkeAgenda *agenda);
