@@ -5,7 +5,6 @@
 #include "schema/format.h"
 #include "schema/import/source.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -75,8 +74,7 @@ static bool write_file(int format, const CkeSelection *selection, const char *ta
         if (fclose(stream) == 0 && !failed)
             return true;
     }
-    cke_say("cannot write %s: %s", path, g_strerror(errno));
-    return false;
+    return cke_output_fail(path);
 }
 
 static bool export(char **inputs, const CkeFilter *filter, int format, const char *path, bool force)

@@ -1,10 +1,10 @@
 #include "schema/database.h"
 
+#include "schema/destination.h"
 #include "schema/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 extern const char cke_tables_sql[];
@@ -40,27 +40,17 @@ void cke_database_remove_side_files(const char *path)
 
 static bool claim_path(const char *path, bool replace, GError **error)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
-                    "cannot write %s: it is %s; name a file with -o", path,
-                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    if (!cke_destination_check(path, NULL, replace, error))
         return false;
-    }
     int file = -1;
     if (!replace || unlink(path) == 0 || errno == ENOENT)
         file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file >= 0) {
-        close(file);
-        cke_database_remove_side_files(path);
-    } else if (errno == EEXIST) {
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_EXISTS,
-                    "%s already exists; add -f to replace it, or name another file with -o", path);
-    } else {
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
-                    "cannot write %s: %s; name another file with -o", path, g_strerror(errno));
-    }
-    return file >= 0;
+    if (file < 0)
+        return errno == EEXIST ? cke_destination_exists(path, error)
+                               : cke_destination_fail(path, g_strerror(errno), error);
+    close(file);
+    cke_database_remove_side_files(path);
+    return true;
 }
 
 sqlite3 *cke_database_create(const char *path, bool replace, GError **error)
@@ -71,8 +61,7 @@ sqlite3 *cke_database_create(const char *path, bool replace, GError **error)
     if (open_path(path, "", SQLITE_OPEN_READWRITE, &database) == SQLITE_OK &&
         create_schema(database))
         return g_steal_pointer(&database);
-    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot write %s: %s", path,
-                sqlite3_errmsg(database));
+    cke_destination_fail(path, sqlite3_errmsg(database), error);
     unlink(path);
     cke_database_remove_side_files(path);
     return NULL;

@@ -1,5 +1,6 @@
 /* A writer's life, and its statements. */
 #include "schema/database.h"
+#include "schema/destination.h"
 #include "schema/format.h"
 #include "schema/limits.h"
 #include "schema/writing.h"
@@ -28,8 +29,7 @@ static const struct {
 static void fail(CkeWriter *writer)
 {
     if (!writer->error)
-        g_set_error(&writer->error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot write %s: %s",
-                    writer->path, sqlite3_errmsg(writer->database));
+        cke_destination_fail(writer->path, sqlite3_errmsg(writer->database), &writer->error);
 }
 
 static void execute(CkeWriter *writer, const char *sql)

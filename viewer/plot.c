@@ -2,6 +2,7 @@
  *
  * It takes that command's arguments, which cli/plot.c documents and checks. */
 #include "analysis/text.h"
+#include "schema/destination.h"
 #include "viewer/timeline/picture.h"
 
 #include <locale.h>
@@ -59,12 +60,8 @@ static bool check(const Request *request, GError **error)
                     CKE_PICTURE_MIN_SIZE, CKE_PICTURE_MAX_SIZE);
         return false;
     }
-    if (!request->force && g_file_test(request->output, G_FILE_TEST_EXISTS)) {
-        g_set_error(error, CKE_PICTURE_ERROR, 0, "%s exists; use -f to replace it",
-                    request->output);
-        return false;
-    }
-    return cke_picture_check_path(request->output, error);
+    return cke_picture_check_path(request->output, error) &&
+           cke_destination_check(request->output, request->paths, request->force, error);
 }
 
 static bool check_contents(const CkeDocument *document, CkeMode mode, GError **error)

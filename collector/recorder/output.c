@@ -1,10 +1,10 @@
 #include "collector/recorder/output.h"
 
+#include "schema/destination.h"
 #include "schema/format.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* `at` is the letter after a percent sign. Returns the placeholder's last character. */
@@ -72,28 +72,15 @@ static CkeWriter *create_numbered(const char *program, char **path, GError **err
     }
 }
 
-static bool is_in_command(const char *path, char **command)
-{
-    struct stat output;
-    struct stat word;
-    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return false;
-    for (; *command; command++) {
-        if (stat(*command, &word) == 0 && word.st_dev == output.st_dev &&
-            word.st_ino == output.st_ino)
-            return true;
-    }
-    return false;
-}
-
-CkeWriter *cke_output_create(const CkeRecordOptions *options, CkeOutput *output, GError **error)
+CkeWriter *cke_output_create(const CkeRecordOptions *options, CkeRecordOutput *output,
+                             GError **error)
 {
     if (!options->output)
         return create_numbered(options->command[0], &output->path, error);
     output->path = cke_output_expand(options->output, error);
     if (!output->path)
         return NULL;
-    if (is_in_command(output->path, options->command)) {
+    if (cke_destination_is_among(output->path, options->command)) {
         g_set_error(error, CKE_RECORD_ERROR, CKE_RECORD_ERROR_FAILED,
                     "%s is part of the command and will not be replaced; name another file with -o",
                     output->path);
@@ -109,7 +96,7 @@ CkeWriter *cke_output_create(const CkeRecordOptions *options, CkeOutput *output,
     return writer;
 }
 
-void cke_output_settle(CkeOutput *output, bool started)
+void cke_output_settle(CkeRecordOutput *output, bool started)
 {
     if (!started)
         unlink(output->path);

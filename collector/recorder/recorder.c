@@ -194,7 +194,7 @@ CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)
     }
     g_autoptr(CkeListener) listener = cke_listener_new(error);
     g_autoptr(CkeRecordResult) result = g_new0(CkeRecordResult, 1);
-    CkeOutput output = {0};
+    CkeRecordOutput output = {0};
     CkeWriter *writer = listener ? cke_output_create(options, &output, error) : NULL;
     result->path = output.path;
     if (!writer)

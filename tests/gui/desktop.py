@@ -124,20 +124,26 @@ class Window:
             time.sleep(0.3)
         return place
 
-    def choose_file(self, button, path):
+    def type_file(self, button, path):
         """Types a name into the file dialog, which is known by one of its buttons."""
         self.move(self.shows(button, whole=True))
         self.key("ctrl+a" if button == "Save" else "ctrl+l")
         self.type(path.name)
         self.shows(path.name, whole=True)
 
-        def accept():
-            # GTK ignores Enter until it has looked the typed name up.
+    def accept_file(self, condition):
+        """GTK ignores Enter until it has looked the typed name up."""
+
+        def try_to_accept():
             self.key("Return")
             time.sleep(0.3)
-            return self.state["dialogs"] == 0
+            return condition()
 
-        self.wait(accept)
+        self.wait(try_to_accept)
+
+    def choose_file(self, button, path):
+        self.type_file(button, path)
+        self.accept_file(lambda: self.state["dialogs"] == 0)
         self.leave_dialog()
 
     def leave_dialog(self):

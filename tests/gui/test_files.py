@@ -126,6 +126,20 @@ def test_export_pictures(view, trace, tmp_path):
     assert not (tmp_path / "picture.bmp").exists()
 
 
+def test_export_spares_the_open_trace_under_another_name(view, trace, tmp_path):
+    content = trace.read_bytes()
+    trace.rename(tmp_path / "only.json")
+    trace.symlink_to("only.json")
+    window = view(trace)
+    window.wait_for_timeline()
+    window.key("ctrl+e")
+    window.type_file("Save", tmp_path / "only.json")
+    # Enter also answers the question whether to replace the file.
+    window.accept_file(lambda: window.state["dialogs"] == 0)
+    window.shows("that file is the open trace")
+    assert trace.read_bytes() == content
+
+
 def damage(path):
     path.write_bytes(path.read_bytes()[:6000])
 

@@ -1,4 +1,5 @@
 /* Saves the picture, or the statistics of the selected time. */
+#include "schema/destination.h"
 #include "viewer/timeline/picture.h"
 #include "viewer/window/excerpt.h"
 #include "viewer/window/window.h"
@@ -95,12 +96,10 @@ static void save_picture(CkeWindow *window, const char *path)
 
 static bool is_open(const CkeScene *scene, const char *path)
 {
-    g_autoptr(GFile) target = g_file_new_for_path(path);
-    for (unsigned i = 0; i < scene->documents->len; i++) {
-        g_autoptr(GFile) trace = g_file_new_for_path(cke_scene_document(scene, i)->trace->path);
-        if (g_file_equal(trace, target))
+    for (unsigned i = 0; i < scene->documents->len; i++)
+        if (cke_destination_is_among(path,
+                                     (char *[]){cke_scene_document(scene, i)->trace->path, NULL}))
             return true;
-    }
     return false;
 }
 

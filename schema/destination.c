@@ -1,0 +1,51 @@
+#include "schema/destination.h"
+
+#include "schema/format.h"
+
+#include <sys/stat.h>
+
+bool cke_destination_is_among(const char *path, char *const *others)
+{
+    struct stat file;
+    struct stat other;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    for (; others && *others; others++) {
+        if (stat(*others, &other) == 0 && other.st_dev == file.st_dev &&
+            other.st_ino == file.st_ino)
+            return true;
+    }
+    return false;
+}
+
+bool cke_destination_check(const char *path, char *const *inputs, bool replace, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    if (!S_ISREG(status.st_mode))
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                    "cannot write %s: it is %s; name a file with -o", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    else if (cke_destination_is_among(path, inputs))
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                    "%s is also an input; name another file with -o", path);
+    else
+        return replace || cke_destination_exists(path, error);
+    return false;
+}
+
+bool cke_destination_exists(const char *path, GError **error)
+{
+    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_EXISTS,
+                "%s already exists; add -f to replace it, or name another file with -o", path);
+    return false;
+}
+
+bool cke_destination_fail(const char *path, const char *cause, GError **error)
+{
+    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                "cannot write %s: %s; name a file with -o in a writable folder that has room", path,
+                cause);
+    return false;
+}

@@ -1,0 +1,16 @@
+/* Whether a file that the user named may be written, and the words for when it cannot. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Whether `path` is a regular file that one of `others` names too, by whatever link. */
+bool cke_destination_is_among(const char *path, char *const *others);
+
+/* Refuses what is no regular file, one of `inputs`, and an existing file unless `replace`.
+ * `inputs` may be NULL. */
+bool cke_destination_check(const char *path, char *const *inputs, bool replace, GError **error);
+
+/* These return false. */
+bool cke_destination_exists(const char *path, GError **error);
+bool cke_destination_fail(const char *path, const char *cause, GError **error);
