@@ -110,18 +110,9 @@ static void send_device(cl_device_id device, uint32_t id)
     cke_guest_send(&record, sizeof record);
 }
 
-static cl_device_id root_of(cl_device_id device)
-{
-    cl_device_id parent = NULL;
-    while (CKE_QUERY(clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE, parent) && parent != NULL &&
-           parent != device)
-        device = parent;
-    return device;
-}
-
 void cke_devices_place_queue(CkeWireQueue *queue, cl_device_id device, cl_context context)
 {
-    cl_device_id root = root_of(device);
+    cl_device_id root = cke_query_root_device(device);
     queue->device = number_of(&seen.devices, root);
     queue->context = number_of(&seen.contexts, context);
     /* Sent with each queue, so that no thread's queue can overtake its device. */

@@ -17,14 +17,8 @@ static CkeMap kernels;
 
 static uint32_t ask_name(cl_kernel kernel)
 {
-    cl_api_clGetKernelInfo ask = cke_opencl_driver.clGetKernelInfo;
-    size_t size = 0;
-    if (ask(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) != CL_SUCCESS)
-        return 0;
-    char *name = calloc(size + 1, 1);
-    uint32_t id = 0;
-    if (name != NULL && ask(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == CL_SUCCESS)
-        id = cke_guest_string(name);
+    char *name = cke_query_kernel_name(kernel);
+    uint32_t id = cke_guest_string(name);
     free(name);
     return id;
 }

@@ -29,18 +29,6 @@ CkeProbeKind cke_sm_probe_for(cl_device_id device)
     return CKE_PROBE_NONE;
 }
 
-cl_device_id cke_sm_root_device(cl_device_id device)
-{
-    for (;;) {
-        cl_device_id parent = NULL;
-        cke_sm_driver.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent,
-                                      NULL);
-        if (!parent || parent == device)
-            return device;
-        device = parent;
-    }
-}
-
 char *cke_sm_program_text(cl_program program, cl_program_info name)
 {
     size_t size = 0;
@@ -50,18 +38,6 @@ char *cke_sm_program_text(cl_program program, cl_program_info name)
     if (text && size > 0)
         cke_sm_driver.clGetProgramInfo(program, name, size, text, NULL);
     return text;
-}
-
-char *cke_sm_kernel_name(cl_kernel kernel)
-{
-    size_t size = 0;
-    if (cke_sm_driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) !=
-        CL_SUCCESS)
-        return NULL;
-    char *name = calloc(size + 1, 1);
-    if (name)
-        cke_sm_driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
-    return name;
 }
 
 size_t cke_sm_source_size(cl_program program)

@@ -16,12 +16,8 @@ typedef enum {
 
 CkeProbeKind cke_sm_probe_for(cl_device_id device);
 
-/* The device that a sub-device was cut from, or the device itself. */
-cl_device_id cke_sm_root_device(cl_device_id device);
-
-/* New strings, or NULL. */
+/* A new string, or NULL. */
 char *cke_sm_program_text(cl_program program, cl_program_info name);
-char *cke_sm_kernel_name(cl_kernel kernel);
 
 /* With its NUL byte; at most 1 for a program that was not made from source. */
 size_t cke_sm_source_size(cl_program program);

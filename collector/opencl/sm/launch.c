@@ -127,18 +127,12 @@ static bool launch(CkeTwinKernel *twin, const CkeStamps *stamps, const CkeRangeR
     return launched;
 }
 
-static bool is_recording(void)
-{
-    int64_t now_ns = cke_guest_now();
-    return now_ns >= cke_settings()->from_ns && now_ns < cke_settings()->until_ns;
-}
-
 CkeStamps *cke_opencl_sm_enqueue(const CkeRangeRequest *request)
 {
     CkeTwinKernel *twin = cke_settings()->sm ? cke_mirror_find(request->kernel) : NULL;
     uint64_t groups = twin ? count_groups(request) : 0;
     cl_device_id device = NULL;
-    if (groups == 0 || !is_recording() ||
+    if (groups == 0 ||
         cke_sm_driver.clGetCommandQueueInfo(request->queue, CL_QUEUE_DEVICE, sizeof device, &device,
                                             NULL) != CL_SUCCESS)
         return NULL;

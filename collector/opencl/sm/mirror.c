@@ -1,82 +1,67 @@
 #include "collector/opencl/sm/mirror.h"
 
+#include "collector/opencl/map.h"
 #include "collector/opencl/sm/rewrite.h"
 #include "collector/opencl/sm/sm.h"
 #include "collector/ring/guest.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 
-/* A handle of the program's. The driver's count of references includes its own, so we keep one. */
+/* For a handle of the program's. The driver's count of references includes its own, so we keep one.
+ */
 typedef struct {
-    const void *handle;
     cl_uint references;
     void *twin;
 } Pair;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *programs;
-static void *kernels;
+static CkeMap programs;
+static CkeMap kernels;
 
-static int compare_pairs(const void *first, const void *second)
-{
-    uintptr_t left = (uintptr_t)((const Pair *)first)->handle;
-    uintptr_t right = (uintptr_t)((const Pair *)second)->handle;
-    return (left > right) - (left < right);
-}
-
-static Pair *find_locked(void **tree, const void *handle)
-{
-    Pair **found = tfind(&(Pair){.handle = handle}, tree, compare_pairs);
-    return found ? *found : NULL;
-}
-
-static void *find(void **tree, const void *handle)
+static void *find(const CkeMap *pairs, const void *handle)
 {
     pthread_mutex_lock(&lock);
-    const Pair *pair = find_locked(tree, handle);
+    const Pair *pair = cke_map_get(pairs, handle);
     void *twin = pair ? pair->twin : NULL;
     pthread_mutex_unlock(&lock);
     return twin;
 }
 
-static bool add(void **tree, Pair value)
+static bool add(CkeMap *pairs, const void *handle, Pair value)
 {
     Pair *pair = malloc(sizeof *pair);
     if (!pair)
         return false;
     *pair = value;
     pthread_mutex_lock(&lock);
-    Pair **stored = tsearch(pair, tree, compare_pairs);
-    bool added = stored && *stored == pair;
+    bool added = !cke_map_get(pairs, handle) && cke_map_put(pairs, handle, pair);
     pthread_mutex_unlock(&lock);
     if (!added)
         free(pair);
     return added;
 }
 
-static void retain(void **tree, const void *handle)
+static void retain(const CkeMap *pairs, const void *handle)
 {
     pthread_mutex_lock(&lock);
-    Pair *pair = find_locked(tree, handle);
+    Pair *pair = cke_map_get(pairs, handle);
     if (pair)
         pair->references++;
     pthread_mutex_unlock(&lock);
 }
 
 /* Drops up to `count` references. Returns the twin, which is then the caller's, after the last. */
-static void *release(void **tree, const void *handle, cl_uint count)
+static void *release(CkeMap *pairs, const void *handle, cl_uint count)
 {
     void *twin = NULL;
     pthread_mutex_lock(&lock);
-    Pair *pair = find_locked(tree, handle);
+    Pair *pair = cke_map_get(pairs, handle);
     if (pair && pair->references > count) {
         pair->references -= count;
     } else if (pair) {
         twin = pair->twin;
-        tdelete(pair, tree, compare_pairs);
-        free(pair);
+        free(cke_map_remove(pairs, handle));
     }
     pthread_mutex_unlock(&lock);
     return twin;
@@ -96,10 +81,10 @@ static void mirror_build(cl_program program, cl_uint device_count, const cl_devi
         .kind = CKE_WIRE_OVERHEAD_TRACER,
         .tid = cke_guest_tid(),
     };
-    Pair pair = {program, 1, cke_twin_program_build(program, device_count, devices, options)};
+    Pair pair = {1, cke_twin_program_build(program, device_count, devices, options)};
     cke_sm_driver.clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof pair.references,
                                    &pair.references, NULL);
-    if (!add(&programs, pair))
+    if (!add(&programs, program, pair))
         cke_twin_program_release(pair.twin);
     overhead.end_ns = cke_guest_now();
     cke_guest_send(&overhead, sizeof overhead);
@@ -141,7 +126,7 @@ static cl_int CL_API_CALL release_program(cl_program program)
 static void add_kernel(cl_kernel kernel, CkeTwinKernel *twin)
 {
     cke_twin_kernel_free(release(&kernels, kernel, CL_UINT_MAX));
-    if (twin && !add(&kernels, (Pair){kernel, 1, twin}))
+    if (twin && !add(&kernels, kernel, (Pair){1, twin}))
         cke_twin_kernel_free(twin);
 }
 

@@ -1,5 +1,6 @@
 #include "collector/opencl/sm/twin.h"
 
+#include "collector/opencl/query.h"
 #include "collector/opencl/sm/rewrite.h"
 #include "collector/opencl/sm/variables.h"
 #include "collector/ring/guest.h"
@@ -153,7 +154,7 @@ static CkeRefusal add_targets(CkeTwinProgram *twin, const Build *build)
     if (!twin->targets)
         return CKE_REFUSAL_MEMORY;
     for (cl_uint index = 0; index < build->device_count; index++) {
-        cl_device_id device = cke_sm_root_device(build->devices[index]);
+        cl_device_id device = cke_query_root_device(build->devices[index]);
         CkeArena *arena = cke_arena_acquire(build->context, device, twin->probe);
         if (!arena)
             return CKE_REFUSAL_MEMORY;
@@ -204,12 +205,6 @@ CkeTwinProgram *cke_twin_program_build(cl_program original, cl_uint device_count
     return twin;
 }
 
-CkeTwinProgram *cke_twin_program_retain(CkeTwinProgram *program)
-{
-    program->references++;
-    return program;
-}
-
 void cke_twin_program_release(CkeTwinProgram *program)
 {
     if (!program || --program->references > 0)
@@ -226,7 +221,7 @@ void cke_twin_program_release(CkeTwinProgram *program)
 
 CkeArena *cke_twin_program_arena(const CkeTwinProgram *program, cl_device_id device)
 {
-    cl_device_id root = cke_sm_root_device(device);
+    cl_device_id root = cke_query_root_device(device);
     for (size_t index = 0; index < program->target_count; index++) {
         if (program->targets[index].device == root)
             return program->targets[index].arena;
@@ -282,13 +277,14 @@ static void attach(CkeTwinKernel *twin, cl_kernel kernel, CkeTwinProgram *progra
         return;
     }
     twin->kernel = kernel;
-    twin->program = cke_twin_program_retain(program);
+    twin->program = program;
+    program->references++;
     twin->probe = program->probe;
 }
 
 CkeTwinKernel *cke_twin_kernel_create(cl_kernel original, CkeTwinProgram *program)
 {
-    char *name = cke_sm_kernel_name(original);
+    char *name = cke_query_kernel_name(original);
     if (!name || !is_selected(name)) {
         free(name);
         return NULL;

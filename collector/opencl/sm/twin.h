@@ -27,7 +27,6 @@ bool cke_twins_select(const char *pattern);
  * but a refusal, and is NULL without memory. */
 CkeTwinProgram *cke_twin_program_build(cl_program original, cl_uint device_count,
                                        const cl_device_id *devices, const char *options);
-CkeTwinProgram *cke_twin_program_retain(CkeTwinProgram *program);
 void cke_twin_program_release(CkeTwinProgram *program);
 
 /* NULL if it was not built for the device. */
