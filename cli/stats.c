@@ -49,16 +49,10 @@ static bool write_json(const Request *request, char **paths, FILE *stream)
         g_auto(CkeInput) input = {0};
         if (!open_input(request, *paths, &input))
             return false;
-        cke_json_begin_object(json, NULL);
-        cke_report_write_json(&input.selection, json);
-        if (request->by_given) {
-            size_t dropped = 0;
-            g_autoptr(CkeTable) table = build_table(request, &input.selection, &dropped);
-            cke_table_write_json(table, json, "rows");
-        }
-        if (request->by->write_json)
-            request->by->write_json(&input.selection, json);
-        cke_json_end_object(json);
+        size_t dropped = 0;
+        g_autoptr(CkeTable) rows =
+            request->by_given ? build_table(request, &input.selection, &dropped) : NULL;
+        cke_stats_write_json(&input.selection, request->by, rows, json);
     }
     if (request->several)
         cke_json_end_array(json);

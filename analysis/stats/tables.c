@@ -2,6 +2,7 @@
 
 #include "analysis/blocks/report.h"
 #include "analysis/stats/payoff.h"
+#include "analysis/stats/report.h"
 #include "schema/loader.h"
 
 CkeTable *cke_stats_fill(CkeTable *table, const CkeSelection *selection, CkeDeviceRows *add_rows)
@@ -45,3 +46,15 @@ const CkeStatsTable cke_stats_tables[] = {
      .write_json = cke_sm_report_write_json},
     {0},
 };
+
+void cke_stats_write_json(const CkeSelection *selection, const CkeStatsTable *by,
+                          const CkeTable *rows, CkeJson *json)
+{
+    cke_json_begin_object(json, NULL);
+    cke_report_write_json(selection, json);
+    if (rows)
+        cke_table_write_json(rows, json, "rows");
+    if (by->write_json)
+        by->write_json(selection, json);
+    cke_json_end_object(json);
+}

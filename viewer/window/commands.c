@@ -1,6 +1,6 @@
-/* Every control, in one table that drives the keys, the menus' actions and the shortcuts window. */
+#include "viewer/window/commands.h"
+
 #include "viewer/timeline/navigate.h"
-#include "viewer/window/window.h"
 
 #include <math.h>
 
@@ -135,25 +135,17 @@ static void export(CkeWindow *window, int format)
     cke_export_choose(window, (const char *[]){".png", ".svg", ".pdf", ".csv", ".json"}[format]);
 }
 
+static void show_shortcuts(CkeWindow *window, int unused G_GNUC_UNUSED)
+{
+    cke_keys_show(window);
+}
+
 static void quit(CkeWindow *window, int unused G_GNUC_UNUSED)
 {
     gtk_window_close(window->top);
 }
 
-static void show_shortcuts(CkeWindow *window, int unused);
-
-typedef struct {
-    const char *group; /* in the shortcuts window; NULL leaves it out */
-    const char *title;
-    const char *keys;   /* accelerators, separated by spaces; or NULL */
-    const char *mouse;  /* how the pointer does it, in area.c; or NULL */
-    const char *action; /* its name in window.ui, or NULL */
-    void (*run)(CkeWindow *window, int argument);
-    int argument;
-    bool works_without_trace;
-} Command;
-
-static const Command commands[] = {
+const CkeCommand cke_commands[] = {
     {"Moving", "Zoom in at the pointer", "w", "or Ctrl + wheel", NULL, zoom, 1, false},
     {"Moving", "Zoom out", "s", NULL, NULL, zoom, -1, false},
     {"Moving", "Earlier", "a Left", "or Shift + drag, or scroll sideways", NULL, pan, -1, false},
@@ -193,101 +185,27 @@ static const Command commands[] = {
     {NULL, NULL, NULL, NULL, "export-csv", export, 3, false},
     {NULL, NULL, NULL, NULL, "export-json", export, 4, false},
     {"Files", "Quit", "<Ctrl>q", NULL, NULL, quit, 0, true},
+    {0},
 };
 
-static void show_shortcuts(CkeWindow *window, int unused G_GNUC_UNUSED)
-{
-    GtkWidget *section =
-        g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "visible", TRUE, "max-height", 13, NULL);
-    GtkWidget *group = NULL;
-    const char *group_title = NULL;
-    for (const Command *command = commands; command < commands + G_N_ELEMENTS(commands);
-         command++) {
-        if (!command->group)
-            continue;
-        if (g_strcmp0(command->group, group_title) != 0) {
-            if (group)
-                gtk_container_add(GTK_CONTAINER(section), group);
-            group_title = command->group;
-            group =
-                g_object_new(GTK_TYPE_SHORTCUTS_GROUP, "visible", TRUE, "title", group_title, NULL);
-        }
-        gtk_container_add(GTK_CONTAINER(group),
-                          g_object_new(GTK_TYPE_SHORTCUTS_SHORTCUT, "visible", TRUE, "title",
-                                       command->title, "accelerator", command->keys, "subtitle",
-                                       command->mouse, NULL));
-    }
-    gtk_container_add(GTK_CONTAINER(section), group);
-    GtkWidget *shortcuts =
-        g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", window->top, "modal", TRUE, NULL);
-    gtk_container_add(GTK_CONTAINER(shortcuts), section);
-    gtk_widget_show(shortcuts);
-}
-
-static bool is_enabled(const CkeWindow *window, const Command *command)
+bool cke_command_is_enabled(const CkeWindow *window, const CkeCommand *command)
 {
     return command->works_without_trace || (window->scene && !window->loading);
 }
 
-static void run(CkeWindow *window, const Command *command)
+void cke_command_run(CkeWindow *window, const CkeCommand *command)
 {
     command->run(window, command->argument);
     cke_window_refresh(window, CKE_CHANGED_VIEW);
 }
 
-static bool has_key(const Command *command, const GdkEventKey *event)
-{
-    guint pressed =
-        gdk_keyval_to_lower(event->keyval == GDK_KEY_KP_Enter ? GDK_KEY_Return : event->keyval);
-    GdkModifierType held = event->state & gtk_accelerator_get_default_mod_mask();
-    /* Some keyboards need Shift for a digit or a sign. */
-    if (g_unichar_isgraph(gdk_keyval_to_unicode(pressed)))
-        held &= ~GDK_SHIFT_MASK;
-    g_auto(GStrv) accelerators = g_strsplit(command->keys ? command->keys : "", " ", -1);
-    for (char **accelerator = accelerators; *accelerator; accelerator++) {
-        guint key = 0;
-        GdkModifierType modifiers = 0;
-        gtk_accelerator_parse(*accelerator, &key, &modifiers);
-        if (key == pressed && modifiers == held)
-            return true;
-    }
-    return false;
-}
-
-/* Text belongs to the search box, Enter and the arrows to buttons and lists, and Esc to menus. */
-static bool belongs_to_focus(const CkeWindow *window, const GdkEventKey *event)
-{
-    GtkWidget *focus = gtk_window_get_focus(window->top);
-    if (!focus || focus == cke_window_get(window, "area") || event->state & GDK_CONTROL_MASK)
-        return false;
-    if (gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER))
-        return true;
-    bool is_text = g_unichar_isprint(gdk_keyval_to_unicode(event->keyval));
-    bool is_arrow = event->keyval >= GDK_KEY_Left && event->keyval <= GDK_KEY_Down;
-    bool is_enter = event->keyval == GDK_KEY_Return || event->keyval == GDK_KEY_KP_Enter;
-    return is_arrow || (GTK_IS_EDITABLE(focus) ? is_text : is_enter);
-}
-
-static gboolean on_key(CkeWindow *window, const GdkEventKey *event)
-{
-    if (belongs_to_focus(window, event))
-        return GDK_EVENT_PROPAGATE;
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (is_enabled(window, &commands[i]) && has_key(&commands[i], event)) {
-            run(window, &commands[i]);
-            return GDK_EVENT_STOP;
-        }
-    }
-    return GDK_EVENT_PROPAGATE;
-}
-
 static void on_action(GSimpleAction *action, GVariant *parameter G_GNUC_UNUSED, void *window)
 {
-    run(window, g_object_get_data(G_OBJECT(action), "command"));
+    cke_command_run(window, g_object_get_data(G_OBJECT(action), "command"));
 }
 
 /* Whether the command is a switch; `on` is then its position. */
-static bool read_switch(const CkeWindow *window, const Command *command, bool *on)
+static bool read_switch(const CkeWindow *window, const CkeCommand *command, bool *on)
 {
     const CkeScene *scene = window->scene;
     if (command->run == set_mode)
@@ -303,14 +221,14 @@ static bool read_switch(const CkeWindow *window, const Command *command, bool *o
 
 void cke_commands_refresh(CkeWindow *window)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (!commands[i].action)
+    for (const CkeCommand *command = cke_commands; command->run; command++) {
+        if (!command->action)
             continue;
         GSimpleAction *action =
-            G_SIMPLE_ACTION(g_action_map_lookup_action(window->actions, commands[i].action));
-        g_simple_action_set_enabled(action, is_enabled(window, &commands[i]));
+            G_SIMPLE_ACTION(g_action_map_lookup_action(window->actions, command->action));
+        g_simple_action_set_enabled(action, cke_command_is_enabled(window, command));
         bool on = false;
-        if (read_switch(window, &commands[i], &on))
+        if (read_switch(window, command, &on))
             g_simple_action_set_state(action, g_variant_new_boolean(on));
     }
     gtk_widget_set_visible(cke_window_get(window, "modes"), window->scene && !window->loading);
@@ -320,18 +238,17 @@ void cke_commands_refresh(CkeWindow *window)
 void cke_commands_init(CkeWindow *window)
 {
     window->actions = G_ACTION_MAP(g_simple_action_group_new());
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (!commands[i].action)
+    for (const CkeCommand *command = cke_commands; command->run; command++) {
+        if (!command->action)
             continue;
         bool on = false;
         g_autoptr(GSimpleAction) action =
-            read_switch(window, &commands[i], &on)
-                ? g_simple_action_new_stateful(commands[i].action, NULL, g_variant_new_boolean(on))
-                : g_simple_action_new(commands[i].action, NULL);
-        g_object_set_data(G_OBJECT(action), "command", (void *)&commands[i]);
+            read_switch(window, command, &on)
+                ? g_simple_action_new_stateful(command->action, NULL, g_variant_new_boolean(on))
+                : g_simple_action_new(command->action, NULL);
+        g_object_set_data(G_OBJECT(action), "command", (void *)command);
         g_signal_connect(action, "activate", G_CALLBACK(on_action), window);
         g_action_map_add_action(window->actions, G_ACTION(action));
     }
     gtk_widget_insert_action_group(GTK_WIDGET(window->top), "win", G_ACTION_GROUP(window->actions));
-    g_signal_connect_swapped(window->top, "key-press-event", G_CALLBACK(on_key), window);
 }

@@ -1,7 +1,5 @@
 #include "viewer/window/excerpt.h"
 
-#include "analysis/stats/report.h"
-
 CkeExcerpt *cke_excerpt_new(const CkeScene *scene, const char *table)
 {
     CkeExcerpt *excerpt = g_new(CkeExcerpt, 1);
@@ -55,12 +53,7 @@ void cke_excerpt_write_json(const CkeExcerpt *excerpt, FILE *stream)
     for (unsigned i = 0; i < excerpt->documents->len; i++) {
         const CkeSelection *selection = &excerpt->selections[i];
         g_autoptr(CkeTable) table = excerpt->table->build(selection);
-        cke_json_begin_object(json, NULL);
-        cke_report_write_json(selection, json);
-        cke_table_write_json(table, json, "rows");
-        if (excerpt->table->write_json)
-            excerpt->table->write_json(selection, json);
-        cke_json_end_object(json);
+        cke_stats_write_json(selection, excerpt->table, table, json);
     }
     if (several)
         cke_json_end_array(json);

@@ -67,9 +67,8 @@ static void add_row(GtkListStore *store, const CkeTable *table, size_t row)
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t column = 0; column < table->column_count; column++) {
         g_autofree char *text = cke_table_cell_text(table, row, column);
-        g_autoptr(GString) shown = g_string_new(NULL);
         g_autofree char *fitted = cke_text_fit(text, NAME_COLUMNS);
-        g_string_assign(shown, fitted);
+        g_autoptr(GString) shown = g_string_new(fitted);
         if (table->columns[column].type == CKE_COLUMN_DURATION)
             g_string_replace(shown, " us", " µs", 1);
         gtk_list_store_set(store, &place, (int)column, shown->str, -1);

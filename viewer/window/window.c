@@ -208,6 +208,7 @@ void cke_window_init(CkeWindow *window)
     cke_search_init(window);
     cke_files_init(window);
     cke_commands_init(window);
+    cke_keys_init(window);
     g_signal_connect(window->top, "delete-event", G_CALLBACK(quit), NULL);
     g_signal_connect(cke_window_get(window, "error_bar"), "response", G_CALLBACK(gtk_widget_hide),
                      NULL);

@@ -67,6 +67,10 @@ void cke_files_remember(const char *path);
 void cke_commands_init(CkeWindow *window);
 void cke_commands_refresh(CkeWindow *window);
 
+/* keys.c */
+void cke_keys_init(CkeWindow *window);
+void cke_keys_show(CkeWindow *window);
+
 /* search.c */
 void cke_search_init(CkeWindow *window);
 void cke_search_step(CkeWindow *window, int direction);
