@@ -42,23 +42,27 @@ static void preload(char ***environment, const char *library)
     append(environment, "LD_PRELOAD", name);
 }
 
-/* These variables name one library each. Another tool's stays, and the user is told. */
-static void inject(char ***environment, const CkeRecordOptions *options, const char *name,
-                   const char *missed)
+/* These variables name one library each. Another tool's stays, and the user is told: at once, and
+ * in the trace. */
+static void inject(char ***environment, const CkeRecordOptions *options,
+                   const CkeRecording *recording, const char *name, const char *missed)
 {
     const char *other = g_environ_getenv(*environment, name);
     if (!other || !*other || g_str_has_suffix(other, "/libckeprof-collector.so")) {
         set(environment, name, options->collector);
-    } else if (options->say) {
-        g_autofree char *message = g_strdup_printf(
-            "%s already names %s, so %s will not be recorded; unset it to record them", name, other,
-            missed);
-        options->say(message);
+        return;
     }
+    cke_recording_notice(recording, "injection",
+                         "%s named another tool, so %s were not recorded; unset it", name, missed);
+    g_autofree char *message =
+        g_strdup_printf("%s already names %s, so %s will not be recorded; unset it to record them",
+                        name, other, missed);
+    if (options->say)
+        options->say(message);
 }
 
-char **cke_environment_new(const CkeRecordOptions *options, const CkeListener *listener,
-                           CkeInterval window)
+char **cke_environment_new(const CkeRecordOptions *options, const CkeRecording *recording,
+                           const CkeListener *listener, CkeInterval window)
 {
     char **environment = g_get_environ();
     set(&environment, CKE_ENV_SOCKET, cke_listener_name(listener));
@@ -75,8 +79,8 @@ char **cke_environment_new(const CkeRecordOptions *options, const CkeListener *l
     if (g_strcmp0(options->api, "cuda") != 0)
         append(&environment, "OPENCL_LAYERS", options->collector);
     if (g_strcmp0(options->api, "opencl") != 0)
-        inject(&environment, options, "CUDA_INJECTION64_PATH", "CUDA kernels");
+        inject(&environment, options, recording, "CUDA_INJECTION64_PATH", "CUDA kernels");
     if (!options->light)
-        inject(&environment, options, "NVTX_INJECTION64_PATH", "NVTX ranges");
+        inject(&environment, options, recording, "NVTX_INJECTION64_PATH", "NVTX ranges");
     return environment;
 }

@@ -3,8 +3,8 @@
 
 #include "collector/recorder/listener.h"
 #include "collector/recorder/recorder.h"
-#include "schema/trace.h"
+#include "collector/recorder/recording.h"
 
 /* `window` is on the host clock. Free the result with g_strfreev(). */
-char **cke_environment_new(const CkeRecordOptions *options, const CkeListener *listener,
-                           CkeInterval window);
+char **cke_environment_new(const CkeRecordOptions *options, const CkeRecording *recording,
+                           const CkeListener *listener, CkeInterval window);

@@ -124,11 +124,9 @@ void cke_intake_finish(CkeIntake *intake)
     release(intake);
     if (intake->guests->len > 0) {
         cke_writer_mark_cut_short(intake->recording->writer);
-        cke_writer_add_notice(
-            intake->recording->writer,
-            &(CkeNotice){"interrupted", NULL,
-                         "the recording was stopped while processes still ran, so "
-                         "their later work is missing"});
+        cke_recording_notice(
+            intake->recording, "interrupted",
+            "the recording was stopped while processes still ran, so their later work is missing");
     }
     g_ptr_array_unref(intake->guests);
     g_free(intake);

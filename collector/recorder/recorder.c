@@ -4,6 +4,7 @@
 #include "collector/recorder/environment.h"
 #include "collector/recorder/intake.h"
 #include "collector/recorder/output.h"
+#include "collector/recorder/stragglers.h"
 #include "collector/ring/guest.h"
 
 #include <poll.h>
@@ -18,6 +19,8 @@
 #define IDLE_INTERVAL_MS 200
 /* Children that end along with the program are not worth a message. */
 #define QUIET_WAIT_NS 300000000
+/* How long a child that the program left behind has to begin using a device. */
+#define STRAGGLER_WAIT_NS 1000000000
 /* How long the end of --duration waits for the records of the work that began in it. */
 #define SETTLING_NS 2000000000
 
@@ -97,7 +100,7 @@ static bool start(Run *run, GError **error)
         recording->window.end_ns = options->delay_ns + options->duration_ns;
         host_window.end_ns = host_window.start_ns + options->duration_ns;
     }
-    g_auto(GStrv) environment = cke_environment_new(options, run->listener, host_window);
+    g_auto(GStrv) environment = cke_environment_new(options, recording, run->listener, host_window);
     if (!cke_child_start(&run->child, options->command, environment, error))
         return false;
 
@@ -136,13 +139,25 @@ static void end_duration_when_due(Run *run, int64_t now_ns)
 
 static void announce_wait(Run *run, int64_t now_ns, unsigned holders, int pid)
 {
-    if (!run->ended_ns)
-        run->ended_ns = now_ns;
     if (run->announced_wait || holders == 0 || now_ns - run->ended_ns < QUIET_WAIT_NS)
         return;
     run->announced_wait = true;
     say(run, "the program has ended; waiting for its child %d%s (Ctrl-C stops waiting)", pid,
         holders > 1 ? " and others" : "");
+}
+
+/* Once no ring is held. A child that takes longer is given up, since it may never end. */
+static bool waits_for_stragglers(const Run *run, int64_t now_ns)
+{
+    CkeStragglers stragglers = cke_stragglers_find(cke_listener_token(run->listener));
+    if (now_ns - run->ended_ns < STRAGGLER_WAIT_NS)
+        return stragglers.pid || stragglers.unsure;
+    if (stragglers.pid)
+        cke_recording_notice(run->recording, "children",
+                             "process %d still ran when the recording ended, and any GPU work that "
+                             "it began later is missing; make the program wait for its children",
+                             stragglers.pid);
+    return false;
 }
 
 static void follow(Run *run)
@@ -154,7 +169,11 @@ static void follow(Run *run)
         int pid = 0;
         unsigned holders = cke_intake_holders(run->intake, &pid);
         bool is_active = holders > 0 || cke_listener_is_expecting(run->listener);
-        if (run->child.has_ended && (!(is_active || has_unread) || run->child.interrupted))
+        if (run->child.has_ended && !run->ended_ns)
+            run->ended_ns = now_ns;
+        if (run->child.has_ended &&
+            (run->child.interrupted ||
+             !(is_active || has_unread || waits_for_stragglers(run, now_ns))))
             return;
 
         commit_when_due(run, now_ns);
@@ -165,13 +184,15 @@ static void follow(Run *run)
         struct pollfd events[] = {{run->child.signals, POLLIN, 0},
                                   {cke_listener_descriptor(run->listener), POLLIN, 0}};
         if (!has_unread)
-            poll(events, G_N_ELEMENTS(events), is_active ? DRAIN_INTERVAL_MS : IDLE_INTERVAL_MS);
+            poll(events, G_N_ELEMENTS(events),
+                 is_active || run->child.has_ended ? DRAIN_INTERVAL_MS : IDLE_INTERVAL_MS);
     }
 }
 
 static void finish(Run *run)
 {
     cke_intake_finish(run->intake);
+    cke_recording_check_system_clock(run->recording);
     CkeWriter *writer = run->recording->writer;
     int status = run->result->wait_status = run->child.wait_status;
     set_number(writer, "exit_status",

@@ -57,8 +57,10 @@ static inline int64_t time_or_zero(int64_t time_ns)
 static inline int64_t trace_time(const CkeTranslator *translator, CkeClockKind kind,
                                  CkeClock *clock, int64_t time_ns)
 {
-    if (kind == CKE_CLOCK_REALTIME)
+    if (kind == CKE_CLOCK_REALTIME) {
+        translator->recording->uses_system_clock = true;
         return time_ns - translator->recording->origin_realtime_ns;
+    }
     if (kind == CKE_CLOCK_DEVICE && clock)
         time_ns = cke_clock_map(clock, time_ns);
     return time_ns - translator->recording->origin_ns;

@@ -129,11 +129,12 @@ def test_existing_preloads_and_layers_are_kept(ckeprof):
 
 
 def test_another_tools_injection_is_kept_and_reported(ckeprof):
-    result = ckeprof.run(
-        "printenv", "CUDA_INJECTION64_PATH", env={"CUDA_INJECTION64_PATH": "/x.so"}
-    )
-    assert result.stdout == "/x.so\n"
-    assert "CUDA kernels will not be recorded" in result.stderr
+    name = "CUDA_INJECTION64_PATH"
+    trace = ckeprof.record("printenv", name, env={name: "/x.so"})
+    assert trace.result.stdout == "/x.so\n"
+    assert "CUDA kernels will not be recorded" in trace.result.stderr
+    [warning] = trace.stats()["warnings"]
+    assert "CUDA kernels were not recorded" in warning
 
 
 def test_installed_under_a_path_with_spaces(ckeprof, tmp_path):

@@ -169,6 +169,28 @@ def test_a_child_that_outlives_its_parent_is_waited_for(start):
     assert trace.device()["kernels"] == 9
 
 
+def test_a_child_left_behind_without_a_ring_is_named_and_not_waited_for(ckeprof):
+    trace = ckeprof.record("sh", "-c", "sleep 1000 >/dev/null 2>&1 & echo $!", flags=["-q"])
+    pid = int(trace.result.stdout)
+    os.kill(pid, signal.SIGKILL)
+    assert f"process {pid} still ran" in trace.result.stderr
+    [warning] = trace.stats()["warnings"]
+    assert "wait for its children" in warning
+
+
+def test_work_that_begins_after_the_program_ended_is_recorded_or_said_to_be_missing(ckeprof):
+    for _ in range(20):
+        trace = ckeprof.record("sh", "-c", '"$0" launch=3 &', ckeprof.program("sender"))
+        assert trace.value(KERNELS) == 3 or "still ran" in trace.result.stderr
+
+
+def test_other_processes_are_not_taken_for_children(ckeprof):
+    script = 'env -i sleep 1000 & a=$!; "$0" -o quiet.ckeprof sleep 0.1 & b=$!; '
+    script += "sleep 1000 & c=$!; wait $b; kill $a $c"
+    subprocess.run(["sh", "-c", script, ckeprof.path], cwd=ckeprof.folder, check=True, timeout=60)
+    assert ckeprof.open("quiet.ckeprof").rows("SELECT * FROM notices") == []
+
+
 def test_ctrl_c_ends_the_wait_for_a_child(start):
     process, trace = start("detach=4", "launch=2", "pause")
     process.stdout.readline()
