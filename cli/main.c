@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <sqlite3.h>
 
 typedef struct {
     const char *name;
@@ -108,6 +109,8 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* Or every allocation of SQLite's takes a lock, to be counted. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     /* Only the character set: numbers and messages are the same everywhere. */
     setlocale(LC_CTYPE, "");
     int status = run(argc, argv);

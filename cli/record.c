@@ -205,26 +205,38 @@ static bool print_verdict(const char *path, GError **error)
     return true;
 }
 
-/* The verdict loads every operation. In a process of its own, neither Ctrl-C nor a lack of memory
+static void print_conclusion(const CkeRecordResult *result, bool quiet)
+{
+    g_autoptr(GError) error = NULL;
+    if (quiet && !result->has_remarks)
+        return;
+    if (!(quiet ? print_losses : print_verdict)(result->path, &error))
+        cke_say("%s", error->message);
+}
+
+/* A verdict loads every operation. In a process of its own, neither Ctrl-C nor a lack of memory
  * there can change the exit status. */
-static void conclude(const char *path, bool quiet)
+static void conclude(const CkeRecordResult *result, bool quiet)
 {
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
     sigdelset(&all, SIGTSTP);
     sigprocmask(SIG_BLOCK, &all, &previous);
+    if (quiet || result->is_empty) {
+        print_conclusion(result, quiet);
+        return;
+    }
     pid_t helper = fork();
     if (helper == 0) {
         sigprocmask(SIG_SETMASK, &previous, NULL);
-        g_autoptr(GError) error = NULL;
-        if (!(quiet ? print_losses : print_verdict)(path, &error))
-            cke_say("%s", error->message);
+        print_conclusion(result, quiet);
         _exit(0);
     }
     int status = 0;
     if (helper < 0 || (waitpid(helper, &status, 0) == helper && status != 0))
-        cke_say("the verdict was cut short; the trace is saved as %s", path);
+        cke_say("the verdict was cut short; the trace is saved, and `ckeprof stats %s` reads it",
+                result->path);
 }
 
 static int exit_like(int wait_status)
@@ -272,7 +284,7 @@ int cke_command_record(int argc, char **argv)
         cke_say("%s", error->message);
         return error->domain == CKE_RECORD_ERROR ? error->code : CKE_EXIT_NOT_STARTED;
     }
-    conclude(result->path, flags.quiet);
+    conclude(result, flags.quiet);
     if (result->trace_error)
         cke_say("the trace stops early: %s", result->trace_error->message);
     return exit_like(result->wait_status);

@@ -41,6 +41,7 @@ void cke_writer_set_meta(CkeWriter *writer, const char *key, const char *value)
 
 void cke_writer_add_loss(CkeWriter *writer, const char *reason, int64_t count)
 {
+    writer->has_remarks |= count > 0;
     if (count > 0)
         cke_writing_insert_with_text(
             writer,
@@ -51,9 +52,15 @@ void cke_writer_add_loss(CkeWriter *writer, const char *reason, int64_t count)
 
 void cke_writer_add_notice(CkeWriter *writer, const CkeNotice *notice)
 {
+    writer->has_remarks = true;
     const char *texts[] = {notice->topic, notice->subject ? notice->subject : "", notice->message};
     cke_writing_insert_with_text(writer, "INSERT OR IGNORE INTO notice VALUES (?, ?, ?)", NULL, 0,
                                  texts);
+}
+
+bool cke_writer_has_remarks(const CkeWriter *writer)
+{
+    return writer->has_remarks;
 }
 
 static void remember(GHashTable *interned, void *key, uint32_t id)

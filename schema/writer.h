@@ -43,6 +43,7 @@ sqlite3 *cke_writer_database(CkeWriter *writer);
 void cke_writer_set_meta(CkeWriter *writer, const char *key, const char *value);
 void cke_writer_add_loss(CkeWriter *writer, const char *reason, int64_t count);
 void cke_writer_add_notice(CkeWriter *writer, const CkeNotice *notice);
+bool cke_writer_has_remarks(const CkeWriter *writer); /* a loss or a notice */
 
 /* Equal texts and equal shapes get equal numbers. */
 uint32_t cke_writer_add_string(CkeWriter *writer, const char *text);

@@ -35,6 +35,7 @@ struct CkeWriter {
     GError *error;
     bool cut_text;
     bool cut_short;
+    bool has_remarks;
     CkeBatch batches[CKE_TABLE_COUNT];
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *strings;

@@ -54,6 +54,7 @@ static void admit(CkeIntake *intake)
                          .reader = {.ring = attachment.ring},
                          .translator = cke_translator_new(intake->recording, attachment.pid)};
         g_ptr_array_add(intake->guests, guest);
+        intake->recording->has_guests = true;
     }
 }
 

@@ -201,6 +201,8 @@ static void finish(Run *run)
         set_number(writer, "exit_signal", WTERMSIG(status));
     if (!run->result->trace_error)
         cke_writer_finish(writer, &run->result->trace_error);
+    run->result->is_empty = !run->recording->has_guests;
+    run->result->has_remarks = cke_writer_has_remarks(writer);
 }
 
 CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)

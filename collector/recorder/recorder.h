@@ -39,6 +39,8 @@ typedef struct {
 typedef struct {
     char *path;
     int wait_status;     /* the program's, as from waitpid() */
+    bool is_empty;       /* no process sent anything */
+    bool has_remarks;    /* the trace holds a loss or a notice */
     GError *trace_error; /* why the trace stops early, or NULL */
 } CkeRecordResult;
 
