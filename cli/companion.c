@@ -20,5 +20,5 @@ int cke_companion_execute(const char *program, char **argv, const char *missing)
     execv(path, arguments);
     if (errno == ENOENT)
         return cke_fail("%s is missing: %s", path, missing);
-    return cke_fail("cannot run %s: %s", path, g_strerror(errno));
+    return cke_fail("cannot run %s: %s; build or install ckeprof again", path, g_strerror(errno));
 }

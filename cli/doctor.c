@@ -5,7 +5,8 @@
 static const char description[] =
     "Lists the loaders, drivers, devices and libraries that ckeprof finds, tries each way of\n"
     "recording on each device, and gives the remedy for what does not work. Exits with 1 if no\n"
-    "device can be recorded.";
+    "device can be recorded.\n\n"
+    "Example: ckeprof doctor --api cuda";
 
 typedef struct {
     const char *mode;
@@ -44,9 +45,9 @@ static char *try_program(const char *name, const char *library)
     int wait_status = 0;
     if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &complaint,
                       &wait_status, NULL))
-        return g_strdup_printf("%s was not built; install %s and rebuild, or take the trace to "
-                               "another machine",
-                               name, library);
+        return g_strdup_printf(
+            "%s is not installed; take the trace to a desktop, or install %s and rebuild", name,
+            library);
     if (wait_status != 0)
         return g_strdup_printf("%s; install %s", g_strstrip(complaint), library);
     return NULL;

@@ -24,7 +24,8 @@ int cke_command_explain(int argc, char **argv)
         .description =
             "Says why kernels did not overlap, how to fix each cause, and what that would gain.\n"
             "Filters choose the operations that count towards findings. Dependencies and\n"
-            "predictions still cover the whole trace.",
+            "predictions still cover the whole trace.\n\n"
+            "Example: ckeprof explain app.ckeprof --range step",
         .entries = entries,
         .filter = &filter,
         .min_operands = 1,

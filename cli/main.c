@@ -115,6 +115,8 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return cke_fail("cannot write to standard output: %s", g_strerror(errno));
+        return cke_fail(
+            "cannot write to standard output: %s; send it to a file or program that can take it",
+            g_strerror(errno));
     return status;
 }

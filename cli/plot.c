@@ -26,7 +26,8 @@ int cke_command_plot(int argc, char **argv)
         .synopsis = "TRACE... -o FILE [OPTION...]",
         .description =
             "Draws the window's timeline into a file, without a display. Several traces\n"
-            "are stacked on one time scale.",
+            "are stacked on one time scale.\n\n"
+            "Example: ckeprof plot app.ckeprof -o timeline.png --to 20ms",
         .entries = entries,
         .filter = &filter,
         .min_operands = 1,

@@ -6,7 +6,8 @@
 
 static const char description[] =
     "Finds out by experiment what each CUDA and OpenCL device can overlap. It takes some seconds\n"
-    "for each device, which should be otherwise idle. Exits with 1 if a device did not work.";
+    "for each device, which should be otherwise idle. Exits with 1 if a device did not work.\n\n"
+    "Example: ckeprof probe --device 0 --keep trials";
 
 static const struct {
     const char *task;
@@ -27,7 +28,8 @@ static char *trace_path(const CkeBench *bench, const char *keep, unsigned id, Ck
 static bool prepare_folder(const CkeBench *bench, const char *keep, unsigned first, unsigned end)
 {
     if (g_mkdir_with_parents(keep, 0777) != 0 || access(keep, W_OK) != 0) {
-        cke_say("cannot keep traces in %s: %s", keep, g_strerror(errno));
+        cke_say("cannot keep traces in %s: %s; give --keep a folder that you can write to", keep,
+                g_strerror(errno));
         return false;
     }
     for (unsigned index = CKE_RUN_COUNT * first; index < CKE_RUN_COUNT * end; index++) {

@@ -84,7 +84,8 @@ static char **parse_flags(Flags *flags, int argc, char **argv, int *status)
         .description =
             "Runs PROGRAM, records the CUDA and OpenCL work of it and its children, and\n"
             "says whether the kernels overlapped. The word `record` may be left out.\n"
-            "The exit status is the program's.",
+            "The exit status is the program's.\n\n"
+            "Example: ckeprof -o run.ckeprof python3 train.py",
         .entries = entries,
         .min_operands = 1,
         .max_operands = CKE_ANY_NUMBER,
@@ -117,7 +118,7 @@ static bool read_window(const Flags *flags, CkeRecordOptions *options)
         return false;
     options->kill_signal = signals[choice];
     if (options->kill_signal && !options->duration_ns) {
-        cke_say("--kill needs --duration");
+        cke_say("--kill needs --duration; add one, such as --duration 10");
         return false;
     }
     return true;
@@ -133,7 +134,9 @@ static bool check_sm_filter(const char *filter)
     }
     char cause[128];
     regerror(failure, &expression, cause, sizeof cause);
-    cke_say("--sm=%s is no POSIX extended regular expression: %s", filter, cause);
+    cke_say(
+        "--sm=%s is no POSIX extended regular expression: %s; put \\ before a literal ( [ * or +",
+        filter, cause);
     return false;
 }
 
@@ -141,7 +144,7 @@ static bool read_sm(const Flags *flags, CkeRecordOptions *options)
 {
     options->sm = flags->sm_filter ? flags->sm_filter : flags->sm ? "" : NULL;
     if (flags->sm_limit && !options->sm)
-        cke_say("--sm-limit needs --sm");
+        cke_say("--sm-limit needs --sm; add that, or leave the limit out");
     else if (flags->sm_limit && !g_ascii_string_to_unsigned(flags->sm_limit, 10, 1, CKE_NONE - 1,
                                                             &options->sm_limit, NULL))
         cke_say("--sm-limit takes a number of blocks from 1 to %u, not '%s'", CKE_NONE - 1,

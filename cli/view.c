@@ -8,7 +8,8 @@ int cke_command_view(int argc, char **argv)
         .synopsis = "[TRACE...] [OPTION...]",
         .description =
             "Opens traces in a window. Several are stacked on one time scale, to compare\n"
-            "before and after. In the window, F1 lists the controls.",
+            "before and after. In the window, F1 lists the controls.\n\n"
+            "Example: ckeprof view app.ckeprof app-2.ckeprof",
         .filter = &filter,
         .max_operands = CKE_ANY_NUMBER,
     };

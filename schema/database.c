@@ -111,7 +111,8 @@ static void describe_failure(sqlite3 *database, int status, const char *path, GE
                     "%s is damaged or cut short (%s); copy or record it again", path,
                     sqlite3_errmsg(database));
     else
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                    "cannot read %s: %s; try a copy of it in a local folder", path,
                     sqlite3_errmsg(database));
 }
 

@@ -20,7 +20,8 @@ static bool check_format(sqlite3 *database, const char *path, GError **error)
     int64_t format = cke_database_integer(database, "PRAGMA user_version", 0);
     if (!cke_database_is_trace(database))
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_FOREIGN,
-                    "%s is an SQLite file, but not a ckeprof trace", path);
+                    "%s is an SQLite file, but not a ckeprof trace; `ckeprof PROGRAM` makes one",
+                    path);
     else if (format > CKE_TRACE_FORMAT)
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_NEW,
                     "%s has trace format %" G_GINT64_FORMAT

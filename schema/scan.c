@@ -59,8 +59,9 @@ static void describe(sqlite3 *database, const char *path, const Progress *progre
                     path);
     } else if (progress->row.overlong || progress->rows > CKE_ROW_LIMIT) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
-                    "%s has %s in its table %s, which is beyond ckeprof's limit", path,
-                    progress->row.overlong ? "a name of more than 1 MiB" : "over 2^31 rows", table);
+                    "%s has %s in its table %s, which is beyond ckeprof's limit; %s", path,
+                    progress->row.overlong ? "a name of more than 1 MiB" : "over 2^31 rows", table,
+                    progress->row.overlong ? "shorten it" : "record a shorter run");
     } else if (!cke_row_is_good(&progress->row)) {
         g_auto(GStrv) columns = g_strsplit(progress->scan->columns, ", ", -1);
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
@@ -68,8 +69,9 @@ static void describe(sqlite3 *database, const char *path, const Progress *progre
                     "value for %s; copy or record it again",
                     path, progress->rows, table, columns[progress->row.bad_column]);
     } else if (status == SQLITE_IOERR || status == SQLITE_NOMEM) {
-        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", path,
-                    sqlite3_errmsg(database));
+        g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO,
+                    "cannot read %s: %s; free some memory, or try a copy of it in a local folder",
+                    path, sqlite3_errmsg(database));
     } else {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
                     "%s is damaged or cut short (table %s: %s); copy or record it again", path,
@@ -122,7 +124,8 @@ bool cke_scan_table(sqlite3 *database, const char *path, const CkeScan *scan, GE
     g_strfreev(list_columns(database, scan->table, &computed));
     if (computed) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
-                    "%s was altered: its table %s has computed columns, which ckeprof does not run",
+                    "%s was altered: its table %s has computed columns, which ckeprof does not "
+                    "run; use the original file",
                     path, scan->table);
         return false;
     }

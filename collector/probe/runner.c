@@ -24,7 +24,8 @@ static char *describe_end(CkeRunner *runner, int wait_status)
     if (WIFEXITED(wait_status))
         return WEXITSTATUS(wait_status) == 0
                    ? NULL
-                   : g_strdup_printf("the test program ended with status %d",
+                   : g_strdup_printf("the test program ended with status %d; check the driver with "
+                                     "another program",
                                      WEXITSTATUS(wait_status));
     int number = WTERMSIG(wait_status);
     if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
@@ -72,6 +73,9 @@ static char *find_complaint(const CkeTrace *trace, bool with_blocks)
         if (g_str_equal(notice->topic, "probe") ? !*notice->subject : !found)
             found = notice;
     }
+    if (found && g_str_equal(found->topic, "probe"))
+        return g_strdup_printf(
+            "%s; check that the device is free, and that other programs run on it", found->message);
     if (found)
         return g_strdup(found->message);
     if (trace->loss_count > 0)

@@ -34,14 +34,21 @@ static bool refuse(GError **error, int code, const char *program, const char *ca
     return false;
 }
 
+static bool refuse_for(GError **error, int code, const char *program, int cause, const char *remedy)
+{
+    g_autofree char *text = g_strdup_printf("%s; %s", g_strerror(cause), remedy);
+    return refuse(error, code, program, text);
+}
+
 static bool check_file(const char *program, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return refuse(error, CKE_RECORD_ERROR_NOT_EXECUTABLE, program, "it is a folder");
+        return refuse(error, CKE_RECORD_ERROR_NOT_EXECUTABLE, program,
+                      "it is a folder; name a program in it");
     if (access(path, F_OK) != 0)
-        return refuse(
+        return refuse_for(
             error, errno == EACCES ? CKE_RECORD_ERROR_NOT_EXECUTABLE : CKE_RECORD_ERROR_NOT_FOUND,
-            program, g_strerror(errno));
+            program, errno, "check the path");
     if (access(path, X_OK) != 0)
         return refuse(error, CKE_RECORD_ERROR_NOT_EXECUTABLE, program,
                       g_str_has_suffix(path, ".ckeprof")
@@ -110,13 +117,16 @@ bool cke_child_start(CkeChild *child, char **command, char **environment, GError
     bool exec_failed = read(report[0], &failure, sizeof failure) == sizeof failure;
     close(report[0]);
     if (!exec_failed)
-        return !failure || refuse(error, CKE_RECORD_ERROR_FAILED, command[0], g_strerror(failure));
+        return !failure || refuse_for(error, CKE_RECORD_ERROR_FAILED, command[0], failure,
+                                      "check free memory and `ulimit -u`");
 
     waitpid(child->pid, NULL, 0);
     if (failure == ENOENT)
         return refuse(error, CKE_RECORD_ERROR_NOT_FOUND, command[0],
-                      "the interpreter or loader that it names does not exist");
-    return refuse(error, CKE_RECORD_ERROR_NOT_EXECUTABLE, command[0], g_strerror(failure));
+                      "the interpreter or loader that it names does not exist; install that, or "
+                      "correct its #! line");
+    return refuse_for(error, CKE_RECORD_ERROR_NOT_EXECUTABLE, command[0], failure,
+                      "check that it runs without ckeprof");
 }
 
 static void handle(CkeChild *child, int number)

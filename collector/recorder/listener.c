@@ -40,7 +40,9 @@ CkeListener *cke_listener_new(GError **error)
         listen(listener->socket, SOMAXCONN) == 0)
         return g_steal_pointer(&listener);
     g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno),
-                "cannot open a Unix socket for the program to report to: %s", g_strerror(errno));
+                "cannot open a Unix socket for the program to report to: %s; check `ulimit -n`, "
+                "and that no sandbox forbids sockets",
+                g_strerror(errno));
     return NULL;
 }
 

@@ -24,7 +24,7 @@ static const char *expand_placeholder(const char *at, GString *path, GError **er
             return brace;
         }
         g_set_error(error, CKE_RECORD_ERROR, CKE_RECORD_ERROR_FAILED,
-                    "-o names the variable %s, which is not set", name);
+                    "-o names the variable %s, which is not set; export it, or name another", name);
         return NULL;
     } else {
         g_set_error(
@@ -48,7 +48,8 @@ char *cke_output_expand(const char *pattern, GError **error)
     }
     if (path->len > 0)
         return g_strdup(path->str);
-    g_set_error(error, CKE_RECORD_ERROR, CKE_RECORD_ERROR_FAILED, "-o needs a file name");
+    g_set_error(error, CKE_RECORD_ERROR, CKE_RECORD_ERROR_FAILED,
+                "-o needs a file name; give one, or leave -o out");
     return NULL;
 }
 

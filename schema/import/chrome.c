@@ -250,8 +250,9 @@ static bool refuse(const Parser *parser, yajl_handle handle, const char *path, i
 {
     if (parser->limit) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
-                    "%s has %s at line %" G_GINT64_FORMAT ", which is beyond ckeprof's limit", path,
-                    parser->limit, line);
+                    "%s has %s at line %" G_GINT64_FORMAT
+                    ", which is beyond ckeprof's limit; remove or shorten that part",
+                    path, parser->limit, line);
     } else if (parser->unreadable) {
         g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_DAMAGED,
                     "%s is damaged: the event that ends at line %" G_GINT64_FORMAT

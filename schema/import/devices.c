@@ -48,7 +48,8 @@ static uint32_t add_device(CkeImport *import, Device device)
     if (import->devices.count == CKE_IMPORTED_DEVICE_LIMIT) {
         if (!import->error)
             g_set_error(&import->error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_TOO_BIG,
-                        "%s names more than %d devices, which is beyond ckeprof's limit",
+                        "%s names more than %d devices, which is beyond ckeprof's limit; import "
+                        "fewer files at once",
                         import->path, CKE_IMPORTED_DEVICE_LIMIT);
         return 0;
     }

@@ -21,8 +21,10 @@ static bool refuse(const CkeSource *source, CkeTraceError code, const char *why,
 
 static bool refuse_with_errno(const CkeSource *source, GError **error)
 {
-    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s", source->path,
-                g_strerror(errno));
+    g_set_error(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_IO, "cannot read %s: %s; %s", source->path,
+                g_strerror(errno),
+                errno == ENOENT ? "check the name, or make a trace with `ckeprof PROGRAM`"
+                                : "check the path and its permissions");
     return false;
 }
 

@@ -86,6 +86,7 @@ def assert_refused(ckeprof, words, *arguments, **options):
     result = ckeprof.run(*arguments, status=2, **options)
     assert all(str(word) in result.stderr for word in words), result.stderr
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+    assert "; " in result.stderr, "it names no way out"
     assert {path: path.stat().st_mtime_ns for path in ckeprof.folder.iterdir()} == before
 
 

@@ -57,3 +57,49 @@ def test_no_arguments(ckeprof):
 
 def test_version(ckeprof):
     assert re.fullmatch(r"ckeprof \d+\.\d+\.\d+\n", ckeprof.run("--version").stdout)
+
+
+def test_every_help_has_an_example(ckeprof, commands):
+    for command in commands:
+        assert "\nExample: ckeprof " in ckeprof.run(command, "--help").stdout, command
+
+
+MISTAKES = [
+    "./absent",
+    "./",
+    "./script",
+    "-o %q{NOT_SET_ANYWHERE} true",
+    "-o %x true",
+    "-o absent/trace true",
+    "-o . true",
+    "-o taken true",
+    "--kill sigterm true",
+    "--sm-limit 5 true",
+    "--sm=( true",
+    "--sm --light true",
+    "--cupti absent true",
+    "--nonsense true",
+    "stats",
+    "stats absent",
+    "stats taken/below",
+    "stats .",
+    "stats taken",
+    "stats taken --by nothing",
+    "stats taken --from soon",
+    "explain taken taken",
+    "check taken --min-overlap much",
+    "export taken -o absent/out.csv",
+    "import taken -o taken -f",
+    "probe --keep taken/below",
+    "help nonsense",
+]
+
+
+@pytest.mark.parametrize("words", MISTAKES)
+def test_a_mistake_is_answered_with_what_to_do(ckeprof, tmp_path, words):
+    (tmp_path / "taken").write_text("no trace")
+    (tmp_path / "script").write_text("#!/absent/interpreter\n")
+    (tmp_path / "script").chmod(0o755)
+    result = ckeprof.run(*words.split(), status=None)
+    assert result.returncode in (2, 125, 126, 127)
+    assert re.fullmatch(r"ckeprof: .+; .+\n", result.stderr)
