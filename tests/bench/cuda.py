@@ -8,7 +8,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from harness import (
@@ -19,8 +18,10 @@ from harness import (
     Command,
     compare,
     compare_memory,
+    make_parser,
     measure,
     read_launch_us,
+    run_parts,
 )
 
 WORK = BUILD / "tests/programs/cuda_work"
@@ -80,19 +81,11 @@ def memory(_options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (launches, training, memory)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser = make_parser(__doc__)
     parser.add_argument("--launches", type=int, default=300_000)
-    options = parser.parse_args()
-    if not Path("/dev/nvidiactl").exists() or not WORK.exists():
-        print("Skipped: the CUDA benchmarks need an NVIDIA GPU and a build with CUDA")
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in options.only or parts:
-            parts[name](options)
+    is_ready = Path("/dev/nvidiactl").exists() and WORK.exists()
+    lacking = None if is_ready else "an NVIDIA GPU and a build with CUDA"
+    run_parts(parser, launches, training, memory, lacking=lacking)
 
 
 if __name__ == "__main__":

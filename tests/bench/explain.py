@@ -9,7 +9,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from stats import BUILD, CKEPROF, MILLION, make_trace, measure
+from harness import BUILD, make_parser
+from stats import CKEPROF, MILLION, make_trace, measure
 
 
 def mixed_trace(folder: Path, operations: int) -> Path:
@@ -37,6 +38,7 @@ def limits_of(name: str, make: Callable[[Path, int], Path]) -> list[tuple[str, f
 
 
 def main() -> int:
+    make_parser(__doc__).parse_args()
     limits = limits_of("many causes", mixed_trace) + limits_of("overlapped", overlapped_trace)
     for label, value, limit in limits:
         print(f"{label:52} {value:6.2f}   {'within' if value <= limit else 'OVER'} {limit}")

@@ -1,9 +1,11 @@
 """What the benchmarks of tracing share: taking turns between modes, and judging ratios."""
 
+import argparse
 import json
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +15,27 @@ BUILD = Path(os.environ.get("CKEPROF_BUILD", ROOT / "build")).resolve()
 TRACE = "bench.ckeprof"
 CKEPROF = [BUILD / "bin/ckeprof", "-q", "-f", "-o", TRACE]
 Command = list[str | Path]
+Part = Callable[[argparse.Namespace], None]
+
+
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    formatter = argparse.RawDescriptionHelpFormatter
+    return argparse.ArgumentParser(description=description, formatter_class=formatter)
+
+
+def run_parts(parser: argparse.ArgumentParser, *parts: Part, lacking: str | None = None) -> None:
+    """Runs those that the command line chooses in a scratch folder, unless something is lacking."""
+    by_name = {part.__name__: part for part in parts}
+    parser.add_argument("--only", choices=by_name, action="append")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    if lacking:
+        print(f"Skipped: these benchmarks need {lacking}")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in options.only or by_name:
+            by_name[name](options)
 
 
 def measure(

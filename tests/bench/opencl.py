@@ -9,10 +9,21 @@ import shutil
 import sqlite3
 import statistics
 import subprocess
-import tempfile
 import time
+from pathlib import Path
 
-from harness import BUILD, CKEPROF, TRACE, Command, compare, compare_memory, measure, read_launch_us
+from harness import (
+    BUILD,
+    CKEPROF,
+    TRACE,
+    Command,
+    compare,
+    compare_memory,
+    make_parser,
+    measure,
+    read_launch_us,
+    run_parts,
+)
 
 WORK = BUILD / "tests/bench/opencl_launches"
 
@@ -39,16 +50,21 @@ def memory(options: argparse.Namespace) -> None:
 
 
 def idle(options: argparse.Namespace) -> None:
-    commands: list[Command] = [["true"], [*CKEPROF, "--", "true"]]
-    samples_ms: list[list[float]] = [[], []]
-    for _ in range(10 * options.rounds):
-        for command, samples in zip(commands, samples_ms, strict=True):
+    modes: dict[str, Command] = {
+        "untraced": [],
+        "ckeprof": [CKEPROF[0], "-o", TRACE],
+        "-q": CKEPROF,
+    }
+    samples_ms: dict[str, list[float]] = {name: [] for name in modes}
+    for _ in range(40 * options.rounds):
+        for name, prefix in modes.items():
+            Path(TRACE).unlink(missing_ok=True)
             start = time.perf_counter()
-            subprocess.run(command, check=True)
-            samples.append((time.perf_counter() - start) * 1000)
-        os.remove(TRACE)
-    untraced, traced = map(statistics.median, samples_ms)
-    print(f"A program that never uses a GPU: {traced - untraced:.1f} ms added (target 10)")
+            subprocess.run([*prefix, "true"], check=True, stderr=subprocess.DEVNULL)
+            samples_ms[name].append((time.perf_counter() - start) * 1000)
+    untraced, traced, quiet = map(statistics.median, samples_ms.values())
+    print(f"A program that never uses a GPU, which takes {untraced:.1f} ms (target: 10 ms added)")
+    print(f"  {traced - untraced:.1f} ms added; with -q, {quiet - untraced:.1f} ms")
 
 
 def clock(options: argparse.Namespace) -> None:
@@ -77,18 +93,11 @@ def clock(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (launches, memory, idle, clock)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser = make_parser(__doc__)
     parser.add_argument("--launches", type=int, default=200_000)
     parser.add_argument("--batch", type=int, default=1000, help="launches between clFinish calls")
     parser.add_argument("--seconds", type=int, default=300, help="length of the clock run")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in options.only or parts:
-            parts[name](options)
+    run_parts(parser, launches, memory, idle, clock)
 
 
 if __name__ == "__main__":

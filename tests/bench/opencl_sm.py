@@ -1,15 +1,15 @@
 #!/usr/bin/python3
 """How much the stamps of --sm stretch OpenCL kernels.
 
-tests/bench/opencl_sm.py [BUILD]      CKEPROF_TEST_PLATFORM=NVIDIA measures the GPU
-"""
+Needs a build (CKEPROF_BUILD, or ./build). CKEPROF_TEST_PLATFORM=NVIDIA measures the GPU."""
 
 import sqlite3
 import subprocess
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
+
+from harness import BUILD, make_parser
 
 SOURCE = """
 kernel void one_addition(global uint *out) { out[get_global_id(0) - get_global_offset(0)] += 3; }
@@ -21,12 +21,12 @@ kernel void a_hundred_steps(global uint *out) {
 }"""
 
 
-def fastest_launches(build: Path, folder: Path, flags: list[str]) -> dict[str, int]:
+def fastest_launches(folder: Path, flags: list[str]) -> dict[str, int]:
     trace = folder / "trace.ckeprof"
     (folder / "kernels.cl").write_text(SOURCE)
-    record = [build / "bin/ckeprof", "-q", "-f", "-o", trace, *flags]
+    record = [BUILD / "bin/ckeprof", "-q", "-f", "-o", trace, *flags]
     program = [
-        build / "tests/programs/run_kernels",
+        BUILD / "tests/programs/run_kernels",
         "-r",
         "9",
         folder / "kernels.cl",
@@ -40,10 +40,10 @@ def fastest_launches(build: Path, folder: Path, flags: list[str]) -> dict[str, i
 
 
 def main() -> None:
-    build = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parents[2] / "build")
+    make_parser(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        plain = fastest_launches(build, Path(folder), [])
-        stamped = fastest_launches(build, Path(folder), ["--sm"])
+        plain = fastest_launches(Path(folder), [])
+        stamped = fastest_launches(Path(folder), ["--sm"])
     for name, plain_ns in plain.items():
         ratio = stamped[name] / plain_ns
         print(

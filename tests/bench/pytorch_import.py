@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """`ckeprof stats` on a 200 MB PyTorch profile, against Holistic Trace Analysis.
 
-    pytorch_import.py PROFILE.json.gz PYTHON
-
 PROFILE is a profile with NCCL kernels, whose events are repeated until the file is large enough.
 PYTHON is an interpreter that has the PyPI package HolisticTraceAnalysis. Both tools give the share
 of communication that is hidden. Prints ratios, and fails when one misses its limit."""
@@ -15,6 +13,7 @@ import tempfile
 from pathlib import Path
 from subprocess import check_output
 
+from harness import make_parser
 from stats import CKEPROF, measure
 
 SIZE_BYTES = 200_000_000
@@ -47,15 +46,17 @@ def repeat_profile(source: Path, target: Path) -> None:
 
 
 def main() -> int:
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
+    parser = make_parser(__doc__)
+    parser.add_argument("profile", metavar="PROFILE", type=Path)
+    parser.add_argument("python", metavar="PYTHON")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         profile, answer = Path(folder) / "rank-0.json", Path(folder) / "answer"
         # In another process, because children inherit this one's peak memory.
         with multiprocessing.Pool(1) as pool:
-            pool.apply(repeat_profile, (Path(sys.argv[1]), profile))
+            pool.apply(repeat_profile, (options.profile, profile))
         ours = measure("ckeprof stats", CKEPROF, "stats", profile)
-        theirs = measure("Holistic Trace Analysis", sys.argv[2], "-c", HTA, folder, answer)
+        theirs = measure("Holistic Trace Analysis", options.python, "-c", HTA, folder, answer)
         [device] = json.loads(check_output([CKEPROF, "stats", profile, "--format=json"]))["devices"]
         hidden = 100 * device["comm_hidden_ns"] / device["comm_busy_ns"]
         their_hidden = float(answer.read_text())

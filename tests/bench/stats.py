@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-BUILD = Path(os.environ.get("CKEPROF_BUILD", Path(__file__).resolve().parents[2] / "build"))
+from harness import BUILD, make_parser
+
 CKEPROF = BUILD / "bin" / "ckeprof"
 TOOL = BUILD / "tests" / "bench" / "stats_trace"
 MILLION = 1_000_000
@@ -85,6 +86,7 @@ def pair_limits(folder: Path) -> list[tuple[str, float, float]]:
 
 
 def main() -> int:
+    make_parser(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
         limits = size_limits(Path(folder)) + pair_limits(Path(folder))
     print()

@@ -6,7 +6,6 @@ answering while it loads, or when it needs over 150 bytes an event. Needs a buil
 or ./build), Xvfb, xdotool, and 1 GB in the temporary folder."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -14,12 +13,12 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import BUILD, ROOT, make_parser
+
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(ROOT / "tests" / "gui"))
 from desktop import Display, Window  # noqa: E402
 
-BUILD = Path(os.environ.get("CKEPROF_BUILD", ROOT / "build")).resolve()
 TOOL = BUILD / "tests" / "bench" / "timeline"
 SMALL, LARGE = 100_000, 10_000_000
 
@@ -91,6 +90,7 @@ def measure(display: Display, kind: str) -> bool:
 
 
 def main() -> int:
+    make_parser(__doc__).parse_args()
     display = Display(1920, 1080)
     try:
         results = [measure(display, kind) for kind in EVENTS_EACH]
