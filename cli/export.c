@@ -32,7 +32,8 @@ static int choose_format(const char *name, const char *path)
         if (g_str_has_suffix(path, formats[i].suffix))
             return (int)i;
     }
-    cke_say("choose --format perfetto or --format csv, or an -o file that ends in .json or .csv");
+    cke_say("cannot tell the format; choose --format perfetto or --format csv, or an -o file that "
+            "ends in .json or .csv");
     return -1;
 }
 

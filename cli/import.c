@@ -55,7 +55,7 @@ int cke_command_import(int argc, char **argv)
     if (!inputs)
         return status;
     if (!path || !*path || g_str_equal(path, "-"))
-        return cke_fail("name the trace to write with -o, such as -o imported.ckeprof");
+        return cke_fail("import needs a file to write; name it as in -o imported.ckeprof");
 
     g_auto(CkeOutput) output = {0};
     if (!cke_output_begin(&output, path, inputs, force))

@@ -41,7 +41,8 @@ int cke_command_plot(int argc, char **argv)
         cke_options_choose("--color", colour, "kernel|queue") < 0)
         return CKE_EXIT_BAD_INPUT;
     if (!output)
-        return cke_fail("name the picture with -o FILE.png, FILE.svg or FILE.pdf");
+        return cke_fail(
+            "plot needs a file to write; name it with -o FILE.png, FILE.svg or FILE.pdf");
     return cke_companion_execute("ckeprof-plot", argv,
                                  "install Cairo and Pango (libpango1.0-dev) and build again");
 }

@@ -13,7 +13,7 @@ typedef struct {
 static void set_up(Fixture *fixture, G_GNUC_UNUSED const void *data)
 {
     fixture->builder = cke_builder_new();
-    cke_writer_set_meta(fixture->builder->writer, "mode", "full");
+    cke_writer_set_meta(fixture->builder->writer, "source", "ckeprof");
 }
 
 static void tear_down(Fixture *fixture, G_GNUC_UNUSED const void *data)

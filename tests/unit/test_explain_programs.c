@@ -154,6 +154,8 @@ static CkeTrace *simulate(void (*job)(const Program *, uint32_t), uint32_t seed,
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(CkeBuilder) builder = cke_builder_new();
+    /* The simulator records no environment, like other profilers. */
+    cke_writer_set_meta(builder->writer, "source", "simulator");
     g_autoptr(CkeSimulator) simulator = cke_simulator_new(builder, seed, CKE_QUEUE_BLOCKING);
     simulator->block_threads = 64 << g_rand_int_range(random, 0, 5);
     simulator->drops_calls = variant.drops_calls;
