@@ -73,7 +73,8 @@ static bool parse_kernel(const char *text, Parsed *parsed, GError **error)
     parsed->kernel = g_regex_new(pattern, 0, 0, &cause);
     if (!parsed->kernel)
         g_set_error(error, CKE_FILTER_ERROR, CKE_FILTER_ERROR_SYNTAX,
-                    "--kernel takes a regular expression: %s; put \\ before a literal ( [ * or +",
+                    "--kernel takes a regular expression: %s; write .* for any text, and \\ before "
+                    "a literal ( [ * or +",
                     cause->message);
     return parsed->kernel != NULL;
 }

@@ -120,6 +120,14 @@ char **cke_summary_warnings(const CkeTrace *trace)
     return (char **)g_ptr_array_free(warnings, false);
 }
 
+const char *cke_summary_advise_on_empty(const CkeTrace *trace)
+{
+    return cke_trace_is_imported(trace)
+               ? "profile again, with the tracing of GPU activity turned on"
+               : "check that the program uses a device, and with `ckeprof doctor` that it can be "
+                 "recorded";
+}
+
 void cke_summary_append_warnings(const CkeTrace *trace, GString *out, const char *lead,
                                  size_t columns)
 {

@@ -15,6 +15,9 @@ char *cke_summary_overlap(const CkeOverlap *overlap);
  * are. */
 char **cke_summary_warnings(const CkeTrace *trace);
 
+/* What to do about a trace without operations, as a clause. */
+const char *cke_summary_advise_on_empty(const CkeTrace *trace);
+
 /* New and printable: the queue's name, with its process where several use its device. */
 char *cke_summary_queue_name(const CkeTrace *trace, uint32_t queue);
 

@@ -118,7 +118,8 @@ static bool check_trace(const CkeTrace *trace)
 {
     g_autofree char *path = cke_text_printable(trace->path);
     if (trace->operation_count == 0)
-        printf("FAIL  %s is empty: it holds no kernel and no transfer\n", path);
+        printf("FAIL  %s is empty: it holds no kernel and no transfer; %s\n", path,
+               cke_summary_advise_on_empty(trace));
     if (!trace->ended_cleanly)
         printf("FAIL  %s is incomplete: the recording did not end cleanly\n", path);
     if (trace->lost > 0)

@@ -25,9 +25,7 @@ void cke_input_warn(const CkeInput *input)
 {
     const CkeTrace *trace = input->trace;
     if (trace->operation_count == 0)
-        cke_say("%s holds no GPU work: no kernel and no transfer; `ckeprof doctor` checks whether "
-                "this machine can be recorded",
-                trace->path);
+        cke_say("%s holds no GPU work; %s", trace->path, cke_summary_advise_on_empty(trace));
     g_auto(GStrv) warnings = cke_summary_warnings(trace);
     for (size_t i = 0; warnings[i]; i++)
         cke_say("%s: %s", trace->path, warnings[i]);

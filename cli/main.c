@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/options.h"
+#include "schema/destination.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -113,6 +114,7 @@ int main(int argc, char **argv)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     /* Only the character set: numbers and messages are the same everywhere. */
     setlocale(LC_CTYPE, "");
+    cke_destination_survive_size_limit();
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return cke_fail(

@@ -35,8 +35,6 @@ static void guard(const char *draft)
         if (signal(signals[i], remove_and_die) == SIG_IGN)
             signal(signals[i], SIG_IGN);
     }
-    /* A limit on file size then fails the write, as a full disk does. */
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 bool cke_output_fail(const char *path)

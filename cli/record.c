@@ -134,9 +134,9 @@ static bool check_sm_filter(const char *filter)
     }
     char cause[128];
     regerror(failure, &expression, cause, sizeof cause);
-    cke_say(
-        "--sm=%s is no POSIX extended regular expression: %s; put \\ before a literal ( [ * or +",
-        filter, cause);
+    cke_say("--sm=%s is no POSIX extended regular expression: %s; write .* for any text, and \\ "
+            "before a literal ( [ * or +",
+            filter, cause);
     return false;
 }
 

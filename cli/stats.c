@@ -85,8 +85,8 @@ static void append_remarks(const Request *request, const CkeInput *input, const 
     g_autofree char *path = cke_text_printable(trace->path);
     g_autoptr(GString) remarks = g_string_new(NULL);
     if (trace->operation_count == 0)
-        g_string_append_printf(remarks, "%s holds no GPU work: no kernel and no transfer.\n",
-                               request->several ? "It" : path);
+        g_string_append_printf(remarks, "%s holds no GPU work; %s.\n",
+                               request->several ? "It" : path, cke_summary_advise_on_empty(trace));
     else if (!table)
         cke_report_append_text(&input->selection, remarks, request->terminal);
     else if (table->row_count == 0 && request->by->when_empty)

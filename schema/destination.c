@@ -2,7 +2,19 @@
 
 #include "schema/format.h"
 
+#include <signal.h>
 #include <sys/stat.h>
+
+static void do_nothing(int number G_GNUC_UNUSED)
+{
+}
+
+void cke_destination_survive_size_limit(void)
+{
+    /* A handler, because exec resets that, but not SIG_IGN. */
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
 
 bool cke_destination_is_among(const char *path, char *const *others)
 {

@@ -4,6 +4,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Makes a limit on file size fail a write, as a full disk does, and not end the process. Programs
+ * that it executes are not affected. */
+void cke_destination_survive_size_limit(void);
+
 /* Whether `path` is a regular file that one of `others` names too, by whatever link. */
 bool cke_destination_is_among(const char *path, char *const *others);
 

@@ -1,12 +1,14 @@
 /* ckeprof-plot: what `ckeprof plot` executes, so that ckeprof itself needs no Cairo.
  *
  * It takes that command's arguments, which cli/plot.c documents and checks. */
+#include "analysis/summary.h"
 #include "analysis/text.h"
 #include "schema/destination.h"
 #include "viewer/timeline/picture.h"
 
 #include <locale.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     EXIT_BAD_INPUT = 2,
@@ -38,7 +40,7 @@ static bool parse(Request *request, int argc, char **argv, GError **error)
         {0}};
     g_autofree GOptionEntry *filters = cke_filter_options(&request->filter);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_help_enabled(context, false);
+    g_option_context_set_summary(context, "This program is run by `ckeprof plot`; see its --help.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_main_entries(context, filters, NULL);
     if (g_option_context_parse(context, &argc, &argv, NULL) && request->output && request->paths)
@@ -67,14 +69,28 @@ static bool check(const Request *request, GError **error)
 static bool check_contents(const CkeDocument *document, CkeMode mode, GError **error)
 {
     if (document->trace->operation_count == 0)
-        g_set_error(error, CKE_PICTURE_ERROR, 0,
-                    "%s has no GPU work to plot; `ckeprof stats` says why", document->trace->path);
+        g_set_error(error, CKE_PICTURE_ERROR, 0, "%s has no GPU work to plot; %s",
+                    document->trace->path, cke_summary_advise_on_empty(document->trace));
     else if (mode == CKE_MODE_SMS && !document->has_blocks)
         g_set_error(error, CKE_PICTURE_ERROR, 0,
                     "%s has no blocks to put in SM lanes; record with `ckeprof --sm PROGRAM`",
                     document->trace->path);
     else
         return true;
+    return false;
+}
+
+static bool write_picture(const CkeScene *scene, const char *path, CkePictureOptions options,
+                          GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (cke_picture_write(scene, path, options, &failure))
+        return true;
+    /* GLib names its temporary file, and then the cause. */
+    const char *cause = strrchr(failure->message, ':');
+    if (failure->domain == G_FILE_ERROR && cause)
+        return cke_destination_fail(path, cause + strspn(cause, ": "), error);
+    g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }
 
@@ -97,12 +113,13 @@ static bool plot(const Request *request, GError **error)
     if (g_strcmp0(request->colour, "queue") == 0)
         cke_scene_set_colouring(scene, CKE_COLOUR_BY_QUEUE);
     CkePictureOptions options = {request->width, request->height, cke_theme_default(request->dark)};
-    return cke_picture_write(scene, request->output, options, error);
+    return write_picture(scene, request->output, options, error);
 }
 
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    cke_destination_survive_size_limit();
     static Request request = {.width = 1200};
     g_autoptr(GError) error = NULL;
     if (parse(&request, argc, argv, &error) && check(&request, &error) && plot(&request, &error))

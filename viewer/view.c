@@ -1,4 +1,5 @@
 /* ckeprof-view: what `ckeprof view` executes, so that ckeprof itself needs no GTK. */
+#include "schema/destination.h"
 #include "viewer/window/window.h"
 
 #include <locale.h>
@@ -17,6 +18,7 @@ static int fail(const char *message)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    cke_destination_survive_size_limit();
     static CkeWindow window;
     g_auto(GStrv) paths = NULL;
     const GOptionEntry entries[] = {

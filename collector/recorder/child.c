@@ -22,9 +22,8 @@ static const struct {
     /* The terminal sends these to the program itself. */
     {SIGINT, false, true},
     {SIGQUIT, false, true},
-    /* A closed stderr or a limit on file size must fail a write, and no more. */
+    /* A closed stderr must fail a write, and no more. */
     {SIGPIPE, false, false},
-    {SIGXFSZ, false, false},
     {SIGCHLD, false, false},
 };
 
@@ -57,11 +56,25 @@ static bool check_file(const char *program, const char *path, GError **error)
     return true;
 }
 
+/* What only a shell would understand; NULL for a plain name. */
+static const char *shell_syntax_in(const char *program)
+{
+    if (memchr(program, '=', strcspn(program, "/ ")))
+        return "no such program; set variables before the word ckeprof";
+    if (strchr(program, ' '))
+        return "no such program; if that is a whole command, drop the quotes or put `sh -c` before "
+               "it";
+    return NULL;
+}
+
 bool cke_child_check(const char *program, GError **error)
 {
+    g_autofree char *found = g_find_program_in_path(program);
+    const char *misuse = shell_syntax_in(program);
+    if (misuse && !found && access(program, F_OK) != 0 && errno == ENOENT)
+        return refuse(error, CKE_RECORD_ERROR_NOT_FOUND, program, misuse);
     if (strchr(program, '/'))
         return check_file(program, program, error);
-    g_autofree char *found = g_find_program_in_path(program);
     if (found)
         return true;
     g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "", ":", -1);
@@ -103,7 +116,7 @@ bool cke_child_start(CkeChild *child, char **command, char **environment, GError
     take_over_signals(child);
     int report[2];
     if (child->signals < 0 || pipe2(report, O_CLOEXEC) != 0)
-        return refuse(error, CKE_RECORD_ERROR_FAILED, command[0], g_strerror(errno));
+        return refuse_for(error, CKE_RECORD_ERROR_FAILED, command[0], errno, "raise `ulimit -n`");
 
     child->pid = fork();
     int failure = child->pid < 0 ? errno : 0;

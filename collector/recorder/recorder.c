@@ -19,7 +19,7 @@
 #define IDLE_INTERVAL_MS 200
 /* Children that end along with the program are not worth a message. */
 #define QUIET_WAIT_NS 300000000
-/* How long a child that the program left behind has to begin using a device. */
+/* How long children that the program left behind may go without any of them using a device. */
 #define STRAGGLER_WAIT_NS 1000000000
 /* How long the end of --duration waits for the records of the work that began in it. */
 #define SETTLING_NS 2000000000
@@ -33,6 +33,8 @@ typedef struct {
     CkeChild child;
     int64_t committed_ns;
     int64_t ended_ns;
+    int64_t active_ns; /* when the program, or a child with a ring, was last seen running */
+    int straggler;     /* a child that has been running without a ring since then, or 0 */
     bool announced_wait;
     bool duration_is_over;
 } Run;
@@ -146,18 +148,20 @@ static void announce_wait(Run *run, int64_t now_ns, unsigned holders, int pid)
         holders > 1 ? " and others" : "");
 }
 
-/* Once no ring is held. A child that takes longer is given up, since it may never end. */
-static bool waits_for_stragglers(const Run *run, int64_t now_ns)
+/* Once the program has ended. A straggler is given up after a while, since it may never end. */
+static bool is_over(Run *run, int64_t now_ns, bool is_active)
 {
+    if (!run->ended_ns)
+        run->active_ns = run->ended_ns = now_ns;
+    if (is_active) {
+        run->active_ns = now_ns;
+        run->straggler = 0;
+        return run->child.interrupted;
+    }
     CkeStragglers stragglers = cke_stragglers_find(cke_listener_token(run->listener));
-    if (now_ns - run->ended_ns < STRAGGLER_WAIT_NS)
-        return stragglers.pid || stragglers.unsure;
-    if (stragglers.pid)
-        cke_recording_notice(run->recording, "children",
-                             "process %d still ran when the recording ended, and any GPU work that "
-                             "it began later is missing; make the program wait for its children",
-                             stragglers.pid);
-    return false;
+    run->straggler = stragglers.pid;
+    return !(stragglers.pid || stragglers.unsure) || run->child.interrupted ||
+           now_ns - run->active_ns >= STRAGGLER_WAIT_NS;
 }
 
 static void follow(Run *run)
@@ -169,11 +173,7 @@ static void follow(Run *run)
         int pid = 0;
         unsigned holders = cke_intake_holders(run->intake, &pid);
         bool is_active = holders > 0 || cke_listener_is_expecting(run->listener);
-        if (run->child.has_ended && !run->ended_ns)
-            run->ended_ns = now_ns;
-        if (run->child.has_ended &&
-            (run->child.interrupted ||
-             !(is_active || has_unread || waits_for_stragglers(run, now_ns))))
+        if (run->child.has_ended && is_over(run, now_ns, is_active || has_unread))
             return;
 
         commit_when_due(run, now_ns);
@@ -193,6 +193,11 @@ static void finish(Run *run)
 {
     cke_intake_finish(run->intake);
     cke_recording_check_system_clock(run->recording);
+    if (run->straggler)
+        cke_recording_notice(run->recording, "children",
+                             "process %d still ran when the recording ended, and any GPU work that "
+                             "it began later is missing; make the program wait for its children",
+                             run->straggler);
     CkeWriter *writer = run->recording->writer;
     int status = run->result->wait_status = run->child.wait_status;
     set_number(writer, "exit_status",

@@ -8,7 +8,7 @@
 
 typedef struct {
     int pid;     /* of one of them, or 0 */
-    bool unsure; /* a young process showed no environment, as happens during exec */
+    bool unsure; /* one may be hidden, as happens during fork and exec */
 } CkeStragglers;
 
 /* Leaves out daemons: those that have a session of their own. */

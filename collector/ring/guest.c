@@ -118,7 +118,7 @@ static void say_unrecorded(int cause)
     pthread_sigmask(SIG_BLOCK, &broken_pipe, &previous);
     const char *why = cause == ECONNREFUSED
                           ? "the recording has ended, or runs in another network namespace; make "
-                            "the program wait for its children, and run ckeprof inside a container"
+                            "the program wait for its children, or start ckeprof in its namespace"
                           : strerror(cause);
     if (dprintf(STDERR_FILENO,
                 "ckeprof: process %d is not recorded: cannot share memory with the recorder (%s)\n",

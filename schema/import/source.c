@@ -167,6 +167,9 @@ static bool recognise(CkeSource *source, GError **error)
     if (starts_with(source, "NVIDIA Tegra Profiler Report") ||
         g_str_has_suffix(source->path, ".nsys-rep") || g_str_has_suffix(source->path, ".qdrep"))
         return refuse_nsight_report(source, error);
+    if (starts_with(source, "\177ELF") || starts_with(source, "#!"))
+        return refuse(source, CKE_TRACE_ERROR_FOREIGN,
+                      "is a program, not a trace; record it first, with `ckeprof PROGRAM`", error);
     return refuse(source, CKE_TRACE_ERROR_FOREIGN, "is not a trace; " READABLE " in UTF-8", error);
 }
 

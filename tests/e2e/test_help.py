@@ -1,6 +1,10 @@
 """The table of commands, and that the manual lists the flags that --help does."""
 
+import json
 import re
+import resource
+import shutil
+from functools import partial
 
 import pytest
 from terminal import on_terminal
@@ -103,3 +107,38 @@ def test_a_mistake_is_answered_with_what_to_do(ckeprof, tmp_path, words):
     result = ckeprof.run(*words.split(), status=None)
     assert result.returncode in (2, 125, 126, 127)
     assert re.fullmatch(r"ckeprof: .+; .+\n", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["./app --size 3"], "drop the quotes"),
+        (["SIZE=3", "true"], "before the word ckeprof"),
+        (["stats", "/bin/sh"], "record it first"),
+        (["stats", "t", "--kernel", "*gemm*"], ".* for any text"),
+    ],
+)
+def test_the_advice_fits_the_mistake(ckeprof, words, advice):
+    assert advice in ckeprof.run(*words, status=None).stderr
+
+
+@pytest.mark.parametrize("command", ["stats", "explain", "check"])
+def test_an_empty_trace_gets_advice_for_where_it_came_from(ckeprof, tmp_path, command):
+    event = {"ph": "X", "cat": "cpu_op", "name": "add", "pid": 1, "tid": 1, "ts": 5, "dur": 9}
+    (tmp_path / "host.json").write_text(json.dumps({"traceEvents": [event]}))
+    for path, advice in [("host.json", "profile again"), (ckeprof.record("true").path, "doctor")]:
+        result = ckeprof.run(command, path, status=None)
+        assert advice in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "words", ["-o out true", "import in -o out", "export in -o out.json", "plot in -o out.png"]
+)
+def test_a_limit_on_file_size_is_reported_and_leaves_nothing(ckeprof, tmp_path, words):
+    if "plot" in words and not (ckeprof.build / "bin" / "ckeprof-plot").exists():
+        pytest.skip("built without Cairo and Pango")
+    shutil.copy(ckeprof.data / "pytorch.json", tmp_path / "in")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100, 100))
+    result = ckeprof.run(*words.split(), status=None, preexec_fn=limit)
+    assert result.returncode in (2, 125) and "cannot write out" in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]

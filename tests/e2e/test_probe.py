@@ -142,6 +142,13 @@ def test_doctor_lists_the_parts_and_tries_the_modes(ckeprof):
     assert all(mode["works"] != bool(mode["problem"]) for mode in report["modes"])
 
 
+def test_doctor_knows_which_viewers_are_there(ckeprof):
+    modes = ckeprof.json("doctor", "--api", "opencl", env={"DISPLAY": ":999"})["modes"]
+    for name in ("view", "plot"):
+        [works] = [mode["works"] for mode in modes if mode["mode"] == name]
+        assert works == (ckeprof.build / "bin" / f"ckeprof-{name}").exists(), name
+
+
 def test_doctor_gives_remedies_when_no_driver_loads(ckeprof):
     (ckeprof.folder / "vendors" / "pocl.icd").write_text("libgone\x1b[31m.so\n")
     text = ckeprof.run("doctor", "--api", "opencl", status=1).stdout

@@ -178,10 +178,18 @@ def test_a_child_left_behind_without_a_ring_is_named_and_not_waited_for(ckeprof)
     assert "wait for its children" in warning
 
 
-def test_work_that_begins_after_the_program_ended_is_recorded_or_said_to_be_missing(ckeprof):
-    for _ in range(20):
-        trace = ckeprof.record("sh", "-c", '"$0" launch=3 &', ckeprof.program("sender"))
-        assert trace.value(KERNELS) == 3 or "still ran" in trace.result.stderr
+@pytest.mark.parametrize(
+    ("script", "kernels"),
+    [
+        ('"$0" launch=3 &', 3),
+        ('((("$0" launch=3 &) &) &) &', 3),
+        ('("$0" launch=3; "$0" launch=4) &', 7),
+    ],
+)
+def test_work_in_the_background_is_recorded_or_said_to_be_missing(ckeprof, script, kernels):
+    for _ in range(30):
+        trace = ckeprof.record("sh", "-c", script, ckeprof.program("sender"), flags=["-q"])
+        assert trace.value(KERNELS) == kernels or "still ran" in trace.result.stderr
 
 
 def test_other_processes_are_not_taken_for_children(ckeprof):

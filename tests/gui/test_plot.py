@@ -75,7 +75,7 @@ def test_an_existing_file_needs_force(plot, tmp_path):
         ("app.ckeprof", "-o FILE"),
         ("app.ckeprof -o x.gif", ".png, .svg or .pdf"),
         ("app.ckeprof -o app.ckeprof -f", ".png, .svg or .pdf"),
-        ("app.ckeprof -o missing/x.png", "missing"),
+        ("app.ckeprof -o missing/x.png", "missing/x.png: No such file or directory; name"),
         ("app.ckeprof -o x.png --lanes warp", "queue, sm"),
         ("app.ckeprof -o x.png --lanes sm", "ckeprof --sm"),
         ("app.ckeprof -o x.png --width 3", "from 200"),
