@@ -101,6 +101,7 @@ void cke_take_operation(CkeTranslator *translator, const void *record)
     cke_clock_observe(clock, wire->start_ns, time_or_zero(wire->earliest_ns), 0);
     cke_clock_observe(clock, wire->end_ns, 0,
                       is_time(wire->latest_ns) ? wire->latest_ns : cke_guest_now());
+    translator->recording->held_operations++;
     hold(translator, &wire->header);
 }
 

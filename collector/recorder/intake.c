@@ -5,6 +5,8 @@
 
 /* Operations wait this long for their clock's mapping, which gets better with more of them. */
 #define HOLD_NS 200000000
+/* Unless there are this many, or memory would follow the fastest burst of a run. */
+#define MOST_HELD_OPERATIONS 16384
 
 /* A process drops records once it has waited a second for room, so with many busy rings each must
  * get its turn long before that. */
@@ -62,6 +64,7 @@ static void release(CkeIntake *intake)
 {
     cke_recording_fit_clocks(intake->recording);
     intake->recording->held_since_ns = 0;
+    intake->recording->held_operations = 0;
     for (guint i = 0; i < intake->guests->len;) {
         Guest *guest = intake->guests->pdata[i];
         cke_translator_release(guest->translator);
@@ -91,7 +94,8 @@ bool cke_intake_drain(CkeIntake *intake)
 {
     bool has_unread = read_rings(intake, TURN_BYTES);
     int64_t held_since_ns = intake->recording->held_since_ns;
-    if (!held_since_ns || cke_guest_now() - held_since_ns >= HOLD_NS)
+    if (!held_since_ns || cke_guest_now() - held_since_ns >= HOLD_NS ||
+        intake->recording->held_operations >= MOST_HELD_OPERATIONS)
         release(intake);
     return has_unread;
 }

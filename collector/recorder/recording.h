@@ -16,6 +16,7 @@ typedef struct {
     uint32_t source_count;
     bool has_guests;       /* some process has handed in a ring */
     int64_t held_since_ns; /* when records began to wait for a clock, or 0 */
+    uint32_t held_operations;
 } CkeRecording;
 
 typedef struct {
