@@ -2,6 +2,7 @@
 #include "tests/programs/fork.h"
 #include "tests/programs/opencl/session.h"
 
+#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -220,17 +221,45 @@ static void churn_objects(void)
     printf("%ld\n", heap_bytes() - warm_bytes);
 }
 
-static void exit_from_handler(int number)
+static uintptr_t collector_code;
+static size_t collector_code_bytes;
+
+static int find_collector(struct dl_phdr_info *object, size_t size, void *data)
 {
-    (void)number;
-    exit(7); /* NOLINT(bugprone-signal-handler) */
+    (void)size, (void)data;
+    for (int i = 0; strstr(object->dlpi_name, "ckeprof-collector") && i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_flags & PF_X) {
+            collector_code = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+            collector_code_bytes = object->dlpi_phdr[i].p_memsz;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Only when it interrupts the collector: from within the allocator, exit() can hang any program. */
+static void exit_from_handler(int number, siginfo_t *information, void *context)
+{
+    (void)number, (void)information;
+    const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+#ifdef __x86_64__
+    uintptr_t interrupted = (uintptr_t)machine->gregs[REG_RIP];
+#else
+    uintptr_t interrupted = machine->pc;
+#endif
+    if (interrupted - collector_code < collector_code_bytes)
+        exit(7); /* NOLINT(bugprone-signal-handler) */
 }
 
 static void launch_until_signal(void)
 {
     launch_and_finish();
-    signal(SIGALRM, exit_from_handler);
-    ualarm(50000, 0);
+    if (!dl_iterate_phdr(find_collector, NULL))
+        abort();
+    struct sigaction action = {.sa_sigaction = exit_from_handler,
+                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigaction(SIGALRM, &action, NULL);
+    ualarm(1000, 1000);
     for (;;)
         launch_and_finish();
 }
