@@ -5,7 +5,6 @@ they are installed. The modes take turns, and each figure is a median."""
 import argparse
 import importlib.util
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -14,14 +13,15 @@ from harness import (
     BUILD,
     CKEPROF,
     ROOT,
-    TRACE,
     Command,
     compare,
     compare_memory,
     make_parser,
     measure,
+    print_trace_size,
     read_launch_us,
     run_parts,
+    take_turns,
 )
 
 WORK = BUILD / "tests/programs/cuda_work"
@@ -38,7 +38,6 @@ def choose_modes(*names: str) -> dict[str, Command]:
     modes: dict[str, Command] = {
         "untraced": [],
         "floor": ["env", f"CUDA_INJECTION64_PATH={floor}"],
-        "floor+calls": ["env", f"CUDA_INJECTION64_PATH={floor}", "FLOOR_CALLS=1"],
         "light": [*CKEPROF, "--light", "--"],
         "ckeprof": [*CKEPROF, "--"],
     }
@@ -61,7 +60,7 @@ def launches(options: argparse.Namespace) -> None:
     compare("launch", figures, "ckeprof", "nsys", 1.0)
     compare("whole command", seconds, "ckeprof", "nsys", 0.4)
     compare("launch", figures, "light", "floor", 1.03)
-    print(f"  trace: {os.path.getsize(TRACE) / options.launches:.1f} bytes a launch (target 100)")
+    print_trace_size(options.launches)
 
 
 def training(options: argparse.Namespace) -> None:
@@ -69,10 +68,12 @@ def training(options: argparse.Namespace) -> None:
         print(f"Skipped: {sys.executable} has no PyTorch with torchvision")
         return
     print("ResNet-18 training, batch 64, in milliseconds a step")
-    modes = choose_modes("untraced", "floor", "floor+calls", "light", "nsys", "ckeprof")
-    program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "100"]
-    figures, _ = measure(modes, program, options.rounds, read_step_ms)
+    modes = choose_modes("untraced", "floor", "light", "nsys", "ckeprof")
+    program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "15", "--turns"]
+    figures = take_turns(modes, program, options, read_step_ms)
     compare("step", figures, "ckeprof", "untraced", 1.05)
+    compare("step", figures, "floor", "untraced")
+    compare("step", figures, "ckeprof", "floor")
     compare("step", figures, "ckeprof", "nsys", 1.0)
 
 
@@ -83,6 +84,7 @@ def memory(_options: argparse.Namespace) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--launches", type=int, default=300_000)
+    parser.add_argument("--turns", type=int, default=10, help="in each round of training")
     is_ready = Path("/dev/nvidiactl").exists() and WORK.exists()
     lacking = None if is_ready else "an NVIDIA GPU and a build with CUDA"
     run_parts(parser, launches, training, memory, lacking=lacking)

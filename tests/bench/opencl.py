@@ -21,6 +21,7 @@ from harness import (
     compare_memory,
     make_parser,
     measure,
+    print_trace_size,
     read_launch_us,
     run_parts,
 )
@@ -40,9 +41,12 @@ def launches(options: argparse.Namespace) -> None:
     arguments: Command = [str(options.launches), str(options.batch)]
     figures, _ = measure(modes, arguments, options.rounds, read_launch_us)
     compare("launch", figures, "ckeprof", "events", 1.15)
-    added = {name: figure - figures["untraced"] for name, figure in figures.items()}
+    added = {
+        name: [a - b for a, b in zip(values, figures["untraced"], strict=True)]
+        for name, values in figures.items()
+    }
     compare("added time", added, "ckeprof", "cliloader", 1.0)
-    print(f"  trace: {os.path.getsize(TRACE) / options.launches:.1f} bytes a launch (target 100)")
+    print_trace_size(options.launches)
 
 
 def memory(options: argparse.Namespace) -> None:

@@ -14,11 +14,11 @@ STEPS = "6"
 
 
 def record_beside_reference(ckeprof, python, traced_flags, reference_flags):
-    """The trace of one run, and the kernels that torch.profiler counts in a separate one."""
+    """The trace of one run, and what torch.profiler counts in a separate one."""
     with ThreadPoolExecutor() as pool:
         reference = pool.submit(subprocess.check_output, [python, TRAIN, STEPS, *reference_flags])
         trace = ckeprof.record(python, TRAIN, STEPS, *traced_flags)
-    return trace, json.loads(reference.result())["kernels"]
+    return trace, json.loads(reference.result())
 
 
 def kernels_since(trace, name):
@@ -28,7 +28,8 @@ def kernels_since(trace, name):
 
 def test_as_many_kernels_as_torch_profiler_counts(ckeprof, torch_python):
     trace, expected = record_beside_reference(ckeprof, torch_python, [], ["--profile-from", "0"])
-    assert kernels_since(trace, "step 0") == expected > 0
+    assert kernels_since(trace, "step 0") == expected["kernels"] > 0
+    assert trace.value("SELECT count(*) FROM kernels WHERE call IS NULL") == 0
     assert trace.value("SELECT count(*) FROM ranges WHERE name LIKE 'step %'") == int(STEPS)
     assert trace.stats()["complete"]
 
@@ -36,7 +37,9 @@ def test_as_many_kernels_as_torch_profiler_counts(ckeprof, torch_python):
 def test_both_profiles_survive_when_the_program_runs_torch_profiler(ckeprof, torch_python):
     flags = ["--profile-from", "4"]
     trace, last_two_steps = record_beside_reference(ckeprof, torch_python, flags, flags)
-    assert json.loads(trace.result.stdout)["kernels"] == last_two_steps > 0
-    assert kernels_since(trace, "step 2") == last_two_steps
+    own = json.loads(trace.result.stdout)
+    assert own["kernels"] == last_two_steps["kernels"] > 0
+    assert own["launches"] == last_two_steps["launches"] > 0
+    assert kernels_since(trace, "step 2") == last_two_steps["kernels"]
     assert "ckeprof import" in trace.result.stderr
     assert not trace.stats()["complete"]

@@ -1,5 +1,5 @@
 /* The least that tracing kernels can cost: a CUPTI client that throws its records away. It is a
- * library for CUDA_INJECTION64_PATH. With FLOOR_CALLS set, it asks for the host's calls too. */
+ * library for CUDA_INJECTION64_PATH. */
 #include <cupti.h>
 #include <stdlib.h>
 
@@ -23,10 +23,6 @@ int InitializeInjection(void)
 {
     if (cuptiActivityRegisterCallbacks(lend, throw_away) != CUPTI_SUCCESS ||
         cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) != CUPTI_SUCCESS)
-        abort();
-    if (getenv("FLOOR_CALLS") &&
-        (cuptiActivityEnable(CUPTI_ACTIVITY_KIND_RUNTIME) != CUPTI_SUCCESS ||
-         cuptiActivityEnable(CUPTI_ACTIVITY_KIND_DRIVER) != CUPTI_SUCCESS))
         abort();
     return 1;
 }
