@@ -238,6 +238,16 @@ static void walk(Harvest *harvest, Limits limits)
     }
 }
 
+/* Until NVIDIA's driver has been asked about a queue's newest command, it takes four times as long
+ * to give the times of any other. A wait has the same effect. */
+static void let_driver_catch_up(const Harvest *harvest, Limits limits)
+{
+    const CkePendingList *list = &harvest->queue->pending;
+    if (harvest->wait == NULL && list->first != list->last &&
+        is_within(harvest, limits, list->first))
+        status_of(list->last);
+}
+
 static bool lock_patiently(pthread_mutex_t *lock)
 {
     if (pthread_mutex_trylock(lock) == 0)
@@ -254,6 +264,7 @@ static void run(CkeClQueue *queue, const CkeWait *wait, Limits limits)
     if (lock_patiently(&queue->harvesting)) {
         Harvest harvest = {.queue = queue, .wait = wait};
         take_arrivals(queue);
+        let_driver_catch_up(&harvest, limits);
         walk(&harvest, limits);
         pthread_mutex_unlock(&queue->harvesting);
         if (harvest.settled_count > 0)
