@@ -23,28 +23,20 @@ static void append_paragraph(GString *out, CkeTerminal terminal, const char *lea
     cke_text_append_wrapped(out, lead, text, terminal.columns);
 }
 
-/* What the trace itself says about why it is empty. */
-static void append_known_reasons(const CkeTrace *trace, GString *out, CkeTerminal terminal)
-{
-    const char *status = cke_trace_meta(trace, "exit_status");
-    const char *api = cke_trace_meta(trace, "api");
-    if (status && !g_str_equal(status, "0"))
-        append_paragraph(out, terminal, "  - ",
-                         "The program failed (exit status %s), perhaps before its first launch.",
-                         status);
-    if (api)
-        append_paragraph(out, terminal, "  - ", "--api %s left out the other API.", api);
-    if (cke_trace_meta(trace, "delay_ns") || cke_trace_meta(trace, "duration_ns"))
-        append_paragraph(out, terminal, "  - ", "Its work lay outside --delay and --duration.");
-}
-
-static void append_no_work(const CkeTrace *trace, GString *out, CkeTerminal terminal)
+static void append_no_work(const CkeNoWork *known, GString *out, CkeTerminal terminal)
 {
     append_paragraph(out, terminal, "ckeprof: ", "no GPU work was seen. Likely reasons:");
-    append_known_reasons(trace, out, terminal);
-    if (trace->lost > 0 || trace->notice_count > 0)
+    if (known->exit_status != 0)
+        append_paragraph(out, terminal, "  - ",
+                         "The program failed (exit status %d), perhaps before its first launch.",
+                         known->exit_status);
+    if (known->api)
+        append_paragraph(out, terminal, "  - ", "--api %s left out the other API.", known->api);
+    if (known->has_window)
+        append_paragraph(out, terminal, "  - ", "Its work lay outside --delay and --duration.");
+    if (known->has_warnings)
         append_paragraph(out, terminal, "  - ", "What the warnings below say.");
-    if (trace->device_count > 0 || trace->call_count > 0) {
+    if (known->used_an_api) {
         append_paragraph(out, terminal, "  - ",
                          "The program used CUDA or OpenCL, but launched no kernel or transfer.");
         return;
@@ -59,6 +51,25 @@ static void append_no_work(const CkeTrace *trace, GString *out, CkeTerminal term
     };
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
         cke_text_append_wrapped(out, "  - ", reasons[i], terminal.columns);
+}
+
+static CkeNoWork describe_empty(const CkeTrace *trace)
+{
+    const char *status = cke_trace_meta(trace, "exit_status");
+    return (CkeNoWork){
+        .exit_status = status ? (int)g_ascii_strtoll(status, NULL, 10) : 0,
+        .api = cke_trace_meta(trace, "api"),
+        .has_window = cke_trace_meta(trace, "delay_ns") || cke_trace_meta(trace, "duration_ns"),
+        .has_warnings = trace->lost > 0 || trace->notice_count > 0,
+        .used_an_api = trace->device_count > 0 || trace->call_count > 0,
+    };
+}
+
+char *cke_verdict_no_work(const CkeNoWork *known, CkeTerminal terminal)
+{
+    GString *out = g_string_new(NULL);
+    append_no_work(known, out, terminal);
+    return g_string_free(out, false);
 }
 
 static void append_hidden(GString *out, CkeTerminal terminal, const char *what, int64_t hidden_ns,
@@ -152,10 +163,12 @@ static char *shell_word(const char *path)
 char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal)
 {
     GString *out = g_string_new(NULL);
-    if (trace->operation_count > 0)
+    if (trace->operation_count > 0) {
         append_devices(trace, out, terminal);
-    else
-        append_no_work(trace, out, terminal);
+    } else {
+        CkeNoWork known = describe_empty(trace);
+        append_no_work(&known, out, terminal);
+    }
 
     size_t length = out->len;
     cke_summary_append_warnings(trace, out, "  Warning: ", terminal.columns);

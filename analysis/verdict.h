@@ -11,3 +11,15 @@
 /* A new string of whole lines, the last of which says what to run next. It tells of losses and
  * notices, and gives the likely reasons when there is no GPU work. Load with CKE_LOAD_HOST. */
 char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal);
+
+/* What is known about why a recording holds no GPU work. */
+typedef struct {
+    int exit_status;
+    const char *api; /* --api, or NULL */
+    bool has_window; /* --delay or --duration */
+    bool has_warnings;
+    bool used_an_api;
+} CkeNoWork;
+
+/* The verdict on such a recording, less its warnings, for a caller that need not load it. */
+char *cke_verdict_no_work(const CkeNoWork *known, CkeTerminal terminal);

@@ -217,15 +217,29 @@ static void print_conclusion(const CkeRecordResult *result, bool quiet)
         cke_say("%s", error->message);
 }
 
+/* Opening the trace again would be a seventh of all that ckeprof adds to a program without a GPU. */
+static void print_no_work(const CkeRecordResult *result, const CkeRecordOptions *options)
+{
+    CkeNoWork known = {.exit_status = result->exit_status,
+                       .api = options->api,
+                       .has_window = options->delay_ns || options->duration_ns};
+    g_autofree char *verdict = cke_verdict_no_work(&known, cke_terminal_of(stderr));
+    fputs(verdict, stderr);
+}
+
 /* A verdict loads every operation. In a process of its own, neither Ctrl-C nor a lack of memory
  * there can change the exit status. */
-static void conclude(const CkeRecordResult *result, bool quiet)
+static void conclude(const CkeRecordResult *result, const CkeRecordOptions *options, bool quiet)
 {
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
     sigdelset(&all, SIGTSTP);
     sigprocmask(SIG_BLOCK, &all, &previous);
+    if (!quiet && result->is_empty && !result->has_remarks && !result->trace_error) {
+        print_no_work(result, options);
+        return;
+    }
     if (quiet || result->is_empty) {
         print_conclusion(result, quiet);
         return;
@@ -287,7 +301,7 @@ int cke_command_record(int argc, char **argv)
         cke_say("%s", error->message);
         return error->domain == CKE_RECORD_ERROR ? error->code : CKE_EXIT_NOT_STARTED;
     }
-    conclude(result, flags.quiet);
+    conclude(result, &options, flags.quiet);
     if (result->trace_error)
         cke_say("the trace stops early: %s", result->trace_error->message);
     return exit_like(result->wait_status);

@@ -212,10 +212,14 @@ void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block)
 
 void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call)
 {
-    if (check_times(writer, call->start_ns, call->end_ns, "calls with impossible timestamps"))
-        cke_writing_insert(writer, CKE_TABLE_CALL,
-                           (int64_t[]){id, call->name, call->thread, call->start_ns,
-                                       call->end_ns - call->start_ns, call->flags});
+    if (!check_times(writer, call->start_ns, call->end_ns, "calls with impossible timestamps"))
+        return;
+    bool is_next = writer->highest_call > 0 && id > 0 && id - 1 == writer->highest_call;
+    writer->highest_call = MAX(writer->highest_call, id);
+    /* As for operations, SQLite is quicker when it picks the id. */
+    cke_writing_insert(writer, CKE_TABLE_CALL,
+                       (int64_t[]){is_next ? CKE_SQL_NULL : id, call->name, call->thread,
+                                   call->start_ns, call->end_ns - call->start_ns, call->flags});
 }
 
 void cke_writer_add_range(CkeWriter *writer, const CkeRange *range)

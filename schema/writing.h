@@ -46,6 +46,7 @@ struct CkeWriter {
     uint32_t thread_count;
     uint32_t queue_count;
     uint32_t operation_count;
+    int64_t highest_call;
 };
 
 /* Takes one value for each column. The row may wait in a batch until the next commit. */

@@ -200,8 +200,8 @@ static void finish(Run *run)
                              run->straggler);
     CkeWriter *writer = run->recording->writer;
     int status = run->result->wait_status = run->child.wait_status;
-    set_number(writer, "exit_status",
-               WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+    run->result->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    set_number(writer, "exit_status", run->result->exit_status);
     if (WIFSIGNALED(status))
         set_number(writer, "exit_signal", WTERMSIG(status));
     if (!run->result->trace_error)

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     char *path;
     int wait_status;     /* the program's, as from waitpid() */
+    int exit_status;     /* as a shell reports it */
     bool is_empty;       /* no process sent anything */
     bool has_remarks;    /* the trace holds a loss or a notice */
     GError *trace_error; /* why the trace stops early, or NULL */

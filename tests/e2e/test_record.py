@@ -185,3 +185,18 @@ def test_delay_and_duration_leave_out_what_is_outside(ckeprof, flags, kept):
 
 def test_kill_ends_the_program_with_the_duration(ckeprof):
     ckeprof.run("-d", "0.1", "--kill", "sigterm", "sleep", "100", status=-signal.SIGTERM)
+
+
+@pytest.mark.parametrize(
+    ("flags", "script", "status", "reasons"),
+    [
+        ([], "true", 0, []),
+        (["--api", "cuda"], "exit 3", 3, ["exit status 3", "--api cuda"]),
+        (["--duration", "9"], "kill -9 $$", -9, ["exit status 137", "--duration"]),
+    ],
+)
+def test_a_run_without_gpu_work_is_told_why(ckeprof, flags, script, status, reasons):
+    said = ckeprof.record("sh", "-c", script, flags=flags, status=status).result.stderr
+    assert said.startswith("ckeprof: no GPU work was seen")
+    clues = ["exit status 3", "exit status 137", "--api cuda", "--duration", "warnings"]
+    assert [clue for clue in clues if clue in said] == reasons

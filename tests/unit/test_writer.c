@@ -70,6 +70,26 @@ static void test_outer_call_wins(void)
                 "outer,0,101;");
 }
 
+/* Runs of consecutive ids, gaps, steps back, and calls that are refused. */
+static void test_calls_keep_their_ids(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    bool is_stored[4000] = {0};
+    int count = 0;
+    for (int id = 1; id < 4000;
+         id += g_rand_boolean(random) ? 1 : g_rand_int_range(random, -4, 7)) {
+        id = MAX(id, 1);
+        bool is_sound = g_rand_int_range(random, 0, 10) > 0;
+        builder->last_call = id - 1;
+        CKE_CALL(builder, "call", id, is_sound ? id + 1 : 0);
+        count += is_sound && !is_stored[id];
+        is_stored[id] |= is_sound;
+    }
+    g_autofree char *expected = g_strdup_printf("%d,%d;", count, count);
+    assert_rows(builder, "SELECT count(*), sum(id = start_ns) FROM calls", expected);
+}
+
 static void test_what_cannot_be_loaded_is_counted(void)
 {
     g_autoptr(CkeBuilder) builder = cke_builder_new();
@@ -109,6 +129,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/writer/promised-columns", test_promised_columns);
     g_test_add_func("/writer/outer-call-wins", test_outer_call_wins);
+    g_test_add_func("/writer/call-ids", test_calls_keep_their_ids);
     g_test_add_func("/writer/unloadable-is-counted", test_what_cannot_be_loaded_is_counted);
     g_test_add_func("/writer/forgotten-names-merge", test_forgotten_names_merge_again);
     return g_test_run();
