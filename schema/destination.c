@@ -3,6 +3,7 @@
 #include "schema/format.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static void do_nothing(int number G_GNUC_UNUSED)
@@ -44,6 +45,18 @@ bool cke_destination_check(const char *path, char *const *inputs, bool replace, 
                     "%s is also an input; name another file with -o", path);
     else
         return replace || cke_destination_exists(path, error);
+    return false;
+}
+
+bool cke_destination_replace(const char *path, const void *bytes, size_t size, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (g_file_set_contents(path, bytes, (gssize)size, &failure))
+        return true;
+    /* GLib names its temporary file, and then the cause. */
+    const char *colon = strrchr(failure->message, ':');
+    g_set_error_literal(error, G_FILE_ERROR, failure->code,
+                        colon ? colon + strspn(colon, ": ") : failure->message);
     return false;
 }
 

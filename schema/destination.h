@@ -15,6 +15,9 @@ bool cke_destination_is_among(const char *path, char *const *others);
  * `inputs` may be NULL. */
 bool cke_destination_check(const char *path, char *const *inputs, bool replace, GError **error);
 
+/* Replaces the file whole or not at all. A G_FILE_ERROR has the bare cause for its message. */
+bool cke_destination_replace(const char *path, const void *bytes, size_t size, GError **error);
+
 /* These return false. */
 bool cke_destination_exists(const char *path, GError **error);
 bool cke_destination_fail(const char *path, const char *cause, GError **error);

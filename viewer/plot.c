@@ -86,10 +86,8 @@ static bool write_picture(const CkeScene *scene, const char *path, CkePictureOpt
     g_autoptr(GError) failure = NULL;
     if (cke_picture_write(scene, path, options, &failure))
         return true;
-    /* GLib names its temporary file, and then the cause. */
-    const char *cause = strrchr(failure->message, ':');
-    if (failure->domain == G_FILE_ERROR && cause)
-        return cke_destination_fail(path, cause + strspn(cause, ": "), error);
+    if (failure->domain == G_FILE_ERROR)
+        return cke_destination_fail(path, failure->message, error);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

@@ -126,6 +126,16 @@ def test_export_pictures(view, trace, tmp_path):
     assert not (tmp_path / "picture.bmp").exists()
 
 
+@pytest.mark.parametrize("name", ["part.csv", "picture.png"])
+def test_a_failed_export_names_the_cause_and_a_way_out(view, trace, name):
+    window = view(trace)
+    window.wait_for_timeline()
+    window.key("ctrl+e")
+    # Not even root can make a file there.
+    window.choose_file("Save", f"/proc/{name}")
+    window.shows(f"{name} was not saved: No such file or directory; choose another name or folder")
+
+
 def test_export_spares_the_open_trace_under_another_name(view, trace, tmp_path):
     content = trace.read_bytes()
     trace.rename(tmp_path / "only.json")

@@ -1,5 +1,6 @@
 #include "viewer/timeline/picture.h"
 
+#include "schema/destination.h"
 #include "viewer/timeline/layout.h"
 #include "viewer/timeline/paint.h"
 
@@ -116,5 +117,5 @@ bool cke_picture_write(const CkeScene *scene, const char *path, CkePictureOption
 
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     return lay_out(&picture, options, error) && render(&picture, format, bytes, error) &&
-           g_file_set_contents(path, (const char *)bytes->data, bytes->len, error);
+           cke_destination_replace(path, bytes->data, bytes->len, error);
 }

@@ -20,6 +20,6 @@ typedef struct {
 bool cke_picture_check_path(const char *path, GError **error);
 
 /* Shows the scene's view and selection, and leaves the scene as it was. The file is replaced whole
- * or not at all. */
+ * or not at all, by cke_destination_replace(). */
 bool cke_picture_write(const CkeScene *scene, const char *path, CkePictureOptions options,
                        GError **error);

@@ -38,8 +38,11 @@ static void job_free(void *data)
 static void report(CkeWindow *window, const char *path, const GError *error)
 {
     g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *message = error ? g_strdup_printf("%s was not saved: %s", name, error->message)
-                                     : g_strdup_printf("Saved %s", name);
+    const char *advice =
+        error && error->domain == G_FILE_ERROR ? "; choose another name or folder" : "";
+    g_autofree char *message =
+        error ? g_strdup_printf("%s was not saved: %s%s", name, error->message, advice)
+              : g_strdup_printf("Saved %s", name);
     cke_window_complain(window, error ? message : NULL);
     if (!error)
         cke_window_toast(window, message);
@@ -56,7 +59,7 @@ static void write_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
     job->write(job->excerpt, stream);
     fclose(stream);
     GError *error = NULL;
-    if (g_file_set_contents(job->path, text, (gssize)length, &error))
+    if (cke_destination_replace(job->path, text, length, &error))
         g_task_return_boolean(task, true);
     else
         g_task_return_error(task, error);
