@@ -3,17 +3,26 @@
 #include "collector/cuda/names.h"
 #include "collector/cuda/table.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 #define LEFT_OUT UINT32_MAX
 
-/* Beyond the highest id of any release. */
-#define MOST_CALL_IDS 2048
+uint64_t cke_cuda_call_id(uint32_t correlation)
+{
+    static _Atomic int64_t latest;
+    if (correlation == CUPTI_CORRELATION_ID_UNKNOWN)
+        return 0;
+    int64_t known = atomic_load_explicit(&latest, memory_order_relaxed);
+    int64_t nearest = known + (int32_t)(correlation - (uint32_t)known);
+    int64_t id = nearest > 0 ? nearest : correlation;
+    atomic_store_explicit(&latest, id, memory_order_relaxed);
+    return (uint64_t)id;
+}
 
-/* Without its leading underscores, but with its suffixes; NULL when CUPTI knows no such call. */
-static const char *full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
-                             CUpti_CallbackId call)
+const char *cke_cuda_call_full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
+                                    CUpti_CallbackId call)
 {
     const char *name = NULL;
     if (cupti->get_callback_name(domain, call, &name) != CUPTI_SUCCESS || !name)
@@ -23,7 +32,7 @@ static const char *full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
 
 static uint32_t look_up(const CkeCupti *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call)
 {
-    const char *full = full_name(cupti, domain, call);
+    const char *full = cke_cuda_call_full_name(cupti, domain, call);
     char numbered[32];
     snprintf(numbered, sizeof numbered, "CUDA call %u", call);
     uint32_t name = cke_cuda_call_name_from(full ? full : numbered);
@@ -44,8 +53,8 @@ uint32_t cke_cuda_call_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
 
 static void silence(const CkeCupti *cupti, CUpti_CallbackDomain domain, CkeCuptiSwitchCall *enable)
 {
-    for (CUpti_CallbackId call = 1; enable && call < MOST_CALL_IDS; call++) {
-        const char *name = full_name(cupti, domain, call);
+    for (CUpti_CallbackId call = 1; enable && call < CKE_CUDA_MOST_CALL_IDS; call++) {
+        const char *name = cke_cuda_call_full_name(cupti, domain, call);
         if (name && cke_cuda_call_is_bookkeeping(name))
             enable(call, 0);
     }
@@ -55,4 +64,15 @@ void cke_cuda_calls_silence(const CkeCupti *cupti)
 {
     silence(cupti, CUPTI_CB_DOMAIN_RUNTIME_API, cupti->enable_runtime_call);
     silence(cupti, CUPTI_CB_DOMAIN_DRIVER_API, cupti->enable_driver_call);
+}
+
+CUptiResult cke_cuda_calls_switch_driver(const CkeCupti *cupti, bool enable)
+{
+    CUptiResult result = CUPTI_SUCCESS;
+    for (CUpti_CallbackId call = 1; call < CKE_CUDA_MOST_CALL_IDS && !result; call++) {
+        const char *name = cke_cuda_call_full_name(cupti, CUPTI_CB_DOMAIN_DRIVER_API, call);
+        if (name && !cke_cuda_call_is_bookkeeping(name))
+            result = cupti->enable_driver_call(call, enable);
+    }
+    return result;
 }

@@ -27,6 +27,9 @@ static const struct {
     {"cuptiActivitySetAttribute", offsetof(CkeCupti, set_attribute), false},
     {"cuptiActivityGetNextRecord", offsetof(CkeCupti, get_next_record), false},
     {"cuptiActivityGetNumDroppedRecords", offsetof(CkeCupti, get_dropped_records), false},
+    {"cuptiSubscribe", offsetof(CkeCupti, subscribe), false},
+    {"cuptiUnsubscribe", offsetof(CkeCupti, unsubscribe), false},
+    {"cuptiEnableCallback", offsetof(CkeCupti, enable_callback), false},
     {"cuptiActivityEnableRuntimeApi", offsetof(CkeCupti, enable_runtime_call), true},
     {"cuptiActivityEnableDriverApi", offsetof(CkeCupti, enable_driver_call), true},
 };

@@ -29,6 +29,9 @@ typedef struct {
     __typeof__(cuptiActivitySetAttribute) *set_attribute;
     __typeof__(cuptiActivityGetNextRecord) *get_next_record;
     __typeof__(cuptiActivityGetNumDroppedRecords) *get_dropped_records;
+    __typeof__(cuptiSubscribe) *subscribe;
+    __typeof__(cuptiUnsubscribe) *unsubscribe;
+    __typeof__(cuptiEnableCallback) *enable_callback;
     /* NULL in early releases of CUPTI 12. */
     CkeCuptiSwitchCall *enable_runtime_call;
     CkeCuptiSwitchCall *enable_driver_call;

@@ -1,11 +1,17 @@
 #include "collector/cuda/rivals.h"
 
 #include "collector/cuda/session.h"
+#include "collector/cuda/switches.h"
 #include "collector/ring/guest.h"
 #include "collector/ring/symbols.h"
 
 #include <dlfcn.h>
 #include <string.h>
+
+/* Under another name, because the headers of CUDA 12 lack it, and its last parameter's type. */
+CKE_EXPORT CUptiResult cke_subscribe_v2(CUpti_SubscriberHandle *subscriber,
+                                        CUpti_CallbackFunc callback, void *data,
+                                        void *parameters) __asm__("cuptiSubscribe_v2");
 
 typedef enum {
     REGISTER_CALLBACKS,
@@ -13,6 +19,8 @@ typedef enum {
     SET_ATTRIBUTE,
     ENABLE,
     FINALIZE,
+    SUBSCRIBE,
+    SUBSCRIBE_V2,
     OPENING_COUNT,
 } Opening;
 
@@ -26,6 +34,8 @@ static const struct {
     [SET_ATTRIBUTE] = {"cuptiActivitySetAttribute", cuptiActivitySetAttribute},
     [ENABLE] = {"cuptiActivityEnable", cuptiActivityEnable},
     [FINALIZE] = {"cuptiFinalize", cuptiFinalize},
+    [SUBSCRIBE] = {"cuptiSubscribe", cuptiSubscribe},
+    [SUBSCRIBE_V2] = {"cuptiSubscribe_v2", cke_subscribe_v2},
 };
 
 /* What dlsym would have given the program. */
@@ -37,6 +47,12 @@ static bool is_in_collector(const void *address)
     Dl_info collector;
     return dladdr(address, &object) && dladdr(openings, &collector) &&
            object.dli_fbase == collector.dli_fbase;
+}
+
+bool cke_cuda_rivals_are_noticed(void)
+{
+    return is_in_collector(dlsym(RTLD_DEFAULT, "dlsym")) &&
+           is_in_collector(dlsym(RTLD_DEFAULT, openings[SUBSCRIBE].name));
 }
 
 void *cke_cuda_rivals_dlsym(void *library, const char *name)
@@ -75,7 +91,9 @@ static void *make_way(Opening opening, const void *caller)
             "cupti", NULL,
             "the program runs a profiler of its own (torch.profiler or another CUPTI "
             "client), which cannot work beside --sm; either may have missed CUDA work");
-    cke_cuda_session_stand_down();
+    if (opening != SUBSCRIBE && opening != SUBSCRIBE_V2)
+        cke_cuda_session_stand_down();
+    cke_cuda_switches_give_up_subscription();
 
     const char *name = openings[opening].name;
     void *function = find_for_caller(name, caller);
@@ -119,4 +137,20 @@ CKE_EXPORT CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 CKE_EXPORT CUptiResult cuptiFinalize(void)
 {
     FORWARD(FINALIZE, cuptiFinalize);
+}
+
+CKE_EXPORT CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber,
+                                      CUpti_CallbackFunc callback, void *userdata)
+{
+    FORWARD(SUBSCRIBE, cuptiSubscribe, subscriber, callback, userdata);
+}
+
+/* A program that asks whether this exists finds the stand-in, even with a CUPTI that lacks it. */
+CUptiResult cke_subscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                             void *data, void *parameters)
+{
+    __typeof__(cke_subscribe_v2) *newer = make_way(SUBSCRIBE_V2, __builtin_return_address(0));
+    if (newer)
+        return newer(subscriber, callback, data, parameters);
+    FORWARD(SUBSCRIBE, cuptiSubscribe, subscriber, callback, data);
 }

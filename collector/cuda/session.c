@@ -1,9 +1,9 @@
 #include "collector/cuda/session.h"
 
 #include "collector/cuda/buffers.h"
-#include "collector/cuda/calls.h"
 #include "collector/cuda/device.h"
 #include "collector/cuda/streams.h"
+#include "collector/cuda/switches.h"
 #include "collector/ring/guest.h"
 
 #include <errno.h>
@@ -21,31 +21,6 @@
 /* How long the program waits for a last flush that returns no buffer. */
 #define PATIENCE_NS (3000 * MILLISECOND)
 
-typedef enum {
-    RESOURCES = 1 << 0, /* made once, so recorded during a --delay too */
-    DEVICE_WORK = 1 << 1,
-    HOST_CALLS = 1 << 2,
-} Group;
-
-/* Absent on purpose: KERNEL runs kernels one by one, and GRAPH_TRACE hides a graph's nodes. */
-static const struct {
-    CUpti_ActivityKind kind;
-    Group group;
-    const char *name;
-} kinds[] = {
-    {CUPTI_ACTIVITY_KIND_CONTEXT, RESOURCES, "contexts"},
-    {CUPTI_ACTIVITY_KIND_STREAM, RESOURCES, "streams"},
-    {CUPTI_ACTIVITY_KIND_RUNTIME, HOST_CALLS, "runtime calls"},
-    {CUPTI_ACTIVITY_KIND_DRIVER, HOST_CALLS, "driver calls"},
-    {CUPTI_ACTIVITY_KIND_CUDA_EVENT, HOST_CALLS, "events"},
-    {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, HOST_CALLS, "waits"},
-    {CUPTI_ACTIVITY_KIND_OVERHEAD, HOST_CALLS, "lazy loads"},
-    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, DEVICE_WORK, "kernels"},
-    {CUPTI_ACTIVITY_KIND_MEMCPY, DEVICE_WORK, "copies"},
-    {CUPTI_ACTIVITY_KIND_MEMCPY2, DEVICE_WORK, "copies between devices"},
-    {CUPTI_ACTIVITY_KIND_MEMSET, DEVICE_WORK, "fills"},
-};
-
 static CkeCupti cupti;
 static unsigned enabled_groups;
 
@@ -60,20 +35,6 @@ static void report_unrecorded(const char *why)
 {
     cke_guest_notice("cupti", NULL, "CUDA work is not recorded: %s", why);
     cke_guest_loss(CKE_API_CUDA, "processes whose CUDA work could not be recorded", 1, false);
-}
-
-static void report_refusal(const char *what, CUptiResult result)
-{
-    const char *advice = "check that CUPTI is no older than the GPU and no newer than the driver, "
-                         "or name another with --cupti";
-    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-        advice = "run without the other profiler or debugger";
-    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
-        advice = "ask for the right to profile, which the driver's "
-                 "NVreg_RestrictProfilingToAdminUsers withholds";
-    cke_guest_notice("cupti", NULL, "CUPTI refused to record %s (%s); %s", what,
-                     cke_cupti_result_name(&cupti, result), advice);
-    cke_guest_loss(CKE_API_CUDA, "kinds of CUDA activity that CUPTI refused to record", 1, false);
 }
 
 static void report_standing_down(void)
@@ -93,24 +54,9 @@ static void say_buffering(bool buffering)
     cke_guest_send(&state, sizeof state);
 }
 
-/* Switches kinds on and off so that exactly `groups` are recorded. One cause tends to make CUPTI
- * refuse every kind, so only its first refusal is reported. */
 static void record_only(unsigned groups)
 {
-    static bool refused;
-    unsigned changed = groups ^ enabled_groups;
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        CUptiResult result = CUPTI_SUCCESS;
-        if (kinds[i].group & changed & groups)
-            result = cupti.enable(kinds[i].kind);
-        else if (kinds[i].group & changed)
-            cupti.disable(kinds[i].kind);
-        if (result != CUPTI_SUCCESS && !refused)
-            report_refusal(kinds[i].name, result);
-        refused |= result != CUPTI_SUCCESS;
-    }
-    if (changed & groups & HOST_CALLS)
-        cke_cuda_calls_silence(&cupti);
+    cke_cuda_switches_set(groups);
     enabled_groups = groups;
 }
 
@@ -122,8 +68,8 @@ static unsigned groups_wanted(void)
     if (now_ns >= settings->until_ns)
         return 0;
     if (now_ns + 2 * FLUSH_PERIOD_NS < settings->from_ns)
-        return RESOURCES;
-    return RESOURCES | DEVICE_WORK | (settings->light ? 0 : HOST_CALLS);
+        return CKE_CUDA_RESOURCES;
+    return CKE_CUDA_RESOURCES | CKE_CUDA_DEVICE_WORK | (settings->light ? 0 : CKE_CUDA_HOST_CALLS);
 }
 
 static bool wait_for(sem_t *semaphore, int64_t timeout_ns)
@@ -189,11 +135,7 @@ static bool set_up_cupti(void)
         report_unrecorded(problem);
         return false;
     }
-    cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    CUptiResult result = cke_cuda_buffers_register(&cupti);
-    if (result != CUPTI_SUCCESS)
-        report_refusal("anything", result);
-    return result == CUPTI_SUCCESS;
+    return cke_cuda_switches_prepare(&cupti, !cke_settings()->light);
 }
 
 void cke_cuda_session_start(void)

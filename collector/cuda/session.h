@@ -1,7 +1,6 @@
 /* Recording through CUPTI's activity API, from cuInit to the end of the process.
  *
- * It never subscribes to callbacks, because a process has one such slot and the program may want
- * it. One thread of its own flushes, follows --delay and --duration, and does the last flush. */
+ * One thread of its own flushes, follows --delay and --duration, and does the last flush. */
 #pragma once
 
 #include "collector/cuda/library.h"

@@ -72,24 +72,13 @@ static uint8_t memory_kind(uint16_t kind)
     return kind < sizeof memory_kinds ? memory_kinds[kind] : CKE_WIRE_MEMORY_UNKNOWN;
 }
 
-/* Correlation ids have 32 bits, which a busy program uses up in hours. */
-static uint64_t call_id(uint32_t correlation)
-{
-    static int64_t latest;
-    if (correlation == CUPTI_CORRELATION_ID_UNKNOWN)
-        return 0;
-    int64_t nearest = latest + (int32_t)(correlation - (uint32_t)latest);
-    latest = nearest > 0 ? nearest : correlation;
-    return (uint64_t)latest;
-}
-
 /* The fields that the records of kernels, copies and fills have under the same names. */
 #define OPERATION(record)                                                                          \
     {                                                                                              \
         .header = HEADER(CKE_WIRE_OPERATION),                                                      \
         .queue =                                                                                   \
             cke_cuda_streams_use((record)->deviceId, (record)->contextId, (record)->streamId),     \
-        .call = call_id((record)->correlationId), .start_ns = (int64_t)(record)->start,            \
+        .call = cke_cuda_call_id((record)->correlationId), .start_ns = (int64_t)(record)->start,   \
         .end_ns = (int64_t)(record)->end, .channel_plus_one = (record)->channelID + 1,             \
         .in_graph = (record)->graphNodeId != 0,                                                    \
     }
@@ -161,7 +150,7 @@ static void translate_call(const CkeCupti *cupti, CUpti_CallbackDomain domain,
     bool failed =
         record->returnValue != CUDA_SUCCESS && record->returnValue != CUDA_ERROR_NOT_READY;
     CkeWireCall call = {.header = HEADER(CKE_WIRE_CALL),
-                        .id = call_id(record->correlationId),
+                        .id = cke_cuda_call_id(record->correlationId),
                         .start_ns = (int64_t)record->start,
                         .end_ns = (int64_t)record->end,
                         .name = cke_cuda_call_name(cupti, domain, record->cbid),
@@ -183,7 +172,7 @@ static void translate_event(const CkeCupti *cupti, const CUpti_ActivityCudaEvent
 {
     CkeWireSync marker = {.header = HEADER(CKE_WIRE_SYNC),
                           .kind = CKE_WIRE_SYNC_MARKER,
-                          .call = call_id(record->correlationId),
+                          .call = cke_cuda_call_id(record->correlationId),
                           .queue = cke_cuda_queue_id(record->streamId)};
     if (cupti->version >= CKE_CUPTI_12_8) {
         marker.event = ((const EventSince12_8 *)record)->recording;
@@ -212,7 +201,8 @@ static void translate_sync(const CkeCupti *cupti, const CUpti_ActivitySynchroniz
 {
     if (cupti->version >= CKE_CUPTI_12_8 && ((const SyncSince12_8 *)record)->result != CUDA_SUCCESS)
         return;
-    CkeWireSync sync = {.header = HEADER(CKE_WIRE_SYNC), .call = call_id(record->correlationId)};
+    CkeWireSync sync = {.header = HEADER(CKE_WIRE_SYNC),
+                        .call = cke_cuda_call_id(record->correlationId)};
     bool waits = true;
     switch (record->type) {
     case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE:
@@ -247,7 +237,7 @@ static void translate_overhead(const CkeCupti *cupti, const CUpti_ActivityOverhe
     if (record->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD)
         overhead.tid = record->objectId.pt.threadId;
     if (cupti->version >= CKE_CUPTI_12_4)
-        overhead.call = call_id(((const OverheadSince12_4 *)record)->correlation);
+        overhead.call = cke_cuda_call_id(((const OverheadSince12_4 *)record)->correlation);
     switch ((int)record->overheadKind) {
     case OVERHEAD_MODULE_LOADING:
     case OVERHEAD_FUNCTION_LOADING:

@@ -1,6 +1,10 @@
 /* Calls, dependencies, ranges and overheads. */
 #include "collector/recorder/translation.h"
 
+/* CUPTI describes a stream in a buffer that comes after the first waits on that stream. A program
+ * that only polls can make this many in that time. */
+#define MOST_EARLY_SYNCS (1 << 20)
+
 /* The half of a range that came first. */
 typedef struct {
     uint64_t id;
@@ -37,6 +41,32 @@ void cke_take_call(CkeTranslator *translator, const void *record)
                         cke_catalog_id(translator->catalog, wire->header.api, wire->id), &call);
 }
 
+/* False, unless it `is_last` chance, when the sync's queue is still to be described. */
+static bool write_sync(CkeTranslator *translator, const CkeWireSync *wire, bool is_last)
+{
+    CkeCatalog *catalog = translator->catalog;
+    CkeApi api = wire->header.api;
+    uint32_t queue = wire->queue ? cke_catalog_queue(catalog, api, wire->queue) : CKE_NONE;
+    if (wire->queue && queue == CKE_NONE && !is_last)
+        return false;
+    CkeSyncRow sync = {(CkeSyncKind)wire->kind, cke_catalog_id(catalog, api, wire->call), queue,
+                       cke_catalog_id(catalog, api, wire->target),
+                       cke_catalog_id(catalog, api, wire->event)};
+    cke_writer_add_sync(translator->writer, &sync);
+    return true;
+}
+
+static void write_early_syncs(CkeTranslator *translator, bool is_last)
+{
+    CkeWireSync *syncs = (CkeWireSync *)translator->early_syncs->data;
+    guint kept = 0;
+    for (guint i = 0; i < translator->early_syncs->len; i++) {
+        if (!write_sync(translator, &syncs[i], is_last))
+            syncs[kept++] = syncs[i];
+    }
+    g_array_set_size(translator->early_syncs, kept);
+}
+
 void cke_take_sync(CkeTranslator *translator, const void *record)
 {
     const CkeWireSync *wire = record;
@@ -44,15 +74,22 @@ void cke_take_sync(CkeTranslator *translator, const void *record)
         translator->losses[LOSS_DAMAGED]++;
         return;
     }
-    if (wire->call == 0)
+    if (wire->call == 0 || write_sync(translator, wire, false))
         return;
-    CkeCatalog *catalog = translator->catalog;
-    CkeApi api = wire->header.api;
-    CkeSyncRow sync = {(CkeSyncKind)wire->kind, cke_catalog_id(catalog, api, wire->call),
-                       wire->queue ? cke_catalog_queue(catalog, api, wire->queue) : CKE_NONE,
-                       cke_catalog_id(catalog, api, wire->target),
-                       cke_catalog_id(catalog, api, wire->event)};
-    cke_writer_add_sync(translator->writer, &sync);
+    g_array_append_vals(translator->early_syncs, wire, 1);
+    if (translator->early_syncs->len < MOST_EARLY_SYNCS)
+        return;
+    write_early_syncs(translator, false);
+    cke_writer_add_loss(translator->writer, "queues of waits, which were described too late",
+                        translator->early_syncs->len);
+    write_early_syncs(translator, true);
+}
+
+void cke_release_host_records(CkeTranslator *translator)
+{
+    if (translator->has_new_queues)
+        write_early_syncs(translator, false);
+    translator->has_new_queues = false;
 }
 
 static void write_range(CkeTranslator *translator, const CkeRange *range)
@@ -122,6 +159,7 @@ static void finish_range(G_GNUC_UNUSED void *key, void *value, void *data)
 
 void cke_finish_host_records(CkeTranslator *translator)
 {
+    write_early_syncs(translator, true);
     for (int api = 0; api < CKE_API_COUNT; api++)
         g_hash_table_foreach(translator->half_ranges[api], finish_range, translator);
 }

@@ -17,6 +17,8 @@ struct CkeTranslator {
     CkeWriter *writer;
     CkeCatalog *catalog;
     GByteArray *held;
+    GArray *early_syncs; /* CkeWireSync, on queues that are still to be described */
+    bool has_new_queues; /* since the last release */
     GHashTable *launches[CKE_API_COUNT];
     GHashTable *half_ranges[CKE_API_COUNT];
     bool buffering[CKE_API_COUNT];
@@ -37,6 +39,7 @@ void cke_take_call(CkeTranslator *translator, const void *record);
 void cke_take_sync(CkeTranslator *translator, const void *record);
 void cke_take_range(CkeTranslator *translator, const void *record);
 void cke_take_overhead(CkeTranslator *translator, const void *record);
+void cke_release_host_records(CkeTranslator *translator);
 void cke_finish_host_records(CkeTranslator *translator);
 
 static inline bool is_time(int64_t time_ns)

@@ -18,6 +18,7 @@ CkeTranslator *cke_translator_new(CkeRecording *recording, int pid)
     translator->writer = recording->writer;
     translator->catalog = cke_catalog_new(recording, pid);
     translator->held = g_byte_array_new();
+    translator->early_syncs = g_array_new(FALSE, FALSE, sizeof(CkeWireSync));
     for (int api = 0; api < CKE_API_COUNT; api++) {
         translator->launches[api] =
             g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
@@ -47,11 +48,13 @@ static void take_state(CkeTranslator *translator, const void *record)
 static void take_device(CkeTranslator *translator, const void *record)
 {
     cke_catalog_define_device(translator->catalog, record);
+    translator->has_new_queues = true;
 }
 
 static void take_queue(CkeTranslator *translator, const void *record)
 {
     cke_catalog_define_queue(translator->catalog, record);
+    translator->has_new_queues = true;
 }
 
 static void take_queue_name(CkeTranslator *translator, const void *record)
@@ -120,6 +123,7 @@ void cke_translator_consume(const CkeWireHeader *header, void *translator)
 void cke_translator_release(CkeTranslator *translator)
 {
     cke_release_device_records(translator);
+    cke_release_host_records(translator);
     for (Loss loss = 0; loss < LOSS_COUNT; loss++) {
         cke_writer_add_loss(translator->writer, loss_reasons[loss], translator->losses[loss]);
         translator->losses[loss] = 0;
@@ -174,6 +178,7 @@ void cke_translator_finish(CkeTranslator *translator, const CkeReader *reader)
                          "missing"});
     }
     g_byte_array_unref(translator->held);
+    g_array_unref(translator->early_syncs);
     cke_catalog_free(translator->catalog);
     g_free(translator);
 }

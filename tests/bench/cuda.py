@@ -69,7 +69,8 @@ def training(options: argparse.Namespace) -> None:
         return
     print("ResNet-18 training, batch 64, in milliseconds a step")
     modes = choose_modes("untraced", "floor", "light", "nsys", "ckeprof")
-    program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "15", "--turns"]
+    # A turn outlasts several of a tracer's flushes, so it pays for them itself.
+    program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "40", "--turns"]
     figures = take_turns(modes, program, options, read_step_ms)
     compare("step", figures, "ckeprof", "untraced", 1.05)
     compare("step", figures, "floor", "untraced")
@@ -84,7 +85,7 @@ def memory(_options: argparse.Namespace) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--launches", type=int, default=300_000)
-    parser.add_argument("--turns", type=int, default=10, help="in each round of training")
+    parser.add_argument("--turns", type=int, default=4, help="in each round of training")
     is_ready = Path("/dev/nvidiactl").exists() and WORK.exists()
     lacking = None if is_ready else "an NVIDIA GPU and a build with CUDA"
     run_parts(parser, launches, training, memory, lacking=lacking)

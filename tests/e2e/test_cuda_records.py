@@ -1,11 +1,16 @@
 """The CUDA collector without a GPU: real CUPTI structs go in, and the trace is checked."""
 
+import platform
 import signal
 
 import pytest
 
 CUPTI_12_0 = "18"
 TID = 4242
+
+hooks_dlsym = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="only on x86-64 does the collector subscribe to CUPTI"
+)
 
 
 @pytest.fixture
@@ -81,14 +86,24 @@ def test_calls_have_plain_names_and_bookkeeping_is_left_out(feed):
     ]
 
 
-@pytest.mark.parametrize(
-    ("steps", "env"), [("waits", {}), ("waits_of_12_0", {"FAKE_CUPTI_VERSION": CUPTI_12_0})]
-)
-def test_a_wait_names_the_recording_that_it_waited_for(feed, steps, env):
-    assert feed(f"init resources {steps}", env=env).rows(
+def dependencies(trace):
+    return trace.rows(
         "SELECT d.call & 255, kind, q.name, target & 255"
         " FROM dependencies d LEFT JOIN queues q ON q.id = d.queue ORDER BY 1"
-    ) == [
+    )
+
+
+@pytest.mark.parametrize(
+    ("steps", "env"),
+    [
+        pytest.param("resources waiting_calls", {}, marks=hooks_dlsym),
+        pytest.param("waiting_calls idle resources", {}, marks=hooks_dlsym),
+        ("linked_subscriber resources waits", {}),
+        ("linked_subscriber resources waits_of_12_0", {"FAKE_CUPTI_VERSION": CUPTI_12_0}),
+    ],
+)
+def test_a_wait_names_the_recording_that_it_waited_for(feed, steps, env):
+    assert dependencies(feed(f"init {steps}", env=env)) == [
         (1, "marker", "stream 13", None),
         (2, "queue-wait", "stream 14", 1),
         (3, "marker", "stream 13", None),
@@ -96,6 +111,81 @@ def test_a_wait_names_the_recording_that_it_waited_for(feed, steps, env):
         (5, "host-queue", "stream 14", None),
         (6, "host-device", "default", None),
     ]
+
+
+@hooks_dlsym
+def test_a_wait_on_a_stream_that_is_never_described_is_kept(feed):
+    assert dependencies(feed("init waiting_calls"))[1] == (2, "queue-wait", None, 1)
+
+
+@hooks_dlsym
+def test_each_name_of_a_default_stream_is_understood(feed):
+    queues = [row[2] for row in dependencies(feed("init resources default_streams"))]
+    assert queues == ["default", "stream 15", "default", "stream 15"]
+
+
+@hooks_dlsym
+def test_calls_that_are_captured_into_a_graph_wait_for_nothing(feed):
+    assert dependencies(feed("init resources capture")) == [
+        (1, "marker", "stream 13", None),
+        (6, "marker", "stream 15", None),
+        (9, "marker", "stream 14", None),
+        (10, "queue-wait", "stream 13", 9),
+    ]
+
+
+@hooks_dlsym
+def test_no_stream_is_taken_for_captured_when_it_is_not(feed):
+    assert [row[0] for row in dependencies(feed("init resources odd_captures"))] == [
+        5,
+        7,
+        10,
+        13,
+        14,
+    ]
+
+
+@hooks_dlsym
+def test_waits_during_a_delay_are_left_out(feed):
+    assert dependencies(feed("init resources waiting_calls", flags=["--delay", "600"])) == []
+
+
+@hooks_dlsym
+def test_a_new_event_inherits_nothing_from_its_handle(feed):
+    assert [row[1] for row in dependencies(feed("init resources reuse_events"))] == ["marker"] * 2
+
+
+@hooks_dlsym
+@pytest.mark.parametrize("client", ["linked", "loaded", "probing"])
+def test_cupti_watches_few_calls_until_the_program_subscribes(feed, client):
+    trace = feed(f"init thousand report_watching {client}_subscriber report_watching thousand")
+    assert trace.result.stdout == "some calls\nall calls\n"
+    assert kernel_count(trace) == 2000
+    assert trace.stats()["complete"]
+    assert trace.rows("SELECT * FROM notices") == []
+
+
+@hooks_dlsym
+def test_a_late_subscription_says_what_it_costs(feed):
+    trace = feed("init capture linked_subscriber")
+    assert "recorded before are missing" in trace.result.stderr
+    assert not trace.stats()["complete"]
+
+
+def test_a_subscription_that_came_first_is_left_alone(feed, fake_cupti):
+    trace = feed(
+        "load_cupti linked_subscriber init resources waits", env={"FAKE_CUPTI": fake_cupti}
+    )
+    assert len(dependencies(trace)) == 6
+
+
+def test_no_subscription_is_taken_where_the_programs_would_go_unnoticed(ckeprof, fake_cupti):
+    steps = ["init", "loaded_subscriber", "resources", "waits"]
+    # A sanitizer's runtime, where there is one, stays.
+    script = 'LD_PRELOAD=$(echo "$LD_PRELOAD" | sed "s|[^: ]*libckeprof[^: ]*||") exec "$@"'
+    program = ckeprof.program("cuda_feed")
+    trace = ckeprof.record("sh", "-c", script, "sh", program, *steps, flags=["--cupti", fake_cupti])
+    assert len(dependencies(trace)) == 6
 
 
 def test_call_ids_keep_rising_when_correlation_ids_wrap(feed):
@@ -129,7 +219,7 @@ def test_a_range_that_is_never_closed_holds_the_later_ones(feed):
 
 
 def test_light_keeps_device_work_only(feed):
-    trace = feed("init resources annotate kernels waits", flags=["--light"])
+    trace = feed("init resources annotate kernels waits waiting_calls", flags=["--light"])
     assert kernel_count(trace) == 3
     for view in ("calls", "ranges", "dependencies"):
         assert trace.value(f"SELECT count(*) FROM {view}") == 0
@@ -197,7 +287,7 @@ def test_exit_does_not_hang_on_a_jammed_cupti(feed):
 
 @pytest.mark.parametrize("client", ["linked_client", "loaded_client"])
 def test_makes_way_for_the_programs_own_profiler(feed, client):
-    trace = feed(f"init thousand {client} thousand thousand report_own_kernels")
+    trace = feed(f"init thousand {client} linked_subscriber thousand thousand report_own_kernels")
     assert (kernel_count(trace), trace.result.stdout) == (1000, "2000\n")
     assert "ckeprof import" in trace.result.stderr
     assert not trace.stats()["complete"]

@@ -9,6 +9,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCuda.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -204,6 +205,122 @@ static void waits_of_12_0(void)
     ADD(Sync, SYNCHRONIZATION, SYNC(CONTEXT_SYNCHRONIZE), ON(UINT32_MAX), .correlationId = 6);
 }
 
+/* The first two parameters of a driver call, which are handles. */
+static void call_driver(uint32_t correlation, const char *name, uintptr_t first, uintptr_t second,
+                        CUresult result)
+{
+    void (*call)(const char *, const void *, uint32_t, CUresult) = fake("fake_cupti_call");
+    call(name, (uintptr_t[]){first, second}, correlation, result);
+}
+
+/* The same as waits(), as the calls that the program makes. */
+static void waiting_calls(void)
+{
+    add_wait_calls();
+    call_driver(1, "cuEventRecord", 9, BLOCKING, CUDA_SUCCESS);
+    call_driver(2, "cuStreamWaitEvent", URGENT, 9, CUDA_SUCCESS);
+    call_driver(3, "cuEventRecord", 9, BLOCKING, CUDA_SUCCESS);
+    call_driver(4, "cuEventSynchronize", 9, 0, CUDA_SUCCESS);
+    call_driver(5, "cuStreamSynchronize", URGENT, 0, CUDA_SUCCESS);
+    call_driver(6, "cuCtxSynchronize", 0, 0, CUDA_SUCCESS);
+    call_driver(7, "cuStreamQuery", URGENT, 0, CUDA_ERROR_NOT_READY);
+    call_driver(8, "cuStreamWaitEvent", URGENT, 10, CUDA_SUCCESS);
+}
+
+static void default_streams(void)
+{
+    call_driver(1, "cuEventRecord", 9, 0, CUDA_SUCCESS);
+    call_driver(2, "cuEventRecord_ptsz", 9, 0, CUDA_SUCCESS);
+    call_driver(3, "cuEventRecord_ptsz", 9, (uintptr_t)CU_STREAM_LEGACY, CUDA_SUCCESS);
+    call_driver(4, "cuEventRecord", 9, (uintptr_t)CU_STREAM_PER_THREAD, CUDA_SUCCESS);
+}
+
+/* Only calls 1, 6, 9 and 10 are outside the capture, which ends in failure. */
+static void capture(void)
+{
+    call_driver(1, "cuEventRecord", 9, BLOCKING, CUDA_SUCCESS);
+    call_driver(2, "cuStreamBeginCapture_v2", BLOCKING, 0, CUDA_SUCCESS);
+    call_driver(3, "cuEventRecord", 9, BLOCKING, CUDA_SUCCESS);
+    call_driver(4, "cuStreamWaitEvent", URGENT, 9, CUDA_SUCCESS);
+    call_driver(5, "cuEventRecord", 10, URGENT, CUDA_SUCCESS);
+    call_driver(6, "cuEventRecord", 11, INTERNAL, CUDA_SUCCESS);
+    call_driver(7, "cuStreamWaitEvent", URGENT, 11, CUDA_SUCCESS);
+    call_driver(8, "cuStreamEndCapture", BLOCKING, 0, CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+    call_driver(9, "cuEventRecord", 10, URGENT, CUDA_SUCCESS);
+    call_driver(10, "cuStreamWaitEvent", BLOCKING, 10, CUDA_SUCCESS);
+}
+
+/* The third stream joins neither the first capture, nor the second through the first one's event.
+ * The second stream is left in a capture that nobody ends. */
+static void odd_captures(void)
+{
+    void (*call)(const char *, const void *, uint32_t, CUresult) = fake("fake_cupti_call");
+    call_driver(1, "cuStreamBeginCapture_v2", BLOCKING, 0, CUDA_SUCCESS);
+    call("cuEventRecordWithFlags", (uintptr_t[]){9, BLOCKING, CU_EVENT_RECORD_EXTERNAL}, 2,
+         CUDA_SUCCESS);
+    call_driver(3, "cuEventRecord", 10, BLOCKING, CUDA_SUCCESS);
+    call_driver(4, "cuStreamWaitEvent", INTERNAL, 9, CUDA_SUCCESS);
+    call_driver(5, "cuEventRecord", 11, INTERNAL, CUDA_SUCCESS);
+    call_driver(6, "cuStreamEndCapture", BLOCKING, 0, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
+    call_driver(7, "cuEventRecord", 11, BLOCKING, CUDA_SUCCESS);
+    call_driver(8, "cuStreamBeginCapture_v2", BLOCKING, 0, CUDA_SUCCESS);
+    call_driver(9, "cuStreamWaitEvent", INTERNAL, 10, CUDA_SUCCESS);
+    call_driver(10, "cuEventRecord", 11, INTERNAL, CUDA_SUCCESS);
+    call_driver(11, "cuEventRecord", 10, BLOCKING, CUDA_SUCCESS);
+    call_driver(12, "cuStreamWaitEvent", URGENT, 10, CUDA_SUCCESS);
+    call_driver(13, "cuStreamSynchronize", URGENT, 0, CUDA_SUCCESS);
+    call_driver(14, "cuEventRecord", 11, URGENT, CUDA_SUCCESS);
+}
+
+/* Neither wait is for the recording that an earlier event with that handle had. */
+static void reuse_events(void)
+{
+    uintptr_t created = 9;
+    call_driver(1, "cuEventRecord", 9, BLOCKING, CUDA_SUCCESS);
+    call_driver(2, "cuEventDestroy_v2", 9, 0, CUDA_SUCCESS);
+    call_driver(3, "cuEventSynchronize", 9, 0, CUDA_SUCCESS);
+    call_driver(4, "cuEventRecord", 9, BLOCKING, CUDA_SUCCESS);
+    call_driver(5, "cuEventCreate", (uintptr_t)&created, 0, CUDA_SUCCESS);
+    call_driver(6, "cuEventSynchronize", 9, 0, CUDA_SUCCESS);
+    call_driver(7, "cuEventCreate", 0, 0, CUDA_ERROR_INVALID_VALUE);
+}
+
+static void report_watching(void)
+{
+    puts(((bool (*)(void))fake("fake_cupti_watches_all"))() ? "all calls" : "some calls");
+}
+
+static void own_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId call,
+                         const void *details)
+{
+    (void)data, (void)domain, (void)call, (void)details;
+}
+
+/* The fake lacks cuptiSubscribe_v2, as CUPTI 12 does. */
+static void subscribe_through(void *library, const char *name)
+{
+    CUptiResult (*subscribe)(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *, void *) =
+        dlsym(library, name);
+    CUpti_SubscriberHandle subscriber = NULL;
+    if (subscribe(&subscriber, own_callback, NULL, NULL) != CUPTI_SUCCESS)
+        exit(99);
+}
+
+static void linked_subscriber(void)
+{
+    subscribe_through(RTLD_DEFAULT, "cuptiSubscribe");
+}
+
+static void probing_subscriber(void)
+{
+    subscribe_through(RTLD_DEFAULT, "cuptiSubscribe_v2");
+}
+
+static void loaded_subscriber(void)
+{
+    subscribe_through(dlopen("libcupti.so.13", RTLD_LAZY), "cuptiSubscribe");
+}
+
 /* The last launch has the first one's correlation id. */
 static void wrap_around(void)
 {
@@ -366,6 +483,15 @@ int main(int argc, char **argv)
         STEP(calls),
         STEP(waits),
         STEP(waits_of_12_0),
+        STEP(waiting_calls),
+        STEP(default_streams),
+        STEP(capture),
+        STEP(odd_captures),
+        STEP(reuse_events),
+        STEP(report_watching),
+        STEP(linked_subscriber),
+        STEP(probing_subscriber),
+        STEP(loaded_subscriber),
         STEP(wrap_around),
         STEP(thousand),
         STEP(unfinished),

@@ -3,7 +3,7 @@ if(CUDAToolkit_VERSION VERSION_LESS 12.8)
   return()
 endif()
 add_library(fake-cuda SHARED programs/fake_cuda/driver.c)
-add_library(fake-cupti SHARED programs/fake_cuda/cupti.c)
+add_library(fake-cupti SHARED programs/fake_cuda/cupti.c programs/fake_cuda/callbacks.c)
 set_target_properties(fake-cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(fake-cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 set_target_properties(fake-cuda fake-cupti PROPERTIES

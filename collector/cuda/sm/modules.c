@@ -1,8 +1,8 @@
 #include "collector/cuda/sm/modules.h"
 
 #include "collector/cuda/device.h"
+#include "collector/cuda/registry.h"
 #include "collector/cuda/sm/drain.h"
-#include "collector/cuda/sm/registry.h"
 #include "collector/cuda/sm/selection.h"
 #include "collector/ring/guest.h"
 

@@ -1,8 +1,8 @@
 #include "collector/cuda/sm/queues.h"
 
+#include "collector/cuda/registry.h"
 #include "collector/cuda/sm/calls.h"
 #include "collector/cuda/sm/modules.h"
-#include "collector/cuda/sm/registry.h"
 #include "collector/ring/guest.h"
 
 #include <stdio.h>

@@ -35,10 +35,21 @@ static CUptiResult number_in(const char *variable, uint32_t otherwise)
     return text ? strtoul(text, NULL, 10) : otherwise;
 }
 
+bool fake_cupti_is_listed(CUpti_CallbackId call);
+
+/* Whether CUPTI would slow down every call of the process. */
+bool fake_cupti_watches_all(void)
+{
+    return enabled[CUPTI_ACTIVITY_KIND_DRIVER] || enabled[CUPTI_ACTIVITY_KIND_CUDA_EVENT] ||
+           enabled[CUPTI_ACTIVITY_KIND_SYNCHRONIZATION];
+}
+
 void fake_cupti_add(const void *record, size_t size)
 {
     CUpti_ActivityKind kind = ((const CUpti_Activity *)record)->kind;
-    if (!enabled[kind])
+    bool is_listed = kind == CUPTI_ACTIVITY_KIND_DRIVER &&
+                     fake_cupti_is_listed(((const CUpti_ActivityAPI *)record)->cbid);
+    if (!enabled[kind] && !is_listed)
         return;
     pthread_mutex_lock(&lock);
     Buffer *buffer = buffer_count ? &buffers[buffer_count - 1] : NULL;
@@ -172,6 +183,18 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
         RUNTIME(cudaEventQuery_v3020),
         RUNTIME(cudaGetLastError_v3020),
         DRIVER(cuMemAlloc_v2),
+        DRIVER(cuCtxSynchronize),
+        DRIVER(cuEventCreate),
+        DRIVER(cuEventDestroy_v2),
+        DRIVER(cuEventRecord),
+        DRIVER(cuEventRecord_ptsz),
+        DRIVER(cuEventRecordWithFlags),
+        DRIVER(cuEventSynchronize),
+        DRIVER(cuStreamBeginCapture_v2),
+        DRIVER(cuStreamEndCapture),
+        DRIVER(cuStreamQuery),
+        DRIVER(cuStreamSynchronize),
+        DRIVER(cuStreamWaitEvent),
         DRIVER(cuKernelGetAttribute),
     };
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
@@ -183,12 +206,14 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
     return CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-/* A stream's handle is its id. */
+/* A stream's handle is its id. A context's default streams are 7 and, for each thread, 15. */
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
                                uint32_t *streamId)
 {
-    (void)context, (void)perThreadStream;
-    *streamId = (uint32_t)(uintptr_t)stream;
+    if (!stream && !context)
+        return CUPTI_ERROR_INVALID_STREAM;
+    uint32_t default_stream = perThreadStream ? 15 : 7;
+    *streamId = stream ? (uint32_t)(uintptr_t)stream : default_stream;
     return CUPTI_SUCCESS;
 }
 

@@ -1,4 +1,4 @@
-#include "collector/cuda/sm/registry.h"
+#include "collector/cuda/registry.h"
 
 #include <search.h>
 #include <stdint.h>

@@ -1,0 +1,167 @@
+#include "collector/cuda/switches.h"
+
+#include "collector/cuda/buffers.h"
+#include "collector/cuda/calls.h"
+#include "collector/cuda/rivals.h"
+#include "collector/cuda/waits.h"
+#include "collector/ring/guest.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define PATIENCE_SECONDS 3
+
+/* The two means of recording driver calls, and the two for waits. */
+enum {
+    DRIVER_LIST = CKE_CUDA_HOST_CALLS << 1,
+    DRIVER_KIND = CKE_CUDA_HOST_CALLS << 2,
+    WAIT_CALLBACKS = CKE_CUDA_HOST_CALLS << 3,
+    WAIT_KINDS = CKE_CUDA_HOST_CALLS << 4,
+};
+
+/* Absent on purpose: KERNEL runs kernels one by one, and GRAPH_TRACE hides a graph's nodes. */
+static const struct {
+    CUpti_ActivityKind kind;
+    unsigned group;
+    const char *name;
+} kinds[] = {
+    {CUPTI_ACTIVITY_KIND_CONTEXT, CKE_CUDA_RESOURCES, "contexts"},
+    {CUPTI_ACTIVITY_KIND_STREAM, CKE_CUDA_RESOURCES, "streams"},
+    {CUPTI_ACTIVITY_KIND_RUNTIME, CKE_CUDA_HOST_CALLS, "runtime calls"},
+    {CUPTI_ACTIVITY_KIND_DRIVER, DRIVER_KIND, "driver calls"},
+    {CUPTI_ACTIVITY_KIND_CUDA_EVENT, WAIT_KINDS, "events"},
+    {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, WAIT_KINDS, "waits"},
+    {CUPTI_ACTIVITY_KIND_OVERHEAD, CKE_CUDA_HOST_CALLS, "lazy loads"},
+    {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CKE_CUDA_DEVICE_WORK, "kernels"},
+    {CUPTI_ACTIVITY_KIND_MEMCPY, CKE_CUDA_DEVICE_WORK, "copies"},
+    {CUPTI_ACTIVITY_KIND_MEMCPY2, CKE_CUDA_DEVICE_WORK, "copies between devices"},
+    {CUPTI_ACTIVITY_KIND_MEMSET, CKE_CUDA_DEVICE_WORK, "fills"},
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool holds_lock; /* CUPTI may reach the stand-ins of its own functions */
+static _Atomic pid_t owner;
+static atomic_bool program_subscribes;
+
+/* Under the lock. */
+static const CkeCupti *library;
+static CUpti_SubscriberHandle subscriber;
+static bool lists_driver_calls;
+static unsigned wanted;
+static unsigned switched_on;
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    holds_lock = true;
+}
+
+static void release_lock(void)
+{
+    holds_lock = false;
+    pthread_mutex_unlock(&lock);
+}
+
+/* One cause tends to make CUPTI refuse everything, so only its first refusal is reported. */
+static void check(const char *what, CUptiResult result)
+{
+    static bool refused;
+    if (result == CUPTI_SUCCESS || refused)
+        return;
+    refused = true;
+    const char *advice = "check that CUPTI is no older than the GPU and no newer than the driver, "
+                         "or name another with --cupti";
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        advice = "run without the other profiler or debugger";
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
+        advice = "ask for the right to profile, which the driver's "
+                 "NVreg_RestrictProfilingToAdminUsers withholds";
+    cke_guest_notice("cupti", NULL, "CUPTI refused to record %s (%s); %s", what,
+                     cke_cupti_result_name(library, result), advice);
+    cke_guest_loss(CKE_API_CUDA, "kinds of CUDA activity that CUPTI refused to record", 1, false);
+}
+
+/* Neither waits for a --delay: the list has no effect on contexts that exist already, and the
+ * callbacks must see each capture begin. */
+static unsigned with_means(unsigned groups, bool has_callbacks)
+{
+    if (groups)
+        groups |= (lists_driver_calls ? DRIVER_LIST : 0) | (has_callbacks ? WAIT_CALLBACKS : 0);
+    if (groups & CKE_CUDA_HOST_CALLS)
+        groups |= (lists_driver_calls ? 0 : DRIVER_KIND) | (has_callbacks ? 0 : WAIT_KINDS);
+    return groups;
+}
+
+static void switch_to(unsigned groups)
+{
+    unsigned changed = groups ^ switched_on;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if (kinds[i].group & changed & groups)
+            check(kinds[i].name, library->enable(kinds[i].kind));
+        else if (kinds[i].group & changed)
+            library->disable(kinds[i].kind);
+    }
+    if (changed & groups & CKE_CUDA_HOST_CALLS)
+        cke_cuda_calls_silence(library);
+    if (changed & DRIVER_LIST)
+        check("driver calls", cke_cuda_calls_switch_driver(library, groups & DRIVER_LIST));
+    if (changed & WAIT_CALLBACKS)
+        check("waits", cke_cuda_waits_switch(library, subscriber, groups & WAIT_CALLBACKS));
+    switched_on = groups;
+}
+
+bool cke_cuda_switches_prepare(const CkeCupti *cupti, bool will_want_calls)
+{
+    /* Only where the program's own wish to subscribe would be noticed. */
+    bool may_subscribe = will_want_calls && cke_cuda_rivals_are_noticed();
+    owner = getpid();
+    take_lock();
+    library = cupti;
+    cupti->set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    CUptiResult result = cke_cuda_buffers_register(cupti);
+    check("anything", result);
+    lists_driver_calls = will_want_calls && cupti->enable_driver_call;
+    if (result != CUPTI_SUCCESS || !may_subscribe || program_subscribes ||
+        cupti->subscribe(&subscriber, cke_cuda_waits_notice, (void *)cupti) != CUPTI_SUCCESS)
+        subscriber = NULL;
+    release_lock();
+    return result == CUPTI_SUCCESS;
+}
+
+void cke_cuda_switches_set(unsigned groups)
+{
+    take_lock();
+    wanted = groups;
+    switch_to(with_means(wanted, subscriber));
+    release_lock();
+}
+
+static void unsubscribe(void)
+{
+    switch_to(with_means(wanted, false));
+    library->unsubscribe(subscriber);
+    subscriber = NULL;
+    if (!(wanted & CKE_CUDA_HOST_CALLS) || !cke_cuda_waits_know_events())
+        return;
+    cke_guest_notice("cupti", NULL,
+                     "the program took over CUPTI's callbacks, so its later waits for events that "
+                     "it had recorded before are missing");
+    cke_guest_loss(CKE_API_CUDA, "processes whose dependencies have a gap", 1, false);
+}
+
+void cke_cuda_switches_give_up_subscription(void)
+{
+    /* A forked child may have been born with the lock held, and cannot use CUDA. */
+    if (program_subscribes || holds_lock || (owner && owner != getpid()))
+        return;
+    /* A library's constructor holds the loader's lock, which CUPTI may need while this is held. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    holds_lock = pthread_mutex_timedlock(&lock, &deadline) == 0;
+    if (holds_lock && subscriber)
+        unsubscribe();
+    program_subscribes = true;
+    if (holds_lock)
+        release_lock();
+}

@@ -1,0 +1,26 @@
+/* What CUPTI is asked to record, and by which means.
+ *
+ * Frameworks make a dozen bookkeeping calls for each launch, and CUPTI slows every call that it
+ * watches, whether it records it or not. The activity kinds of driver calls, of events and of waits
+ * each make it watch them all. So driver calls are switched on one by one, and events and waits
+ * come from callbacks. The kinds stand in where that cannot be done. */
+#pragma once
+
+#include "collector/cuda/library.h"
+
+typedef enum {
+    CKE_CUDA_RESOURCES = 1 << 0, /* made once, so recorded during a --delay too */
+    CKE_CUDA_DEVICE_WORK = 1 << 1,
+    CKE_CUDA_HOST_CALLS = 1 << 2,
+} CkeCudaGroup;
+
+/* Before the first context exists. `cupti` must last as long as the process. False, with a notice,
+ * when CUPTI refuses to record at all. */
+bool cke_cuda_switches_prepare(const CkeCupti *cupti, bool will_want_calls);
+
+/* Exactly these groups are recorded from now on. After 0 nothing can be switched on again. */
+void cke_cuda_switches_set(unsigned groups);
+
+/* A process has one subscription to CUPTI's callbacks. This leaves it to the program, for good, and
+ * may be called at any time, from any thread. */
+void cke_cuda_switches_give_up_subscription(void);

@@ -1,0 +1,344 @@
+#include "collector/cuda/waits.h"
+
+#include "collector/cuda/calls.h"
+#include "collector/cuda/registry.h"
+#include "collector/cuda/streams.h"
+#include "collector/ring/guest.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    CUevent handle;
+    uint64_t call;    /* that recorded it last; 0 if that was captured into a graph */
+    uint64_t capture; /* the call that began that capture, or 0 */
+} Event;
+
+/* A stream whose calls go into a graph, so that they neither run nor wait. */
+typedef struct Captured {
+    struct Captured *next;
+    uint64_t queue;
+    uint64_t capture;
+} Captured;
+
+typedef struct {
+    uint64_t id;
+    uint64_t queue;
+    CUevent event;
+    uint64_t recording; /* the event's, when the call began */
+    bool is_external;   /* a capture makes it a node of the graph, which no stream can join */
+} Call;
+
+/* Guards both, and the registry's records. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static CkeRegistry events;
+static Captured *captured;
+
+/* It cannot use CUDA, and may have been born with the lock held. */
+static bool is_forked_child;
+
+static void report_no_memory(void)
+{
+    cke_guest_loss(CKE_API_CUDA, "dependencies that came when memory had run out", 1, false);
+}
+
+static uint64_t capture_of(uint64_t queue)
+{
+    for (const Captured *stream = captured; stream; stream = stream->next) {
+        if (stream->queue == queue)
+            return stream->capture;
+    }
+    return 0;
+}
+
+static void join_capture(uint64_t queue, uint64_t capture)
+{
+    Captured *stream = malloc(sizeof *stream);
+    if (!stream) {
+        report_no_memory();
+        return;
+    }
+    *stream = (Captured){captured, queue, capture};
+    captured = stream;
+}
+
+static bool is_under_way(uint64_t capture)
+{
+    for (const Captured *stream = captured; stream; stream = stream->next) {
+        if (stream->capture == capture)
+            return true;
+    }
+    return false;
+}
+
+static bool begin_capture(const Call *call)
+{
+    join_capture(call->queue, call->id);
+    return false;
+}
+
+static bool end_capture(const Call *call)
+{
+    uint64_t capture = capture_of(call->queue);
+    for (Captured **link = &captured; *link;) {
+        Captured *stream = *link;
+        if (stream->capture != capture) {
+            link = &stream->next;
+            continue;
+        }
+        *link = stream->next;
+        free(stream);
+    }
+    return false;
+}
+
+static bool record_event(const Call *call)
+{
+    uint64_t capture = capture_of(call->queue);
+    Event recorded = {call->event, capture ? 0 : call->id, call->is_external ? 0 : capture};
+    Event *event = cke_registry_find(&events, call->event);
+    if (event)
+        *event = recorded;
+    else if (!cke_registry_add(&events, &recorded, sizeof recorded))
+        report_no_memory();
+    return !capture;
+}
+
+static bool forget_event(const Call *call)
+{
+    free(cke_registry_take(&events, call->event));
+    return false;
+}
+
+static bool wait_in_queue(const Call *call)
+{
+    if (capture_of(call->queue))
+        return false;
+    const Event *event = cke_registry_find(&events, call->event);
+    if (event && is_under_way(event->capture))
+        join_capture(call->queue, event->capture);
+    return call->recording != 0;
+}
+
+static bool wait_for_event(const Call *call)
+{
+    return call->recording != 0;
+}
+
+/* This fails during a capture, so one that seems to go on has lost its first stream. */
+static bool wait_for_queue(const Call *call)
+{
+    end_capture(call);
+    return true;
+}
+
+/* What a call's parameters begin with. */
+typedef enum {
+    STREAM,
+    EVENT,
+    STREAM_EVENT,
+    EVENT_STREAM,
+    EVENT_STREAM_FLAGS,
+    CONTEXT,
+    CONTEXT_EVENT,
+    NEW_EVENT,
+} Parameters;
+
+typedef struct {
+    const char *name; /* without the suffixes of versions and of per-thread default streams */
+    /* Under the lock, after the call; true if there is a dependency to send. NULL for a call that
+     * makes the event's last recording void. */
+    bool (*follow)(const Call *call);
+    Parameters parameters;
+    CkeWireSyncKind kind;
+} Rule;
+
+/* A query that succeeds tells the host as much as a wait. */
+static const Rule rules[] = {
+    {"cuEventRecord", record_event, EVENT_STREAM, CKE_WIRE_SYNC_MARKER},
+    {"cuEventRecordWithFlags", record_event, EVENT_STREAM_FLAGS, CKE_WIRE_SYNC_MARKER},
+    {"cuStreamWaitEvent", wait_in_queue, STREAM_EVENT, CKE_WIRE_SYNC_QUEUE_WAIT},
+    {"cuEventSynchronize", wait_for_event, EVENT, CKE_WIRE_SYNC_HOST_EVENT},
+    {"cuEventQuery", wait_for_event, EVENT, CKE_WIRE_SYNC_HOST_EVENT},
+    {"cuStreamSynchronize", wait_for_queue, STREAM, CKE_WIRE_SYNC_HOST_QUEUE},
+    {"cuStreamQuery", wait_for_queue, STREAM, CKE_WIRE_SYNC_HOST_QUEUE},
+    {"cuCtxSynchronize", wait_for_queue, CONTEXT, CKE_WIRE_SYNC_HOST_DEVICE},
+    {"cuStreamBeginCapture", begin_capture, STREAM, 0},
+    {"cuStreamBeginCaptureToGraph", begin_capture, STREAM, 0},
+    {"cuStreamBeginRecaptureToGraph", begin_capture, STREAM, 0},
+    {"cuStreamEndCapture", end_capture, STREAM, 0},
+    {"cuEventDestroy", NULL, EVENT, 0},
+    /* Events also go with their context, after which their handles are used again. */
+    {"cuEventCreate", forget_event, NEW_EVENT, 0},
+    {"cuCtxRecordEvent", NULL, CONTEXT_EVENT, 0},
+    {"cuGreenCtxRecordEvent", NULL, CONTEXT_EVENT, 0},
+};
+
+static const Rule *_Atomic rule_of_call[CKE_CUDA_MOST_CALL_IDS];
+
+/* NULL where there is none, or none yet. */
+static CUevent event_of(const Rule *rule, const CUpti_CallbackData *data)
+{
+    void *const *handles = data->functionParams;
+    switch (rule->parameters) {
+    case EVENT:
+    case EVENT_STREAM:
+    case EVENT_STREAM_FLAGS:
+        return handles[0];
+    case STREAM_EVENT:
+    case CONTEXT_EVENT:
+        return handles[1];
+    case NEW_EVENT:
+        return data->callbackSite == CUPTI_API_EXIT ? *(CUevent *)handles[0] : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static uint64_t ask_queue(const CkeCupti *cupti, CUcontext context, CUstream stream,
+                          bool per_thread)
+{
+    uint32_t id = 0;
+    CUptiResult result = cupti->get_stream_id(context, stream, per_thread, &id);
+    return result == CUPTI_SUCCESS ? cke_cuda_queue_id(id) : 0;
+}
+
+static uint64_t queue_of_stream(const CkeCupti *cupti, const CUpti_CallbackData *data,
+                                CUstream stream)
+{
+    bool is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+    bool per_thread =
+        stream == CU_STREAM_PER_THREAD || (!stream && strstr(data->functionName, "_ptsz"));
+    uint64_t queue = is_default ? ask_queue(cupti, data->context, NULL, per_thread)
+                                : ask_queue(cupti, NULL, stream, false);
+    if (!queue)
+        cke_guest_loss(CKE_API_CUDA, "streams of waits that CUPTI could not name", 1, false);
+    return queue;
+}
+
+/* A context is named by its default stream. */
+static uint64_t queue_of(const CkeCupti *cupti, const Rule *rule, const CUpti_CallbackData *data)
+{
+    void *const *handles = data->functionParams;
+    switch (rule->parameters) {
+    case STREAM:
+    case STREAM_EVENT:
+        return queue_of_stream(cupti, data, handles[0]);
+    case EVENT_STREAM:
+    case EVENT_STREAM_FLAGS:
+        return queue_of_stream(cupti, data, handles[1]);
+    case CONTEXT: {
+        bool names_context = strstr(data->functionName, "_v2") && handles[0];
+        return ask_queue(cupti, names_context ? handles[0] : data->context, NULL, false);
+    }
+    default:
+        return 0;
+    }
+}
+
+/* Before the call returns, another thread may record the event again, or get its handle. */
+static void enter(const Rule *rule, const CUpti_CallbackData *data)
+{
+    Call call = {.event = event_of(rule, data)};
+    if (call.event && rule->follow != record_event) {
+        pthread_mutex_lock(&lock);
+        const Event *event = cke_registry_find(&events, call.event);
+        call.recording = event ? event->call : 0;
+        if (!rule->follow)
+            forget_event(&call);
+        pthread_mutex_unlock(&lock);
+    }
+    *data->correlationData = call.recording;
+}
+
+static bool took_effect(const Rule *rule, CUresult result)
+{
+    bool ends_without_graph = result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+                              result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+    return result == CUDA_SUCCESS || (rule->follow == end_capture && ends_without_graph);
+}
+
+static bool is_external(const Rule *rule, const CUpti_CallbackData *data)
+{
+    const cuEventRecordWithFlags_params *parameters = data->functionParams;
+    return rule->parameters == EVENT_STREAM_FLAGS && (parameters->flags & CU_EVENT_RECORD_EXTERNAL);
+}
+
+/* The program's handles are looked at only once the driver has accepted them. */
+static void leave(const CkeCupti *cupti, const Rule *rule, const CUpti_CallbackData *data)
+{
+    if (!rule->follow || !took_effect(rule, *(const CUresult *)data->functionReturnValue))
+        return;
+    Call call = {cke_cuda_call_id(data->correlationId), queue_of(cupti, rule, data),
+                 event_of(rule, data), *data->correlationData, is_external(rule, data)};
+    pthread_mutex_lock(&lock);
+    bool depends = rule->follow(&call);
+    pthread_mutex_unlock(&lock);
+    CkeWireSync sync = {.header = {.type = CKE_WIRE_SYNC, .api = CKE_API_CUDA},
+                        .kind = rule->kind,
+                        .call = call.id,
+                        .queue = call.queue,
+                        .target = call.recording};
+    if (depends && cke_guest_now() >= cke_settings()->from_ns)
+        cke_guest_send(&sync, sizeof sync);
+}
+
+void cke_cuda_waits_notice(void *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call,
+                           const void *details)
+{
+    /* An exit handler may call CUDA when a signal has interrupted this with the lock held. */
+    static _Thread_local volatile bool is_inside;
+    bool is_known = domain == CUPTI_CB_DOMAIN_DRIVER_API && call < CKE_CUDA_MOST_CALL_IDS;
+    const Rule *rule = is_known ? rule_of_call[call] : NULL;
+    if (!rule || is_inside || is_forked_child)
+        return;
+    is_inside = true;
+    int saved_errno = errno;
+    const CUpti_CallbackData *data = details;
+    if (data->callbackSite == CUPTI_API_ENTER)
+        enter(rule, data);
+    else
+        leave(cupti, rule, data);
+    errno = saved_errno;
+    is_inside = false;
+}
+
+static const Rule *find_rule(const char *name)
+{
+    size_t length = strcspn(name, "_");
+    for (const Rule *rule = rules; rule < rules + sizeof rules / sizeof *rules; rule++) {
+        if (strncmp(rule->name, name, length) == 0 && rule->name[length] == '\0')
+            return rule;
+    }
+    return NULL;
+}
+
+static void note_fork(void)
+{
+    is_forked_child = true;
+}
+
+/* By name, because later releases have calls that the headers of this build lack. */
+CUptiResult cke_cuda_waits_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber,
+                                  bool enable)
+{
+    if (enable)
+        pthread_atfork(NULL, NULL, note_fork);
+    CUptiResult result = CUPTI_SUCCESS;
+    for (CUpti_CallbackId call = 1; call < CKE_CUDA_MOST_CALL_IDS && !result; call++) {
+        const char *name = cke_cuda_call_full_name(cupti, CUPTI_CB_DOMAIN_DRIVER_API, call);
+        rule_of_call[call] = name ? find_rule(name) : NULL;
+        if (rule_of_call[call])
+            result = cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
+    }
+    return result;
+}
+
+bool cke_cuda_waits_know_events(void)
+{
+    pthread_mutex_lock(&lock);
+    bool knows = events.root != NULL;
+    pthread_mutex_unlock(&lock);
+    return knows;
+}

@@ -1,0 +1,57 @@
+"""Dependencies from CUPTI's callbacks, with its activity records as the judge: the collector falls
+back on those when the program wants the callbacks for itself."""
+
+import pytest
+
+pytestmark = pytest.mark.shares_gpu
+
+# For each of four streams, and then for each of two captures.
+WAYS = [
+    ("cudaEventRecord", "marker", None),
+    ("cudaStreamWaitEvent", "queue-wait", "cudaEventRecord"),
+    ("cudaEventRecordWithFlags", "marker", None),
+    ("cudaEventSynchronize", "host-event", "cudaEventRecordWithFlags"),
+    ("cudaEventQuery", "host-event", "cudaEventRecordWithFlags"),
+    ("cudaStreamSynchronize", "host-queue", None),
+    ("cudaStreamQuery", "host-queue", None),
+    ("cuEventRecord", "marker", None),
+    ("cuStreamWaitEvent", "queue-wait", "cuEventRecord"),
+    ("cuCtxSynchronize", "host-device", None),
+]
+AROUND_CAPTURE = [WAYS[0], WAYS[0], WAYS[1]]
+EXPECTED = WAYS * 4 + AROUND_CAPTURE * 2 + [("cudaDeviceSynchronize", "host-device", None)]
+
+
+def dependencies(trace):
+    """Each with its queue, and with its target as a position in the list."""
+    rows = trace.rows(
+        "SELECT d.call, d.target, c.name, kind, t.name, q.name FROM dependencies d"
+        " LEFT JOIN calls c ON c.id = d.call LEFT JOIN calls t ON t.id = d.target"
+        " LEFT JOIN queues q ON q.id = d.queue ORDER BY d.call"
+    )
+    positions = {row[0]: position for position, row in enumerate(rows)}
+    return [(*row[2:], positions.get(row[1])) for row in rows]
+
+
+@pytest.mark.parametrize("name", ["cuda_waits", "cuda_waits_per_thread"])
+def test_both_means_agree_and_the_programs_callbacks_work(ckeprof, name):
+    alone = ckeprof.record(ckeprof.program(name), "plain")
+    beside = ckeprof.record(ckeprof.program(name), "subscribing")
+    assert [row[:3] for row in dependencies(alone)] == EXPECTED
+    assert dependencies(alone) == dependencies(beside)
+    assert beside.result.stdout == "6\n"
+    for trace in (alone, beside):
+        assert trace.stats()["complete"]
+        assert trace.rows("SELECT * FROM notices") == []
+
+
+def test_callbacks_are_the_first_choice(ckeprof):
+    trace = ckeprof.record(ckeprof.program("cuda_waits"), "subscribing-late")
+    assert "took over CUPTI's callbacks" in trace.result.stderr
+    assert [row[:3] for row in dependencies(trace)] == [WAYS[0], *EXPECTED]
+
+
+def test_calls_and_dependencies_begin_after_a_delay(ckeprof):
+    trace = ckeprof.record(ckeprof.program("cuda_waits"), "plain", 8, flags=["--delay", "8"])
+    assert [row[:3] for row in dependencies(trace)] == EXPECTED
+    assert trace.value("SELECT count(call) FROM kernels") == 4

@@ -1,0 +1,73 @@
+/* The fake CUPTI's one subscription: fake_cupti_call() tells the subscriber of a driver call. */
+#include <cupti.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define MOST_CALL_IDS 2048
+
+static CUpti_CallbackFunc subscribed;
+static void *subscribed_data;
+static _Atomic bool has_callback[MOST_CALL_IDS];
+static _Atomic bool is_listed[MOST_CALL_IDS];
+
+void fake_cupti_call(const char *name, const void *parameters, uint32_t correlation,
+                     CUresult result)
+{
+    for (CUpti_CallbackId call = 0; subscribed && call < MOST_CALL_IDS; call++) {
+        const char *known = "";
+        cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, call, &known);
+        if (!has_callback[call] || strcmp(known, name) != 0)
+            continue;
+        uint64_t kept = UINT64_MAX;
+        CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER,
+                                   .functionName = name,
+                                   .functionParams = parameters,
+                                   .context = (CUcontext)&data,
+                                   .correlationData = &kept,
+                                   .correlationId = correlation};
+        subscribed(subscribed_data, CUPTI_CB_DOMAIN_DRIVER_API, call, &data);
+        data.callbackSite = CUPTI_API_EXIT;
+        data.functionReturnValue = &result;
+        subscribed(subscribed_data, CUPTI_CB_DOMAIN_DRIVER_API, call, &data);
+    }
+}
+
+bool fake_cupti_is_listed(CUpti_CallbackId call)
+{
+    return is_listed[call];
+}
+
+CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable)
+{
+    is_listed[cbid] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *userdata)
+{
+    if (subscribed)
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    subscribed = callback;
+    subscribed_data = userdata;
+    *subscriber = (CUpti_SubscriberHandle)&subscribed;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
+{
+    (void)subscriber;
+    subscribed = NULL;
+    for (size_t call = 0; call < MOST_CALL_IDS; call++)
+        has_callback[call] = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
+{
+    if (!subscriber || !subscribed || domain != CUPTI_CB_DOMAIN_DRIVER_API)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    has_callback[cbid] = enable;
+    return CUPTI_SUCCESS;
+}
