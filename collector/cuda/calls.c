@@ -68,11 +68,18 @@ void cke_cuda_calls_silence(const CkeCupti *cupti)
 
 CUptiResult cke_cuda_calls_switch_driver(const CkeCupti *cupti, bool enable)
 {
-    CUptiResult result = CUPTI_SUCCESS;
-    for (CUpti_CallbackId call = 1; call < CKE_CUDA_MOST_CALL_IDS && !result; call++) {
+    CUptiResult verdict = CUPTI_ERROR_INVALID_PARAMETER;
+    for (CUpti_CallbackId call = 1; call < CKE_CUDA_MOST_CALL_IDS; call++) {
         const char *name = cke_cuda_call_full_name(cupti, CUPTI_CB_DOMAIN_DRIVER_API, call);
-        if (name && !cke_cuda_call_is_bookkeeping(name))
-            result = cupti->enable_driver_call(call, enable);
+        if (!name || cke_cuda_call_is_bookkeeping(name))
+            continue;
+        CUptiResult result = cupti->enable_driver_call(call, enable);
+        /* CUPTI 13.5 has names for some ids that it does not accept. */
+        if (result == CUPTI_ERROR_INVALID_PARAMETER)
+            continue;
+        if (result != CUPTI_SUCCESS)
+            return result;
+        verdict = CUPTI_SUCCESS;
     }
-    return result;
+    return verdict;
 }

@@ -92,12 +92,20 @@ static unsigned with_means(unsigned groups, bool has_callbacks)
     return groups;
 }
 
+static CUptiResult enable(CUpti_ActivityKind kind)
+{
+    CUptiResult result = library->enable(kind);
+    bool comes_with_waits =
+        kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && library->version < CKE_CUPTI_12_9;
+    return comes_with_waits ? CUPTI_SUCCESS : result;
+}
+
 static void switch_to(unsigned groups)
 {
     unsigned changed = groups ^ switched_on;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if (kinds[i].group & changed & groups)
-            check(kinds[i].name, library->enable(kinds[i].kind));
+            check(kinds[i].name, enable(kinds[i].kind));
         else if (kinds[i].group & changed)
             library->disable(kinds[i].kind);
     }

@@ -190,7 +190,7 @@ static bool name_awaited(const CkeCupti *cupti, const CUpti_ActivitySynchronizat
 {
     if (cupti->version >= CKE_CUPTI_12_8) {
         sync->event = ((const SyncSince12_8 *)record)->recording;
-        return sync->event != 0;
+        return sync->event != 0 && (uint32_t)sync->event != CUPTI_SYNCHRONIZATION_INVALID_VALUE;
     }
     const uint64_t *last = last_recording(record->cudaEventId);
     sync->target = last && *last < sync->call ? *last : 0;

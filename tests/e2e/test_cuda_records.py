@@ -103,7 +103,9 @@ def dependencies(trace):
     ],
 )
 def test_a_wait_names_the_recording_that_it_waited_for(feed, steps, env):
-    assert dependencies(feed(f"init {steps}", env=env)) == [
+    trace = feed(f"init {steps}", env=env)
+    assert trace.stats()["complete"]
+    assert dependencies(trace) == [
         (1, "marker", "stream 13", None),
         (2, "queue-wait", "stream 14", 1),
         (3, "marker", "stream 13", None),

@@ -18,8 +18,8 @@ WAYS = [
     ("cuStreamWaitEvent", "queue-wait", "cuEventRecord"),
     ("cuCtxSynchronize", "host-device", None),
 ]
-AROUND_CAPTURE = [WAYS[0], WAYS[0], WAYS[1]]
-EXPECTED = WAYS * 4 + AROUND_CAPTURE * 2 + [("cudaDeviceSynchronize", "host-device", None)]
+AFTER_CAPTURE = WAYS[:2]
+EXPECTED = WAYS * 4 + AFTER_CAPTURE * 2 + [("cudaDeviceSynchronize", "host-device", None)]
 
 
 def dependencies(trace):

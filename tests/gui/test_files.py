@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import resource
 import sqlite3
 import subprocess
 import sys
@@ -127,13 +128,15 @@ def test_export_pictures(view, trace, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["part.csv", "picture.png"])
-def test_a_failed_export_names_the_cause_and_a_way_out(view, trace, name):
+def test_a_failed_export_names_the_cause_and_a_way_out(view, trace, tmp_path, name):
     window = view(trace)
     window.wait_for_timeline()
     window.key("ctrl+e")
-    # Not even root can make a file there.
-    window.choose_file("Save", f"/proc/{name}")
-    window.shows(f"{name} was not saved: No such file or directory; choose another name or folder")
+    window.type_file("Save", tmp_path / name)
+    resource.prlimit(window.process.pid, resource.RLIMIT_FSIZE, (10, 10))
+    window.accept_file(lambda: window.state["dialogs"] == 0)
+    window.shows(f"{name} was not saved: File too large; choose another name or folder")
+    assert not list(tmp_path.glob(f"{name}*"))
 
 
 def test_export_spares_the_open_trace_under_another_name(view, trace, tmp_path):

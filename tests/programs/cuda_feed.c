@@ -189,6 +189,8 @@ static void waits(void)
         .returnValue = CUDA_ERROR_NOT_READY);
     ADD(Sync, SYNCHRONIZATION, SYNC(STREAM_WAIT_EVENT), ON(URGENT), .correlationId = 8,
         .cudaEventId = 9);
+    ADD(Sync, SYNCHRONIZATION, SYNC(STREAM_WAIT_EVENT), ON(URGENT), .correlationId = 9,
+        .cudaEventId = 10, .cudaEventSyncId = CUPTI_SYNCHRONIZATION_INVALID_VALUE);
 }
 
 static void waits_of_12_0(void)

@@ -8,6 +8,12 @@
 #include <dlfcn.h>
 #include <thread>
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define NULL_STREAM cudaStreamPerThread
+#else
+#define NULL_STREAM cudaStreamLegacy
+#endif
+
 static cudaEvent_t create_event()
 {
     cudaEvent_t event;
@@ -28,7 +34,8 @@ static void wait_in_every_way(cudaStream_t stream, cudaStream_t other)
 {
     cudaEvent_t event = create_event();
     CHECK(cudaStreamWaitEvent(other, event));
-    spin<<<1, 32, 0, stream>>>(100 * MILLISECOND);
+    /* The kernel was compiled elsewhere, where a null stream is the legacy one. */
+    spin<<<1, 32, 0, stream ? stream : NULL_STREAM>>>(200 * MILLISECOND);
     CHECK(cudaEventRecord(event, stream));
     CHECK(cudaEventQuery(event) != cudaErrorNotReady);
     CHECK(cudaStreamQuery(stream) != cudaErrorNotReady);
@@ -48,7 +55,6 @@ static void wait_in_every_way(cudaStream_t stream, cudaStream_t other)
 static void capture(cudaStream_t origin, cudaStream_t second, bool joins_back)
 {
     cudaEvent_t forked = create_event(), joined = create_event();
-    CHECK(cudaEventRecord(forked, origin));
     CHECK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
     CHECK(cudaEventRecord(forked, origin));
     CHECK(cudaStreamWaitEvent(second, forked));

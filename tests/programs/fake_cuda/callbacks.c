@@ -39,6 +39,8 @@ bool fake_cupti_is_listed(CUpti_CallbackId call)
 
 CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable)
 {
+    if (cbid == CUPTI_DRIVER_TRACE_CBID_cuMemAlloc) /* has a name, and is refused all the same */
+        return CUPTI_ERROR_INVALID_PARAMETER;
     is_listed[cbid] = enable;
     return CUPTI_SUCCESS;
 }

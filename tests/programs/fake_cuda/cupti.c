@@ -12,6 +12,7 @@
 
 #define RECORD_BYTES 256
 #define MOST_BUFFERS 4096
+#define FIRST_WITH_EVENT_SWITCH 27
 #define PENDING 0x80000000U /* in the kind of a record */
 
 typedef struct {
@@ -139,6 +140,12 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     CUptiResult result = number_in("FAKE_CUPTI_REFUSE", CUPTI_SUCCESS);
+    if (number_in("FAKE_CUPTI_VERSION", CUPTI_API_VERSION) < FIRST_WITH_EVENT_SWITCH) {
+        if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT)
+            return CUPTI_ERROR_INVALID_KIND;
+        if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION)
+            enabled[CUPTI_ACTIVITY_KIND_CUDA_EVENT] = true;
+    }
     enabled[kind] = result == CUPTI_SUCCESS;
     return result;
 }
@@ -182,6 +189,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
         RUNTIME(cudaEventRecord_v3020),
         RUNTIME(cudaEventQuery_v3020),
         RUNTIME(cudaGetLastError_v3020),
+        DRIVER(cuMemAlloc),
         DRIVER(cuMemAlloc_v2),
         DRIVER(cuCtxSynchronize),
         DRIVER(cuEventCreate),
