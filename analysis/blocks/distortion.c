@@ -1,9 +1,15 @@
 #include "analysis/blocks/distortion.h"
 
-/* What one warp's passage through the probe costs its SM. Measured on Hopper, as docs/sm.md says.
- */
-#define SM_NS_PER_WARP 180.0
+#include <string.h>
+
 #define WARP_THREADS 32
+
+/* What one warp's passage through the probe costs its SM, measured as docs/sm.md says. Other GPUs
+ * get the H200's figure. */
+static double sm_ns_per_warp(const CkeDevice *device)
+{
+    return device->name && strstr(device->name, "H100") ? 240 : 180;
+}
 
 static int64_t probe_ns(const CkeTrace *trace, const CkeOperation *operation)
 {
@@ -17,7 +23,7 @@ static int64_t probe_ns(const CkeTrace *trace, const CkeOperation *operation)
     int64_t blocks_per_sm = blocks / sms + (blocks % sms != 0);
     int64_t threads = cke_shape_threads_per_block(shape);
     int64_t warps_per_block = threads / WARP_THREADS + (threads % WARP_THREADS != 0);
-    double added_ns = SM_NS_PER_WARP * (double)blocks_per_sm * (double)warps_per_block;
+    double added_ns = sm_ns_per_warp(device) * (double)blocks_per_sm * (double)warps_per_block;
     int64_t duration_ns = operation->end_ns - operation->start_ns;
     return added_ns < (double)duration_ns ? (int64_t)added_ns : duration_ns;
 }

@@ -12,6 +12,7 @@ static CkeBuilder *builder_with(uint32_t sms, uint32_t flags)
 {
     CkeBuilder *builder = cke_builder_new();
     CkeDevice device = cke_builder_h100;
+    device.name = "NVIDIA H200";
     device.sm_count = sms;
     device.flags = flags;
     cke_writer_set_device(builder->writer, &device);
@@ -147,6 +148,11 @@ static void test_distortion(void)
     g_assert_cmpfloat_with_epsilon(cke_distortion_share(patched, distortion.worst), 0.9, 0.1);
     g_autofree char *warning = cke_distortion_describe(&distortion);
     g_assert_nonnull(strstr(warning, "estimate"));
+
+    /* Each SM runs the 12 warps of one block. */
+    g_assert_cmpint(cke_distortion_measure(patched, patched->operations, 1).added_ns, ==, 12 * 180);
+    patched->devices[0].name = "NVIDIA H100 80GB HBM3";
+    g_assert_cmpint(cke_distortion_measure(patched, patched->operations, 1).added_ns, ==, 12 * 240);
 
     g_autoptr(CkeTrace) plain = gemm_and_axpy(0);
     distortion = cke_distortion_measure(plain, plain->operations, 3);
