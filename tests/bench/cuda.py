@@ -56,7 +56,7 @@ def launches(options: argparse.Namespace) -> None:
     print(f"{options.launches} empty launches on 4 streams, in microseconds each")
     modes = choose_modes("untraced", "floor", "light", "nsys", "ckeprof")
     program: Command = [WORK, "launches", str(options.launches)]
-    figures, seconds = measure(modes, program, options.rounds, read_launch_us)
+    figures, seconds = measure(modes, program, options, read_launch_us)
     compare("launch", figures, "ckeprof", "nsys", 1.0)
     compare("whole command", seconds, "ckeprof", "nsys", 0.4)
     compare("launch", figures, "light", "floor", 1.03)

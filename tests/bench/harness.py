@@ -34,6 +34,7 @@ def run_parts(parser: argparse.ArgumentParser, *parts: Part, lacking: str | None
     by_name = {part.__name__: part for part in parts}
     parser.add_argument("--only", choices=by_name, action="append")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--skip", metavar="MODE", action="append", default=[])
     options = parser.parse_args()
     if lacking:
         print(f"Skipped: these benchmarks need {lacking}")
@@ -50,12 +51,13 @@ def in_rotation(names: list[str], turn: int) -> list[str]:
 
 
 def measure(
-    modes: dict[str, Command], program: Command, rounds: int, read: Reader
+    modes: dict[str, Command], program: Command, options: argparse.Namespace, read: Reader
 ) -> tuple[Samples, Samples]:
     """The figure that `read` finds in the program's output, and the whole command's seconds."""
+    modes = {name: modes[name] for name in modes if name not in options.skip}
     figures: Samples = {name: [] for name in modes}
     seconds: Samples = {name: [] for name in modes}
-    for turn in range(rounds):
+    for turn in range(options.rounds):
         for name in in_rotation(list(modes), turn):
             Path(name).mkdir(exist_ok=True)
             Path(name, TRACE).unlink(missing_ok=True)
@@ -128,6 +130,7 @@ def take_turns(
 ) -> Samples:
     """Like measure(), for a program that is slow to start. A machine's speed wanders from second to
     second, so in each round all modes stay alive and take short turns."""
+    modes = {name: modes[name] for name in modes if name not in options.skip}
     figures: Samples = {name: [] for name in modes}
     for _ in range(options.rounds):
         turns: Samples = {name: [] for name in modes}
@@ -161,7 +164,7 @@ def compare(
     what: str, samples: Samples, ours: str, theirs: str, target: float | None = None
 ) -> None:
     """By the median of the rounds' own ratios, which a slow spell of the machine leaves alone."""
-    if theirs not in samples:
+    if ours not in samples or theirs not in samples:
         return
     ratios = [a / b for a, b in zip(samples[ours], samples[theirs], strict=True)]
     ratio = statistics.median(ratios)
@@ -176,8 +179,8 @@ def compare(
 
 
 def print_trace_size(launches: int) -> None:
-    size = Path("ckeprof", TRACE).stat().st_size
-    print(f"  trace: {size / launches:.1f} bytes a launch (target 100)")
+    if (trace := Path("ckeprof", TRACE)).exists():
+        print(f"  trace: {trace.stat().st_size / launches:.1f} bytes a launch (target 100)")
 
 
 def read_launch_us(line: str) -> float | None:

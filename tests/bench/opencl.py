@@ -39,11 +39,12 @@ def launches(options: argparse.Namespace) -> None:
     modes["light"] = [*CKEPROF, "--light", "--", WORK, "plain"]
     modes["ckeprof"] = [*CKEPROF, "--", WORK, "plain"]
     arguments: Command = [str(options.launches), str(options.batch)]
-    figures, _ = measure(modes, arguments, options.rounds, read_launch_us)
+    figures, _ = measure(modes, arguments, options, read_launch_us)
     compare("launch", figures, "ckeprof", "events", 1.15)
     added = {
         name: [a - b for a, b in zip(values, figures["untraced"], strict=True)]
         for name, values in figures.items()
+        if "untraced" in figures
     }
     compare("added time", added, "ckeprof", "cliloader", 1.0)
     print_trace_size(options.launches)
