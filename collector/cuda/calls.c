@@ -21,8 +21,9 @@ uint64_t cke_cuda_call_id(uint32_t correlation)
     return (uint64_t)id;
 }
 
-const char *cke_cuda_call_full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
-                                    CUpti_CallbackId call)
+/* Without its leading underscores, but with its suffixes; NULL when CUPTI knows no such call. */
+static const char *full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
+                             CUpti_CallbackId call)
 {
     const char *name = NULL;
     if (cupti->get_callback_name(domain, call, &name) != CUPTI_SUCCESS || !name)
@@ -32,7 +33,7 @@ const char *cke_cuda_call_full_name(const CkeCupti *cupti, CUpti_CallbackDomain 
 
 static uint32_t look_up(const CkeCupti *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call)
 {
-    const char *full = cke_cuda_call_full_name(cupti, domain, call);
+    const char *full = full_name(cupti, domain, call);
     char numbered[32];
     snprintf(numbered, sizeof numbered, "CUDA call %u", call);
     uint32_t name = cke_cuda_call_name_from(full ? full : numbered);
@@ -54,7 +55,7 @@ uint32_t cke_cuda_call_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
 static void silence(const CkeCupti *cupti, CUpti_CallbackDomain domain, CkeCuptiSwitchCall *enable)
 {
     for (CUpti_CallbackId call = 1; enable && call < CKE_CUDA_MOST_CALL_IDS; call++) {
-        const char *name = cke_cuda_call_full_name(cupti, domain, call);
+        const char *name = full_name(cupti, domain, call);
         if (name && cke_cuda_call_is_bookkeeping(name))
             enable(call, 0);
     }
@@ -66,20 +67,30 @@ void cke_cuda_calls_silence(const CkeCupti *cupti)
     silence(cupti, CUPTI_CB_DOMAIN_DRIVER_API, cupti->enable_driver_call);
 }
 
-CUptiResult cke_cuda_calls_switch_driver(const CkeCupti *cupti, bool enable)
+CUptiResult cke_cuda_calls_switch_each(const CkeCupti *cupti, CkeCallSwitch *change,
+                                       const void *data)
 {
     CUptiResult verdict = CUPTI_ERROR_INVALID_PARAMETER;
     for (CUpti_CallbackId call = 1; call < CKE_CUDA_MOST_CALL_IDS; call++) {
-        const char *name = cke_cuda_call_full_name(cupti, CUPTI_CB_DOMAIN_DRIVER_API, call);
-        if (!name || cke_cuda_call_is_bookkeeping(name))
-            continue;
-        CUptiResult result = cupti->enable_driver_call(call, enable);
-        /* CUPTI 13.5 has names for some ids that it does not accept. */
-        if (result == CUPTI_ERROR_INVALID_PARAMETER)
-            continue;
-        if (result != CUPTI_SUCCESS)
+        const char *name = full_name(cupti, CUPTI_CB_DOMAIN_DRIVER_API, call);
+        CUptiResult result = name ? change(cupti, call, name, data) : CKE_CALL_PASSED_OVER;
+        if (result == CUPTI_SUCCESS)
+            verdict = result;
+        else if (result != CKE_CALL_PASSED_OVER)
             return result;
-        verdict = CUPTI_SUCCESS;
     }
     return verdict;
+}
+
+static CUptiResult switch_record(const CkeCupti *cupti, CUpti_CallbackId call, const char *name,
+                                 const void *enable)
+{
+    if (cke_cuda_call_is_bookkeeping(name))
+        return CKE_CALL_PASSED_OVER;
+    return cupti->enable_driver_call(call, *(const bool *)enable);
+}
+
+CUptiResult cke_cuda_calls_switch_driver(const CkeCupti *cupti, bool enable)
+{
+    return cke_cuda_calls_switch_each(cupti, switch_record, &enable);
 }

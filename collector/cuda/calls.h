@@ -9,10 +9,6 @@
 /* A call's id on the wire. CUPTI's have 32 bits, which a busy program uses up in hours. */
 uint64_t cke_cuda_call_id(uint32_t correlation);
 
-/* Without its leading underscores, but with its suffixes; NULL when CUPTI knows no such call. */
-const char *cke_cuda_call_full_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
-                                    CUpti_CallbackId call);
-
 /* The string id of a call's name as programmers write it ("cudaMemcpy", not
  * "cudaMemcpy_ptds_v7000"), or 0 for a call that is left out. Not thread-safe. */
 uint32_t cke_cuda_call_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
@@ -21,6 +17,17 @@ uint32_t cke_cuda_call_name(const CkeCupti *cupti, CUpti_CallbackDomain domain,
 /* Spares CUPTI the work of recording the calls that are left out, where it has a switch for that.
  * Enabling a whole kind of call undoes this. */
 void cke_cuda_calls_silence(const CkeCupti *cupti);
+
+/* Also CUPTI's own answer for some calls whose names it knows, as in release 13.5. */
+#define CKE_CALL_PASSED_OVER CUPTI_ERROR_INVALID_PARAMETER
+
+typedef CUptiResult CkeCallSwitch(const CkeCupti *cupti, CUpti_CallbackId call, const char *name,
+                                  const void *data);
+
+/* Offers `change` each driver call by name, because later releases have calls that the headers of
+ * this build lack. Fails if that fails, or passes over them all. */
+CUptiResult cke_cuda_calls_switch_each(const CkeCupti *cupti, CkeCallSwitch *change,
+                                       const void *data);
 
 /* Switches each driver call that is not left out. Needs `enable_driver_call`. */
 CUptiResult cke_cuda_calls_switch_driver(const CkeCupti *cupti, bool enable);

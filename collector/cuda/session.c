@@ -104,6 +104,9 @@ static void *run(void *unused)
         cke_cuda_buffers_catch_up();
     }
     flush_last();
+    /* A profiler subscribes just before it takes over, which is a loss of its own. */
+    if (!program_uses_cupti)
+        cke_cuda_switches_report_gap();
     say_buffering(false);
     finished = true;
     sem_post(&stopped);

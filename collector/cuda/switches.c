@@ -42,6 +42,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool holds_lock; /* CUPTI may reach the stand-ins of its own functions */
 static _Atomic pid_t owner;
 static atomic_bool program_subscribes;
+static atomic_bool has_gap;
 
 /* Under the lock. */
 static const CkeCupti *library;
@@ -149,7 +150,12 @@ static void unsubscribe(void)
     switch_to(with_means(wanted, false));
     library->unsubscribe(subscriber);
     subscriber = NULL;
-    if (!(wanted & CKE_CUDA_HOST_CALLS) || !cke_cuda_waits_know_events())
+    has_gap = (wanted & CKE_CUDA_HOST_CALLS) && cke_cuda_waits_know_events();
+}
+
+void cke_cuda_switches_report_gap(void)
+{
+    if (!has_gap)
         return;
     cke_guest_notice("cupti", NULL,
                      "the program took over CUPTI's callbacks, so its later waits for events that "

@@ -24,3 +24,6 @@ void cke_cuda_switches_set(unsigned groups);
 /* A process has one subscription to CUPTI's callbacks. This leaves it to the program, for good, and
  * may be called at any time, from any thread. */
 void cke_cuda_switches_give_up_subscription(void);
+
+/* Says what giving it up has cost, if anything. */
+void cke_cuda_switches_report_gap(void);

@@ -319,20 +319,28 @@ static void note_fork(void)
     is_forked_child = true;
 }
 
-/* By name, because later releases have calls that the headers of this build lack. */
+typedef struct {
+    CUpti_SubscriberHandle subscriber;
+    bool enable;
+} Change;
+
+static CUptiResult switch_callback(const CkeCupti *cupti, CUpti_CallbackId call, const char *name,
+                                   const void *data)
+{
+    const Change *change = data;
+    rule_of_call[call] = find_rule(name);
+    if (!rule_of_call[call])
+        return CKE_CALL_PASSED_OVER;
+    return cupti->enable_callback(change->enable, change->subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                  call);
+}
+
 CUptiResult cke_cuda_waits_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber,
                                   bool enable)
 {
     if (enable)
         pthread_atfork(NULL, NULL, note_fork);
-    CUptiResult result = CUPTI_SUCCESS;
-    for (CUpti_CallbackId call = 1; call < CKE_CUDA_MOST_CALL_IDS && !result; call++) {
-        const char *name = cke_cuda_call_full_name(cupti, CUPTI_CB_DOMAIN_DRIVER_API, call);
-        rule_of_call[call] = name ? find_rule(name) : NULL;
-        if (rule_of_call[call])
-            result = cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
-    }
-    return result;
+    return cke_cuda_calls_switch_each(cupti, switch_callback, &(Change){subscriber, enable});
 }
 
 bool cke_cuda_waits_know_events(void)

@@ -174,6 +174,11 @@ def test_a_late_subscription_says_what_it_costs(feed):
     assert not trace.stats()["complete"]
 
 
+def test_a_profiler_that_subscribes_first_is_one_loss(feed):
+    trace = feed("init capture linked_subscriber idle linked_client")
+    assert list(trace.losses()) == ["processes whose own profiler took over from ckeprof"]
+
+
 def test_a_subscription_that_came_first_is_left_alone(feed, fake_cupti):
     trace = feed(
         "load_cupti linked_subscriber init resources waits", env={"FAKE_CUPTI": fake_cupti}

@@ -21,6 +21,12 @@ WAYS = [
 AFTER_CAPTURE = WAYS[:2]
 EXPECTED = WAYS * 4 + AFTER_CAPTURE * 2 + [("cudaDeviceSynchronize", "host-device", None)]
 
+QUEUES_OF_KERNELS = "SELECT queue FROM kernels ORDER BY call"
+QUEUES_WAITED_FOR = (
+    "SELECT queue FROM dependencies JOIN calls c ON c.id = call"
+    " WHERE c.name = 'cudaStreamSynchronize' ORDER BY call"
+)
+
 
 def dependencies(trace):
     """Each with its queue, and with its target as a position in the list."""
@@ -38,7 +44,12 @@ def test_both_means_agree_and_the_programs_callbacks_work(ckeprof, name):
     alone = ckeprof.record(ckeprof.program(name), "plain")
     beside = ckeprof.record(ckeprof.program(name), "subscribing")
     assert [row[:3] for row in dependencies(alone)] == EXPECTED
-    assert dependencies(alone) == dependencies(beside)
+    assert alone.rows(QUEUES_WAITED_FOR) == alone.rows(QUEUES_OF_KERNELS)
+    # CUPTI's record of a wait for the null stream names the legacy one, whichever was meant.
+    for ours, theirs in zip(dependencies(alone), dependencies(beside), strict=True):
+        assert ours == theirs or (
+            ours[:3] == theirs[:3] and theirs[1::2] == ("host-queue", "default")
+        )
     assert beside.result.stdout == "6\n"
     for trace in (alone, beside):
         assert trace.stats()["complete"]

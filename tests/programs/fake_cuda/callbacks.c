@@ -32,6 +32,12 @@ void fake_cupti_call(const char *name, const void *parameters, uint32_t correlat
     }
 }
 
+/* It has a name, and is refused all the same. */
+static bool is_retired(CUpti_CallbackId call)
+{
+    return call == CUPTI_DRIVER_TRACE_CBID_cuEventDestroy;
+}
+
 bool fake_cupti_is_listed(CUpti_CallbackId call)
 {
     return is_listed[call];
@@ -39,7 +45,7 @@ bool fake_cupti_is_listed(CUpti_CallbackId call)
 
 CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable)
 {
-    if (cbid == CUPTI_DRIVER_TRACE_CBID_cuMemAlloc) /* has a name, and is refused all the same */
+    if (is_retired(cbid))
         return CUPTI_ERROR_INVALID_PARAMETER;
     is_listed[cbid] = enable;
     return CUPTI_SUCCESS;
@@ -68,7 +74,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
 {
-    if (!subscriber || !subscribed || domain != CUPTI_CB_DOMAIN_DRIVER_API)
+    if (!subscriber || !subscribed || domain != CUPTI_CB_DOMAIN_DRIVER_API || is_retired(cbid))
         return CUPTI_ERROR_INVALID_PARAMETER;
     has_callback[cbid] = enable;
     return CUPTI_SUCCESS;

@@ -189,7 +189,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
         RUNTIME(cudaEventRecord_v3020),
         RUNTIME(cudaEventQuery_v3020),
         RUNTIME(cudaGetLastError_v3020),
-        DRIVER(cuMemAlloc),
+        DRIVER(cuEventDestroy),
         DRIVER(cuMemAlloc_v2),
         DRIVER(cuCtxSynchronize),
         DRIVER(cuEventCreate),
