@@ -13,9 +13,9 @@
 
 /* What recording adds to a launch. docs/causes.md says where these were measured. */
 enum {
-    CUDA_TRACING_NS = 2300,
-    OPENCL_GPU_TRACING_NS = 12500,
-    OPENCL_CPU_TRACING_NS = 2000,
+    CUDA_TRACING_NS = 1400,
+    OPENCL_GPU_TRACING_NS = 8100,
+    OPENCL_CPU_TRACING_NS = 1000,
 };
 
 typedef struct {

@@ -59,6 +59,17 @@ def test_less_evidence_makes_a_cause_only_likely(ckeprof, cause):
     assert (top["cause"], top["confidence"]) == (cause, "likely")
 
 
+@pytest.mark.parametrize(
+    ("api", "is_cpu", "cost"),
+    [("cuda", False, "1.40 us"), ("opencl", False, "8.10 us"), ("opencl", True, "1.00 us")],
+)
+def test_the_tracers_share_is_that_of_the_api_and_device(ckeprof, api, is_cpu, cost):
+    trace = recording(ckeprof, "cuda-launch-bound")
+    with closing(sqlite3.connect(trace.path)) as database, database:
+        database.execute("UPDATE device SET api = ?, flags = ?", (api, 4 * is_cpu))
+    assert f"own share is about {cost} a launch" in explain(trace)["findings"][0]["evidence"]
+
+
 def test_recorded_occupancy(ckeprof):
     scenarios.check_occupancy(recording(ckeprof, "occupancy"), kept(ckeprof, "occupancy.txt"))
 
