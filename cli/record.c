@@ -217,7 +217,7 @@ static void print_conclusion(const CkeRecordResult *result, bool quiet)
         cke_say("%s", error->message);
 }
 
-/* Opening the trace again would be a seventh of all that ckeprof adds to a program without a GPU. */
+/* Opening the trace again would be a seventh of what ckeprof adds to a program without a GPU. */
 static void print_no_work(const CkeRecordResult *result, const CkeRecordOptions *options)
 {
     CkeNoWork known = {.exit_status = result->exit_status,
