@@ -6,7 +6,10 @@ enum {
     MAX_RECENT = 5,
 };
 
-static const char recent_group[] = "ckeprof";
+/* At an odd address, because GTK 3 drops the groups when the first one's address ends in a zero
+ * byte: it means to test the name for being empty, but tests the pointer. */
+static _Alignas(2) const char padded_group[] = " ckeprof";
+static const char *const recent_group = &padded_group[1];
 
 void cke_files_remember(const char *path)
 {
