@@ -12,6 +12,8 @@ foreach(user fake-cuda fake-cupti ${target})
   target_include_directories(${user} SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
 endforeach()
+file(GLOB steps CONFIGURE_DEPENDS programs/cuda_feed/*.c)
+target_sources(${target} PRIVATE ${steps})
 set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(${target} PRIVATE fake-cuda)
 add_dependencies(${target} fake-cupti)

@@ -1,0 +1,101 @@
+/* Steps of a program that uses CUPTI itself. */
+#include "tests/programs/cuda_feed/feed.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static int own_kernels;
+
+static void report_watching(void)
+{
+    puts(((bool (*)(void))fake("fake_cupti_watches_all"))() ? "all calls" : "some calls");
+}
+
+static void own_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId call,
+                         const void *details)
+{
+    (void)data, (void)domain, (void)call, (void)details;
+}
+
+/* The fake lacks cuptiSubscribe_v2, as CUPTI 12 does. */
+static void subscribe_through(void *library, const char *name)
+{
+    CUptiResult (*subscribe)(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *, void *) =
+        dlsym(library, name);
+    CUpti_SubscriberHandle subscriber = NULL;
+    if (subscribe(&subscriber, own_callback, NULL, NULL) != CUPTI_SUCCESS)
+        exit(99);
+}
+
+static void linked_subscriber(void)
+{
+    subscribe_through(RTLD_DEFAULT, "cuptiSubscribe");
+}
+
+static void probing_subscriber(void)
+{
+    subscribe_through(RTLD_DEFAULT, "cuptiSubscribe_v2");
+}
+
+static void loaded_subscriber(void)
+{
+    subscribe_through(dlopen("libcupti.so.13", RTLD_LAZY), "cuptiSubscribe");
+}
+
+static void own_lend(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *size = 1 << 20;
+    *buffer = malloc(*size);
+    *most_records = 0;
+}
+
+static void own_take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                          size_t valid)
+{
+    (void)context, (void)stream, (void)size;
+    __typeof__(cuptiActivityGetNextRecord) *next = fake("cuptiActivityGetNextRecord");
+    for (CUpti_Activity *record = NULL; next(buffer, valid, &record) == CUPTI_SUCCESS;)
+        own_kernels += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    free(buffer);
+}
+
+/* Enables before it registers, as NVIDIA's samples do. */
+static void start_own_client(void *library)
+{
+    __typeof__(cuptiActivityEnable) *enable = dlsym(library, "cuptiActivityEnable");
+    __typeof__(cuptiActivityRegisterCallbacks) *register_callbacks =
+        dlsym(library, "cuptiActivityRegisterCallbacks");
+    if (enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) ||
+        register_callbacks(own_lend, own_take_back))
+        exit(99);
+}
+
+/* RTLD_DEFAULT finds what a linked program would be bound to. */
+static void linked_client(void)
+{
+    start_own_client(RTLD_DEFAULT);
+}
+
+static void loaded_client(void)
+{
+    start_own_client(dlopen("libcupti.so.13", RTLD_LAZY));
+}
+
+static void report_own_kernels(void)
+{
+    ((__typeof__(cuptiActivityFlushAll) *)fake("cuptiActivityFlushAll"))(0);
+    printf("%d\n", own_kernels);
+}
+
+static void load_cupti(void)
+{
+    dlopen(getenv("FAKE_CUPTI"), RTLD_LAZY);
+}
+
+const Step client_steps[] = {
+    STEP(report_watching),    STEP(linked_subscriber), STEP(probing_subscriber),
+    STEP(loaded_subscriber),  STEP(linked_client),     STEP(loaded_client),
+    STEP(report_own_kernels), STEP(load_cupti),        {0},
+};

@@ -1,0 +1,38 @@
+/* What the steps of cuda_feed share. */
+#pragma once
+
+#include <cupti.h>
+
+enum {
+    CONTEXT = 1,
+    DEFAULT_STREAM = 7,
+    BLOCKING = 13,
+    URGENT = 14,
+    INTERNAL = 15,
+    TID = 4242
+};
+
+typedef struct {
+    const char *name;
+    void (*run)(void);
+} Step;
+
+#define STEP(name)                                                                                 \
+    {                                                                                              \
+#name, name                                                                                \
+    }
+
+/* Each ends with a step that has no name. */
+extern const Step record_steps[];
+extern const Step driver_call_steps[];
+extern const Step client_steps[];
+extern const Step range_steps[];
+
+/* A function of the fake CUPTI. */
+void *fake(const char *function);
+
+/* The times of records are microseconds after the last call of this. */
+void set_origin(void);
+
+void add_launch(uint32_t correlation, uint32_t stream, uint64_t from, uint64_t to);
+void add_wait_calls(void);
