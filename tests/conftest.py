@@ -73,6 +73,10 @@ class Trace:
         with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as database:
             return database.execute(sql, parameters).fetchall()
 
+    def alter(self, script):
+        with closing(sqlite3.connect(self.path)) as database:
+            database.executescript(script)
+
     def value(self, sql, *parameters):
         [(value,)] = self.rows(sql, *parameters)
         return value

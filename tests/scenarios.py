@@ -1,8 +1,6 @@
 """Programs whose cause is known, and what `ckeprof explain` must say of them. They are recorded by
 tests/gpu/test_explain.py, and tests/e2e/test_explain.py checks recordings kept in tests/data."""
 
-import sqlite3
-from contextlib import closing
 from typing import NamedTuple
 
 import pytest
@@ -134,12 +132,11 @@ def check_training(trace, scratch):
     assert "lazy-load" not in causes(explain(trace, "--range", "step 5"))
 
     scratch.write_bytes(trace.path.read_bytes())
-    with closing(sqlite3.connect(scratch)) as database, database:
-        database.execute(
-            "DELETE FROM operation WHERE start_ns < (SELECT start_ns FROM ranges WHERE name = ?)",
-            ["step 3"],
-        )
-    steady = explain(trace.ckeprof.open(scratch))
+    late = trace.ckeprof.open(scratch)
+    late.alter(
+        "DELETE FROM operation WHERE start_ns < (SELECT start_ns FROM ranges WHERE name = 'step 3')"
+    )
+    steady = explain(late)
     check_replay(steady, 0.05)
     assert all(each["worst"]["range"].startswith("step") for each in steady["findings"])
     return steady

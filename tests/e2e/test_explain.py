@@ -1,9 +1,7 @@
 """`ckeprof explain` on recordings from an H200, live on PoCL, and on other profilers' files."""
 
 import gzip
-import sqlite3
 import sys
-from contextlib import closing
 
 import pytest
 import scenarios
@@ -12,6 +10,7 @@ from scenarios import causes, explain
 
 # Long enough to dwarf the scheduler's delays on a busy machine.
 LONG_KERNELS = ("--queues=2", "--microseconds=150000")
+DEVICE_CPU = 1 << 2
 
 
 def kept(ckeprof, name):
@@ -46,27 +45,25 @@ def test_warm_up_on_a_slow_host_is_not_blamed(ckeprof, name):
 def test_less_evidence_makes_a_cause_only_likely(ckeprof, cause):
     """Takes from a recording what an export of Nsight Systems may lack."""
     trace = recording(ckeprof, f"cuda-{cause}")
-    with closing(sqlite3.connect(trace.path)) as database:
-        database.executescript("""
-            UPDATE operation SET channel = NULL;
-            UPDATE process SET environment = NULL;
-            UPDATE queue SET flags = flags & ~12;
-            UPDATE sync SET target = NULL, event = NULL;
-            UPDATE meta SET value = 'nsight-systems' WHERE key = 'source';
-            DELETE FROM meta WHERE key = 'mode';
-            DELETE FROM overhead;""")
+    trace.alter("""
+        UPDATE operation SET channel = NULL;
+        UPDATE process SET environment = NULL;
+        UPDATE queue SET flags = flags & ~12;
+        UPDATE sync SET target = NULL, event = NULL;
+        UPDATE meta SET value = 'nsight-systems' WHERE key = 'source';
+        DELETE FROM meta WHERE key = 'mode';
+        DELETE FROM overhead;""")
     top = explain(trace)["findings"][0]
     assert (top["cause"], top["confidence"]) == (cause, "likely")
 
 
 @pytest.mark.parametrize(
-    ("api", "is_cpu", "cost"),
-    [("cuda", False, "1.40 us"), ("opencl", False, "8.10 us"), ("opencl", True, "1.00 us")],
+    ("api", "flags", "cost"),
+    [("cuda", 0, "1.40 us"), ("opencl", 0, "8.10 us"), ("opencl", DEVICE_CPU, "1.00 us")],
 )
-def test_the_tracers_share_is_that_of_the_api_and_device(ckeprof, api, is_cpu, cost):
+def test_the_tracers_share_is_that_of_the_api_and_device(ckeprof, api, flags, cost):
     trace = recording(ckeprof, "cuda-launch-bound")
-    with closing(sqlite3.connect(trace.path)) as database, database:
-        database.execute("UPDATE device SET api = ?, flags = ?", (api, 4 * is_cpu))
+    trace.alter(f"UPDATE device SET api = '{api}', flags = {flags}")
     assert f"own share is about {cost} a launch" in explain(trace)["findings"][0]["evidence"]
 
 
