@@ -308,6 +308,13 @@ def test_stays_out_when_the_programs_profiler_came_first(feed, fake_cupti):
     assert "profiler of its own" in trace.result.stderr
 
 
+def test_sm_warns_of_the_programs_own_profiler(feed, fake_cupti):
+    steps = "load_cupti linked_client thousand report_own_kernels"
+    trace = feed(steps, flags=["--sm"], env={"FAKE_CUPTI": fake_cupti})
+    assert trace.result.stdout == "1000\n"
+    assert "cannot work beside --sm" in " ".join(trace.result.stderr.split())
+
+
 def test_a_copy_in_the_process_beats_the_flag(feed, fake_cupti):
     other = fake_cupti.with_name("libcuda.so.1")
     trace = feed("load_cupti init thousand", cupti=other, env={"FAKE_CUPTI": fake_cupti})
