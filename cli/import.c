@@ -44,7 +44,7 @@ int cke_command_import(int argc, char **argv)
         .min_operands = 1,
         .max_operands = CKE_ANY_NUMBER,
     };
-    g_auto(GStrv) inputs = cke_options_parse(&usage, argc, argv);
+    g_auto(GStrv) inputs = cke_options_expand_folders(cke_options_parse(&usage, argc, argv));
     if (!path || !*path || g_str_equal(path, "-"))
         cke_options_reject("import needs a file to write; name it as in -o imported.ckeprof");
     if (keep_arguments && anonymous)

@@ -80,7 +80,7 @@ int cke_command_stats(int argc, char **argv)
         "TRACE is a ckeprof trace, or - for standard input. ",
         foreign,
         " are read too, plain or gzipped.\n"
-        "Several traces, such as the ranks of a job, share one table.\n\n"
+        "Several traces, or a folder of them, such as the ranks of a job, share one table.\n\n"
         "Example: ckeprof stats app.ckeprof --by kernel --range step --format csv",
         NULL);
     CkeUsage usage = {.synopsis = "TRACE... [OPTION...]",
@@ -90,8 +90,11 @@ int cke_command_stats(int argc, char **argv)
                       .min_operands = 1,
                       .max_operands = CKE_ANY_NUMBER};
     g_auto(GStrv) paths = cke_options_parse(&usage, argc, argv);
+    /* A script gets the same layout from a folder, however many traces it holds. */
+    bool several = paths[1] || g_file_test(paths[0], G_FILE_TEST_IS_DIR);
+    paths = cke_options_expand_folders(paths);
     CkeSheetOptions options = {
-        .by_given = by != NULL, .several = paths[1] != NULL, .terminal = cke_terminal_of(stdout)};
+        .by_given = by != NULL, .several = several, .terminal = cke_terminal_of(stdout)};
     options.by = &cke_stats_tables[cke_options_choose("--by", by, tables)];
     options.format = (CkeSheetFormat)cke_options_choose("--format", format, formats);
     bool is_cut =

@@ -32,7 +32,7 @@ CkeDrawingOptions *cke_plot_options_parse(int argc, char **argv)
         .max_operands = CKE_ANY_NUMBER,
     };
     argv[0] = "plot";
-    options.paths = cke_options_parse(&usage, argc, argv);
+    options.paths = cke_options_expand_folders(cke_options_parse(&usage, argc, argv));
     options.sm_lanes = cke_options_choose("--lanes", lanes, "queue|sm") == 1;
     options.colour_by_queue = cke_options_choose("--color", colour, "kernel|queue") == 1;
     if (!options.output)

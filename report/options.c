@@ -1,5 +1,7 @@
 #include "report/options.h"
 
+#include "schema/folder.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -110,6 +112,16 @@ char **cke_options_parse(const CkeUsage *usage, int argc, char **argv)
         cke_options_reject("'%s' is an argument too many; usage: ckeprof %s %s",
                            operands[usage->max_operands], argv[0], usage->synopsis);
     return operands ? operands : g_new0(char *, 1);
+}
+
+char **cke_options_expand_folders(char **operands)
+{
+    g_autoptr(GError) error = NULL;
+    char **paths = cke_folders_expand(operands, &error);
+    if (!paths)
+        cke_options_reject("%s", error->message);
+    g_strfreev(operands);
+    return paths;
 }
 
 int cke_options_choose(const char *flag, const char *value, const char *choices)

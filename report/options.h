@@ -25,6 +25,9 @@ typedef struct {
 /* Returns the operands, for g_strfreev(). */
 char **cke_options_parse(const CkeUsage *usage, int argc, char **argv);
 
+/* Takes over `operands`, and returns them with each folder replaced by the traces in it. */
+char **cke_options_expand_folders(char **operands);
+
 /* Says what is wrong with the flags, and exits. For a command's own checks, after parsing. */
 G_NORETURN void cke_options_reject(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

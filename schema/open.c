@@ -33,15 +33,38 @@ char *cke_foreign_formats(void)
     return g_string_free(list, FALSE);
 }
 
-static bool add_source(CkeImport *import, CkeSource *source, GError **error)
+static const CkeImporter *importer_of(const CkeSource *source)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++) {
         if (importers[i]->recognises(source))
-            return cke_import_add(import, importers[i], source, error);
+            return importers[i];
     }
+    return NULL;
+}
+
+static bool add_source(CkeImport *import, CkeSource *source, GError **error)
+{
+    const CkeImporter *importer = importer_of(source);
+    if (importer)
+        return cke_import_add(import, importer, source, error);
     g_autofree char *readable = cke_foreign_formats();
     g_autofree char *why = cke_unreadable_describe(source, readable);
     return cke_trace_fail(error, CKE_TRACE_ERROR_FOREIGN, "%s %s", source->path, why);
+}
+
+bool cke_trace_is_likely(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkeSource) source = cke_source_open(path, &error);
+    if (!source)
+        return error->code != CKE_TRACE_ERROR_FOREIGN;
+    const CkeImporter *importer = importer_of(source);
+    if (importer != &cke_importer_pytorch)
+        return importer != NULL;
+    return !cke_source_mentions(source, "\"" CKE_EXPORT_FIRST_KEY "\"") &&
+           (cke_source_mentions(source, "\"traceEvents\"") ||
+            cke_source_mentions(source, "\"deviceProperties\"") ||
+            cke_source_mentions(source, "\"ph\""));
 }
 
 bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy, GError **error)

@@ -7,6 +7,10 @@
 /* Without `options`, everything is loaded. */
 CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error);
 
+/* Whether a regular file starts as a trace of any format does, or as a damaged one. Other JSON and
+ * other SQLite files do not, and neither does an export for Perfetto. */
+bool cke_trace_is_likely(const char *path);
+
 /* Converts the files at `paths`, all from one host, into one trace at `output`, which it replaces.
  * The trace keeps the times of the first, and each other file is shifted as a whole onto that
  * clock. */

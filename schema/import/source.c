@@ -81,6 +81,12 @@ bool cke_source_starts_with(const CkeSource *source, const char *magic)
     return source->chunk_bytes >= length && memcmp(source->chunk, magic, length) == 0;
 }
 
+bool cke_source_mentions(const CkeSource *source, const char *text)
+{
+    return source->chunk_bytes > 0 &&
+           memmem(source->chunk, source->chunk_bytes, text, strlen(text));
+}
+
 /* The first byte that is not white space, or EOF. */
 static int first_letter(const CkeSource *source)
 {

@@ -29,6 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeSource, cke_source_free)
 bool cke_source_is_trace(const CkeSource *source);
 bool cke_source_is_json(const CkeSource *source);
 bool cke_source_starts_with(const CkeSource *source, const char *magic);
+bool cke_source_mentions(const CkeSource *source, const char *text); /* in its first chunk */
 
 /* Refuses a file that is beyond the limits on size and on unpacking, as reading a chunk does. */
 bool cke_source_check_size(const CkeSource *source, GError **error);

@@ -1,5 +1,7 @@
 #include "viewer/window/loading.h"
 
+#include "schema/folder.h"
+
 enum {
     PROGRESS_MILLISECONDS = 60,
     PROGRESS_STEPS = 1000,
@@ -92,11 +94,16 @@ static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
     g_autoptr(GPtrArray) documents =
         g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
     CkeProgress progress = {.report = note_progress, .data = load};
-    double count = g_strv_length(load->paths);
-    for (unsigned i = 0; load->paths[i]; i++) {
-        GError *error = NULL;
+    GError *error = NULL;
+    g_auto(GStrv) paths = cke_folders_expand(load->paths, &error);
+    if (!paths) {
+        g_task_return_error(task, error);
+        return;
+    }
+    double count = g_strv_length(paths);
+    for (unsigned i = 0; paths[i]; i++) {
         CkeProgress part = cke_progress_part(progress, i / count, (i + 1) / count);
-        CkeDocument *document = cke_document_open(load->paths[i], load->filter, part, &error);
+        CkeDocument *document = cke_document_open(paths[i], load->filter, part, &error);
         if (!document) {
             g_task_return_error(task, error);
             return;
