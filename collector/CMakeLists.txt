@@ -1,5 +1,5 @@
 # What runs inside the traced program: libc, libgcc's unwinder and the vendors' headers, nothing else.
-file(GLOB ring_sources CONFIGURE_DEPENDS ring/*.c support/*.c)
+file(GLOB ring_sources CONFIGURE_DEPENDS accesses/*.c ring/*.c support/*.c)
 add_library(cke-ring STATIC ${ring_sources})
 set_target_properties(cke-ring PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(cke-ring PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

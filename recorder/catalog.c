@@ -157,9 +157,14 @@ bool cke_catalog_define_stack(CkeCatalog *catalog, const CkeWireStack *record)
     return true;
 }
 
+CkeSentStack *cke_catalog_sent_stack(const CkeCatalog *catalog, uint32_t id)
+{
+    return id ? g_hash_table_lookup(catalog->stacks, GUINT_TO_POINTER(id)) : NULL;
+}
+
 uint32_t cke_catalog_stack(CkeCatalog *catalog, uint32_t id, int64_t call)
 {
-    CkeSentStack *stack = g_hash_table_lookup(catalog->stacks, GUINT_TO_POINTER(id));
+    CkeSentStack *stack = cke_catalog_sent_stack(catalog, id);
     return stack ? cke_stacks_for_call(catalog->recording->stacks, stack, call) : CKE_NO_STACK;
 }
 

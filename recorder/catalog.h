@@ -38,3 +38,6 @@ int64_t cke_catalog_id(CkeCatalog *catalog, CkeApi api, uint64_t number);    /* 
 
 /* As cke_stacks_for_call(). `call` is the trace's id. */
 uint32_t cke_catalog_stack(CkeCatalog *catalog, uint32_t id, int64_t call);
+
+/* NULL when unknown. */
+CkeSentStack *cke_catalog_sent_stack(const CkeCatalog *catalog, uint32_t id);

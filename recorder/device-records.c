@@ -11,7 +11,8 @@ typedef struct {
 
 void cke_device_records_init(CkeDeviceRecords *records, CkeTranslation *translation)
 {
-    *records = (CkeDeviceRecords){translation, g_byte_array_new()};
+    *records = (CkeDeviceRecords){translation, g_byte_array_new(),
+                                  .accesses = cke_sent_accesses_new(translation->writer)};
     for (int api = 0; api < CKE_API_COUNT; api++)
         records->launches[api] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 }
@@ -60,9 +61,10 @@ static uint32_t write_shape(CkeTranslation *translation, const CkeWireOperation 
 }
 
 /* Returns its id, or CKE_NONE. */
-static uint32_t write_operation(CkeTranslation *translation, const CkeWireOperation *wire,
+static uint32_t write_operation(CkeDeviceRecords *records, const CkeWireOperation *wire,
                                 CkeClock *clock)
 {
+    CkeTranslation *translation = records->translation;
     if (!clock || !is_interval(wire->start_ns, wire->end_ns)) {
         translation->losses[clock ? LOSS_UNTIMED : LOSS_UNKNOWN_QUEUE]++;
         return CKE_NONE;
@@ -76,16 +78,19 @@ static uint32_t write_operation(CkeTranslation *translation, const CkeWireOperat
         return CKE_NONE;
     operation.queue = cke_catalog_queue(translation->catalog, wire->header.api, wire->queue);
     operation.shape = write_shape(translation, wire);
-    return cke_writer_add_operation(
-        translation->writer, &operation,
-        cke_catalog_id(translation->catalog, wire->header.api, wire->call));
+    operation.accesses = cke_sent_accesses_row(records->accesses, wire->accesses);
+    int64_t call = cke_catalog_id(translation->catalog, wire->header.api, wire->call);
+    CkeSentStack *captured = cke_catalog_sent_stack(translation->catalog, wire->stack);
+    return captured ? cke_stacks_write_captured(translation->recording->stacks, captured,
+                                                &operation, call)
+                    : cke_writer_add_operation(translation->writer, &operation, call);
 }
 
 static void store_operation(CkeDeviceRecords *records, const CkeWireOperation *wire)
 {
     CkeTranslation *translation = records->translation;
     CkeClock *clock = cke_catalog_queue_clock(translation->catalog, wire->header.api, wire->queue);
-    uint32_t operation = write_operation(translation, wire, clock);
+    uint32_t operation = write_operation(records, wire, clock);
     if (wire->block_count == 0)
         return;
     Launch *launch = g_new(Launch, 1);
@@ -168,4 +173,5 @@ void cke_device_records_finish(CkeDeviceRecords *records)
         g_hash_table_unref(records->launches[api]);
     }
     g_byte_array_unref(records->waiting);
+    cke_sent_accesses_free(records->accesses);
 }

@@ -2,12 +2,14 @@
  * host's clock has been fitted to them. */
 #pragma once
 
+#include "recorder/accesses.h"
 #include "recorder/translation.h"
 
 typedef struct {
     CkeTranslation *translation;
     GByteArray *waiting;                 /* whole records, one after another */
     GHashTable *launches[CKE_API_COUNT]; /* operations whose blocks are still to come */
+    CkeSentAccesses *accesses;
 } CkeDeviceRecords;
 
 void cke_device_records_init(CkeDeviceRecords *records, CkeTranslation *translation);

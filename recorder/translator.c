@@ -79,6 +79,8 @@ static void take_operation(CkeTranslator *translator, const CkeWireOperation *op
     X(NOTICE, CkeWireNotice, take_notice(translation, record))                                     \
     X(STACK, CkeWireStack, *damaged += !cke_catalog_define_stack(catalog, record))                 \
     X(CLOCK, CkeWireClock, cke_take_clock(translation, record))                                    \
+    X(ACCESSES, CkeWireAccesses,                                                                   \
+      *damaged += !cke_sent_accesses_define(translator->device.accesses, record))                  \
     X(CALL, CkeWireCall, cke_take_call(&translator->host, record))                                 \
     X(OPERATION, CkeWireOperation, take_operation(translator, record))                             \
     X(BLOCKS, CkeWireBlocks, cke_device_records_postpone(&translator->device, &record->header))    \

@@ -87,3 +87,21 @@ typedef enum {
     /* It is the user's own code: not the driver, the toolkit, a system library or a package. */
     CKE_FRAME_OWN = 1 << 0,
 } CkeFrameFlags;
+
+/* What an operation may do with a buffer. Of two modes for one buffer, the larger holds. */
+typedef enum {
+    CKE_ACCESS_READ,
+    CKE_ACCESS_UNKNOWN, /* nothing says which, as for a pointer in a struct */
+    CKE_ACCESS_WRITE,   /* it may write, and may read too */
+    CKE_ACCESS_COUNT,
+} CkeAccessMode;
+
+typedef enum {
+    CKE_BUFFER_HOST = 1 << 0,    /* the host's memory, pinned or not */
+    CKE_BUFFER_MANAGED = 1 << 1, /* CUDA's managed memory, or OpenCL's SVM */
+} CkeBufferFlags;
+
+typedef enum {
+    /* It was cut at a limit, or an argument could not be seen: the operation may touch anything. */
+    CKE_ACCESSES_PARTIAL = 1 << 0,
+} CkeAccessSetFlags;

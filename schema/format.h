@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #define CKE_TRACE_APPLICATION_ID 0x434b4550 /* "CKEP" */
-#define CKE_TRACE_FORMAT 3
+#define CKE_TRACE_FORMAT 4
 
 /* The first key of our own Perfetto export, by which the importer tells it from a PyTorch
  * profile. */

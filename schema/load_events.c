@@ -102,17 +102,22 @@ static void read_operation(CkeLoading *loading, CkeRow *row)
     if (loading->index_operations)
         index_add(&loading->operation_index, row, id);
     uint32_t shape = loading->shape_by_id[shape_id];
-    CKE_ROWS_APPEND(&loading->operations[trace->queues[queue].device], CkeOperation) =
-        (CkeOperation){
-            .start_ns = time.start_ns,
-            .end_ns = time.end_ns,
-            .id = id,
-            .queue = queue,
-            .shape = shape,
-            .call = find_call(loading, row, 5),
-            .channel = cke_row_index_or_none(row, 6, CKE_NONE),
-            .kind = trace->shapes[shape].kind,
-        };
+    bool has_accesses = loading->has_host && !cke_row_is_null(row, 7);
+    if (loading->has_host && !cke_row_is_null(row, 8))
+        CKE_ROWS_APPEND(&loading->captured_stacks, CkeCapturedStack) =
+            (CkeCapturedStack){id, cke_row_index(row, 8, trace->stack_count)};
+    CKE_ROWS_APPEND(&loading->operations[trace->queues[queue].device],
+                    CkeOperation) = (CkeOperation){
+        .start_ns = time.start_ns,
+        .end_ns = time.end_ns,
+        .id = id,
+        .queue = queue,
+        .shape = shape,
+        .call = find_call(loading, row, 5),
+        .channel = cke_row_index_or_none(row, 6, CKE_NONE),
+        .kind = trace->shapes[shape].kind,
+        .accesses = has_accesses ? cke_row_index(row, 7, trace->access_set_count) : CKE_NO_ACCESSES,
+    };
 }
 
 static void append_operations(CkeTrace *trace, CkeRows *rows)
@@ -139,6 +144,8 @@ static void finish_operations(CkeLoading *loading)
         trace->devices[i].operation_count = rows->count;
         append_operations(trace, rows);
     }
+    trace->captured_stacks = g_steal_pointer(&loading->captured_stacks.items);
+    trace->captured_stack_count = loading->captured_stacks.count;
     CkeIdIndex *index = &loading->operation_index;
     index->positions = g_new(uint32_t, index->ids.count);
     for (uint32_t i = 0; i < index->ids.count; i++)
@@ -277,8 +284,10 @@ const CkeLoadedTable cke_event_tables[] = {
     {"call", "id, name, thread, start_ns, duration_ns, flags, stack", CKE_LOAD_HOST, read_call,
      CKE_TRACE_ARRAY(calls, call_count), .is_sorted = true, .finish = finish_calls,
      .first_format = 3},
-    {"operation", "id, queue, shape, start_ns, duration_ns, call, channel", 0, read_operation,
-     .finish = finish_operations},
+    {"operation", "id, queue, shape, start_ns, duration_ns, call, channel, NULL, NULL", 0,
+     read_operation, .finish = finish_operations, .last_format = 3},
+    {"operation", "id, queue, shape, start_ns, duration_ns, call, channel, accesses, stack", 0,
+     read_operation, .finish = finish_operations, .first_format = 4},
     {"block", "operation, block, sm, start_ns, duration_ns", CKE_LOAD_BLOCKS, read_block,
      CKE_TRACE_ARRAY(blocks, block_count), .is_sorted = true},
     {"host_range", "name, thread, start_ns, duration_ns", CKE_LOAD_HOST, read_range,

@@ -92,7 +92,7 @@ static void loading_clear(CkeLoading *loading)
         loading->shape_by_id,          loading->operations,
         loading->markers.items,        loading->operation_index.ids.items,
         loading->call_index.ids.items, loading->operation_index.positions,
-        loading->call_index.positions,
+        loading->call_index.positions, loading->captured_stacks.items,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
@@ -116,6 +116,7 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
         {database, path, read_row, &loader, options->progress}, options->parts, format};
     loader.loading = (CkeLoading){
         .trace = trace,
+        .has_host = options->parts & CKE_LOAD_HOST,
         .device_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .index_operations =
             (options->parts & CKE_LOAD_BLOCKS) && cke_scan_count(database, "block") > 0,
@@ -125,6 +126,7 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
         loader.scan.rows_expected = count_events(&loader);
     bool loaded = load_tables(&loader, cke_catalogue_tables, error) &&
                   load_tables(&loader, cke_stack_tables, error) &&
+                  load_tables(&loader, cke_access_tables, error) &&
                   load_tables(&loader, cke_event_tables, error);
     loading_clear(&loader.loading);
     if (!loaded)

@@ -26,6 +26,8 @@ typedef struct {
     CkeIdIndex operation_index;
     CkeIdIndex call_index;
     CkeRows markers;
+    CkeRows captured_stacks;
+    bool has_host; /* CKE_LOAD_HOST was asked for */
 } CkeLoading;
 
 /* Where in a CkeTrace the pointer to an array and its count are. */
@@ -55,6 +57,7 @@ typedef struct {
 /* Each ends with a row of zeros. */
 extern const CkeLoadedTable cke_catalogue_tables[];
 extern const CkeLoadedTable cke_stack_tables[];
+extern const CkeLoadedTable cke_access_tables[];
 extern const CkeLoadedTable cke_event_tables[];
 
 /* The index of the device whose id is in `column`. */

@@ -1,4 +1,4 @@
--- Format 3. These tables are laid out for size and speed; people query the views in views.sql.
+-- Format 4. These tables are laid out for size and speed; people query the views in views.sql.
 -- Times are nanoseconds on the trace's one clock. Kinds and flags are in schema/codes.h.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -31,9 +31,11 @@ CREATE TABLE shape (
     bytes INTEGER, source_memory INTEGER NOT NULL, target_memory INTEGER NOT NULL,
     flags INTEGER NOT NULL
 );
+-- Formats 1 to 3 lack the columns `accesses` and `stack`, which is the one that captured a graph's node.
 CREATE TABLE operation (
     id INTEGER PRIMARY KEY, queue INTEGER NOT NULL, shape INTEGER NOT NULL,
-    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, call INTEGER, channel INTEGER
+    start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, call INTEGER, channel INTEGER,
+    accesses INTEGER, stack INTEGER
 );
 CREATE TABLE block (
     operation INTEGER NOT NULL, block INTEGER NOT NULL, sm INTEGER NOT NULL,
@@ -80,3 +82,16 @@ CREATE TABLE frame (
 CREATE TABLE stack (id INTEGER PRIMARY KEY, frame INTEGER NOT NULL, caller INTEGER);
 -- What the calls of each name are for. Only the views read it.
 CREATE TABLE role (name INTEGER PRIMARY KEY, role TEXT NOT NULL);
+
+-- Format 3 lacks the tables from here on.
+-- A place that an argument points to. No address is stored: allocations are numbered from 0.
+CREATE TABLE buffer (
+    id INTEGER PRIMARY KEY, allocation INTEGER NOT NULL, allocation_bytes INTEGER NOT NULL,
+    offset_bytes INTEGER NOT NULL, bytes INTEGER, flags INTEGER NOT NULL
+);
+-- Operations with the same buffers share a set. Ids count from 1.
+CREATE TABLE access_set (id INTEGER PRIMARY KEY, flags INTEGER NOT NULL);
+CREATE TABLE access (
+    access_set INTEGER NOT NULL, buffer INTEGER NOT NULL, mode INTEGER NOT NULL,
+    PRIMARY KEY (access_set, buffer)
+) WITHOUT ROWID;

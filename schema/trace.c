@@ -1,5 +1,6 @@
 #include "schema/trace.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void cke_trace_free(CkeTrace *trace)
@@ -7,10 +8,12 @@ void cke_trace_free(CkeTrace *trace)
     if (!trace)
         return;
     void *arrays[] = {
-        trace->path,           trace->devices,    trace->processes,  trace->threads, trace->queues,
-        trace->shapes,         trace->strings,    trace->operations, trace->blocks,  trace->calls,
-        trace->ranges,         trace->syncs,      trace->overheads,  trace->losses,  trace->notices,
-        trace->host_functions, trace->migrations, trace->frames,     trace->stacks,
+        trace->path,       trace->devices,     trace->processes,       trace->threads,
+        trace->queues,     trace->shapes,      trace->strings,         trace->operations,
+        trace->blocks,     trace->calls,       trace->ranges,          trace->syncs,
+        trace->overheads,  trace->losses,      trace->notices,         trace->host_functions,
+        trace->migrations, trace->frames,      trace->stacks,          trace->buffers,
+        trace->accesses,   trace->access_sets, trace->captured_stacks,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
@@ -40,6 +43,23 @@ CkeInterval cke_trace_span(const CkeTrace *trace)
         span.end_ns = MAX(span.end_ns, trace->operations[i].end_ns);
     }
     return span;
+}
+
+static int compare_with_captured(const void *id, const void *captured)
+{
+    uint32_t wanted = *(const uint32_t *)id;
+    uint32_t found = ((const CkeCapturedStack *)captured)->operation_id;
+    return (wanted > found) - (wanted < found);
+}
+
+uint32_t cke_operation_captured_stack(const CkeTrace *trace, const CkeOperation *operation)
+{
+    if (trace->captured_stack_count == 0)
+        return CKE_NO_STACK;
+    const CkeCapturedStack *captured =
+        bsearch(&operation->id, trace->captured_stacks, trace->captured_stack_count,
+                sizeof *captured, compare_with_captured);
+    return captured ? captured->stack : CKE_NO_STACK;
 }
 
 char *cke_process_getenv(const CkeProcess *process, const char *name)

@@ -96,6 +96,31 @@ typedef struct {
     int64_t global[3];
 } CkeShape;
 
+/* A place in memory that an argument points to. Buffers of different allocations never overlap. A
+ * place may have several rows, so compare the fields. It has no padding, so that it can be hashed
+ * as bytes. */
+typedef struct {
+    uint32_t allocation; /* one number for each allocation's lifetime; below allocation_count */
+    uint32_t flags;      /* CkeBufferFlags */
+    int64_t allocation_bytes;
+    int64_t offset; /* within the allocation; offset + bytes <= allocation_bytes */
+    int64_t bytes;  /* 0 for a bare pointer, which does not say how far it reaches */
+} CkeBuffer;
+
+typedef struct {
+    uint32_t buffer;
+    uint32_t mode; /* CkeAccessMode */
+} CkeAccess;
+
+#define CKE_NO_ACCESSES 0
+
+/* The buffers that an operation's arguments name, each once. Operations share these. */
+typedef struct {
+    uint32_t first; /* its slice of CkeTrace.accesses */
+    uint32_t count;
+    uint32_t flags; /* CkeAccessSetFlags */
+} CkeAccessSet;
+
 /* A kernel, copy or fill. */
 typedef struct {
     int64_t start_ns;
@@ -103,10 +128,17 @@ typedef struct {
     uint32_t id; /* as in the SQL views */
     uint32_t queue;
     uint32_t shape;
-    uint32_t call;    /* the launch, or CKE_NONE */
-    uint32_t channel; /* the hardware queue, or CKE_NONE */
-    uint32_t kind;    /* the shape's CkeKind, repeated so that sweeps touch one array */
+    uint32_t call;          /* the launch, or CKE_NONE */
+    uint32_t channel;       /* the hardware queue, or CKE_NONE */
+    uint32_t kind : 8;      /* the shape's CkeKind, repeated so that sweeps touch one array */
+    uint32_t accesses : 24; /* a CkeAccessSet, or CKE_NO_ACCESSES where nothing was seen */
 } CkeOperation;
+
+/* The stack that captured a node of a graph. The stack of the node's call is that of the replay. */
+typedef struct {
+    uint32_t operation_id;
+    uint32_t stack;
+} CkeCapturedStack;
 
 typedef struct {
     int64_t start_ns;
@@ -242,15 +274,19 @@ typedef struct {
     CkeShape *shapes;
     const char **strings;
     CkeFrame *frames;
-    CkeStack *stacks;                /* the first is CKE_NO_STACK, which has no frame and no site */
-    CkeOperation *operations;        /* by device, then by start, then by id */
-    CkeBlock *blocks;                /* by start */
-    CkeCall *calls;                  /* by start */
-    CkeRange *ranges;                /* by start */
-    CkeSync *syncs;                  /* by call */
-    CkeOverhead *overheads;          /* by start */
-    CkeHostFunction *host_functions; /* by start */
-    CkeMigration *migrations;        /* by start */
+    CkeStack *stacks; /* the first is CKE_NO_STACK, which has no frame and no site */
+    CkeBuffer *buffers;
+    CkeAccess *accesses;       /* by set */
+    CkeAccessSet *access_sets; /* the first is CKE_NO_ACCESSES, which is empty and partial */
+    CkeCapturedStack *captured_stacks; /* by operation_id */
+    CkeOperation *operations;          /* by device, then by start, then by id */
+    CkeBlock *blocks;                  /* by start */
+    CkeCall *calls;                    /* by start */
+    CkeRange *ranges;                  /* by start */
+    CkeSync *syncs;                    /* by call */
+    CkeOverhead *overheads;            /* by start */
+    CkeHostFunction *host_functions;   /* by start */
+    CkeMigration *migrations;          /* by start */
     CkeLoss *losses;
     CkeNotice *notices;
 
@@ -262,6 +298,11 @@ typedef struct {
     uint32_t string_count;
     uint32_t frame_count;
     uint32_t stack_count; /* 0 where the trace has no stacks */
+    uint32_t allocation_count;
+    uint32_t buffer_count;
+    uint32_t access_count;
+    uint32_t access_set_count; /* 0 where the trace has no accesses */
+    uint32_t captured_stack_count;
     uint32_t operation_count;
     uint32_t block_count;
     uint32_t call_count;
@@ -280,8 +321,8 @@ typedef struct {
 /* The parts that a reader may leave out of a trace, to save time. Everything else is always
  * loaded. */
 typedef enum {
-    /* Calls, stacks, ranges, syncs, overheads, host functions and migrations. Without it no
-     * operation has a call. */
+    /* Calls, stacks, accesses, ranges, syncs, overheads, host functions and migrations. Without it
+     * no operation has a call or accesses. */
     CKE_LOAD_HOST = 1 << 0,
     CKE_LOAD_BLOCKS = 1 << 1,
     CKE_LOAD_ALL = CKE_LOAD_HOST | CKE_LOAD_BLOCKS,
@@ -341,4 +382,23 @@ static inline uint32_t cke_call_site(const CkeTrace *trace, uint32_t call)
 {
     return call == CKE_NONE || !trace->stack_count ? CKE_NONE
                                                    : trace->stacks[trace->calls[call].stack].site;
+}
+
+/* The stack that captured a graph's node, or CKE_NO_STACK. */
+uint32_t cke_operation_captured_stack(const CkeTrace *trace, const CkeOperation *operation);
+
+/* The frame of the user's own code in that stack, or CKE_NONE. */
+static inline uint32_t cke_operation_captured_site(const CkeTrace *trace,
+                                                   const CkeOperation *operation)
+{
+    uint32_t stack = cke_operation_captured_stack(trace, operation);
+    return stack == CKE_NO_STACK ? CKE_NONE : trace->stacks[stack].site;
+}
+
+/* Where nothing was seen, the set is empty and partial. */
+static inline CkeAccessSet cke_operation_accesses(const CkeTrace *trace,
+                                                  const CkeOperation *operation)
+{
+    return operation->accesses == CKE_NO_ACCESSES ? (CkeAccessSet){0, 0, CKE_ACCESSES_PARTIAL}
+                                                  : trace->access_sets[operation->accesses];
 }

@@ -25,7 +25,9 @@ SELECT o.id, n.text AS name, q.device, o.queue, p.pid, c.start_ns AS launch_ns, 
        s.flags & 1 AS in_graph, c.id AS call,
        CASE WHEN s.flags & 2 THEN s.grid_x END AS global_x,
        CASE WHEN s.flags & 2 THEN s.grid_y END AS global_y,
-       CASE WHEN s.flags & 2 THEN s.grid_z END AS global_z
+       CASE WHEN s.flags & 2 THEN s.grid_z END AS global_z,
+       o.stack AS captured_stack,
+       (SELECT a.flags & 1 = 0 FROM access_set a WHERE a.id = o.accesses) AS all_accesses
 FROM operation o
 JOIN shape s ON s.id = o.shape
 JOIN string n ON n.id = s.name
@@ -44,13 +46,25 @@ SELECT o.id,
                             WHEN 4 THEN 'managed' END AS source_memory,
        CASE s.target_memory WHEN 1 THEN 'pageable' WHEN 2 THEN 'pinned' WHEN 3 THEN 'device'
                             WHEN 4 THEN 'managed' END AS target_memory,
-       o.channel, s.flags & 1 AS in_graph, c.id AS call
+       o.channel, s.flags & 1 AS in_graph, c.id AS call,
+       o.stack AS captured_stack,
+       (SELECT a.flags & 1 = 0 FROM access_set a WHERE a.id = o.accesses) AS all_accesses
 FROM operation o
 JOIN shape s ON s.id = o.shape
 JOIN queue q ON q.id = o.queue
 JOIN process p ON p.id = q.process
 LEFT JOIN call c ON c.id = o.call
 WHERE s.kind != 0;
+
+CREATE VIEW accesses AS
+SELECT o.id AS operation, a.buffer,
+       CASE a.mode WHEN 0 THEN 'read' WHEN 1 THEN 'unknown' ELSE 'write' END AS mode
+FROM operation o JOIN access a ON a.access_set = o.accesses;
+
+CREATE VIEW buffers AS
+SELECT id, allocation, allocation_bytes, offset_bytes, bytes,
+       CASE WHEN flags & 2 THEN 'managed' WHEN flags & 1 THEN 'host' ELSE 'device' END AS memory
+FROM buffer;
 
 CREATE VIEW calls AS
 SELECT c.id, n.text AS name, p.pid, t.tid, c.start_ns, c.start_ns + c.duration_ns AS end_ns,
@@ -64,7 +78,8 @@ LEFT JOIN role r ON r.name = c.name;
 
 CREATE VIEW frames AS
 WITH RECURSIVE walk (stack, depth, frame, caller) AS (
-    SELECT id, 0, frame, caller FROM stack WHERE id IN (SELECT stack FROM call)
+    SELECT id, 0, frame, caller FROM stack
+    WHERE id IN (SELECT stack FROM call UNION SELECT stack FROM operation)
     UNION ALL
     SELECT w.stack, w.depth + 1, s.frame, s.caller FROM walk w JOIN stack s ON s.id = w.caller
 )

@@ -5,6 +5,7 @@
 #include "schema/limits.h"
 #include "schema/names.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Beyond this many strings or shapes, the writer forgets which it has written, to bound its memory.
@@ -22,9 +23,14 @@ struct CkeWriter {
     bool has_remarks;
     GHashTable *strings;
     GHashTable *shapes;
-    GHashTable *frames;     /* by their bytes */
-    GHashTable *stacks;     /* by frame and caller */
-    GHashTable *call_names; /* that have a row in `role` */
+    GHashTable *frames;      /* by their bytes */
+    GHashTable *stacks;      /* by frame and caller */
+    GHashTable *call_names;  /* that have a row in `role` */
+    GHashTable *buffers;     /* by their bytes */
+    GHashTable *access_sets; /* by their flags and accesses */
+    uint32_t allocation_count;
+    uint32_t buffer_count;
+    uint32_t access_set_count;
     uint32_t frame_count;
     uint32_t stack_count;
     uint32_t string_count;
@@ -62,14 +68,20 @@ static void role_of(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_v
     sqlite3_result_text(context, cke_names_role_of(text ? text : ""), -1, SQLITE_STATIC);
 }
 
+static GHashTable *new_table_by_bytes(void)
+{
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
 static CkeWriter *writer_new(const char *path, sqlite3 *database)
 {
     CkeWriter *writer = g_new0(CkeWriter, 1);
     writer->inserter = cke_inserter_begin(database, path);
     writer->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     writer->shapes = g_hash_table_new_full(cke_shape_hash, cke_shape_equal, g_free, NULL);
-    writer->frames =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    writer->frames = new_table_by_bytes();
+    writer->buffers = new_table_by_bytes();
+    writer->access_sets = new_table_by_bytes();
     sqlite3_create_function(database, "role_of", 1, SQLITE_UTF8, NULL, role_of, NULL, NULL);
     writer->call_names = g_hash_table_new(NULL, NULL);
     writer->stacks = g_hash_table_new(hash_stack, NULL);
@@ -106,6 +118,8 @@ void cke_writer_free(CkeWriter *writer)
     g_hash_table_unref(writer->strings);
     g_hash_table_unref(writer->shapes);
     g_hash_table_unref(writer->frames);
+    g_hash_table_unref(writer->buffers);
+    g_hash_table_unref(writer->access_sets);
     g_hash_table_unref(writer->stacks);
     g_hash_table_unref(writer->call_names);
     cke_database_close_written(writer->inserter.database);
@@ -286,6 +300,71 @@ uint32_t cke_writer_add_stack(CkeWriter *writer, uint32_t frame, uint32_t caller
     return id;
 }
 
+uint32_t cke_writer_add_allocation(CkeWriter *writer)
+{
+    return writer->allocation_count++;
+}
+
+uint32_t cke_writer_add_buffer(CkeWriter *writer, const CkeBuffer *buffer)
+{
+    g_autoptr(GBytes) key = g_bytes_new(buffer, sizeof *buffer);
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(writer->buffers, key, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    uint32_t id = writer->buffer_count++;
+    remember(writer->buffers, g_steal_pointer(&key), id);
+    INSERT(writer, "buffer", id, buffer->allocation, buffer->allocation_bytes, buffer->offset,
+           unless_zero(buffer->bytes), buffer->flags);
+    return id;
+}
+
+static int compare_accesses(const void *first, const void *second)
+{
+    const CkeAccess *one = first;
+    const CkeAccess *other = second;
+    return (one->buffer > other->buffer) - (one->buffer < other->buffer);
+}
+
+/* Leaves each buffer once, in order, and returns their count. */
+static size_t merge_accesses(CkeAccess *accesses, size_t count)
+{
+    qsort(accesses, count, sizeof *accesses, compare_accesses);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (accesses[i].buffer == accesses[kept - 1].buffer)
+            accesses[kept - 1].mode = MAX(accesses[kept - 1].mode, accesses[i].mode);
+        else
+            accesses[kept++] = accesses[i];
+    }
+    return kept;
+}
+
+uint32_t cke_writer_add_accesses(CkeWriter *writer, CkeAccess *accesses, size_t count,
+                                 uint32_t flags)
+{
+    if (count == 0)
+        return CKE_NO_ACCESSES;
+    count = merge_accesses(accesses, count);
+    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)&flags, sizeof flags);
+    g_byte_array_append(bytes, (guint8 *)accesses, (guint)(count * sizeof *accesses));
+    g_autoptr(GBytes) key = g_byte_array_free_to_bytes(bytes);
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->access_sets, key));
+    if (id != CKE_NO_ACCESSES)
+        return id;
+    if (writer->access_set_count + 1 == CKE_ACCESS_SET_LIMIT) {
+        cke_writer_add_notice(writer, &(CkeNotice){CKE_TOPIC_DEPENDENCIES, NULL,
+                                                   "There were too many different sets of buffers, "
+                                                   "so some operations have none."});
+        return CKE_NO_ACCESSES;
+    }
+    id = ++writer->access_set_count;
+    remember(writer->access_sets, g_steal_pointer(&key), id);
+    INSERT(writer, "access_set", id, flags);
+    for (size_t i = 0; i < count; i++)
+        INSERT(writer, "access", id, accesses[i].buffer, accesses[i].mode);
+    return id;
+}
+
 void cke_writer_set_device(CkeWriter *writer, const CkeDevice *device)
 {
     int64_t integers[] = {
@@ -355,6 +434,12 @@ void cke_writer_update_queue(CkeWriter *writer, uint32_t id, const CkeQueue *que
 
 uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operation, int64_t call)
 {
+    return cke_writer_add_captured(writer, operation, call, CKE_NO_STACK);
+}
+
+uint32_t cke_writer_add_captured(CkeWriter *writer, const CkeOperation *operation, int64_t call,
+                                 uint32_t stack)
+{
     if (!check_times(writer, operation->start_ns, operation->end_ns,
                      "operations with impossible timestamps"))
         return CKE_NONE;
@@ -362,8 +447,15 @@ uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operati
     /* Given NULL, SQLite picks the next id, which is this one, and appends without a search. */
     INSERT(writer, "operation", id == 0 ? 0 : CKE_SQL_NULL, operation->queue, operation->shape,
            operation->start_ns, operation->end_ns - operation->start_ns, unless_no_id(call),
-           unless_none(operation->channel));
+           unless_none(operation->channel), unless_zero(operation->accesses), unless_zero(stack));
     return id;
+}
+
+void cke_writer_set_captured_stack(CkeWriter *writer, uint32_t operation, uint32_t stack)
+{
+    cke_inserter_flush(&writer->inserter);
+    cke_inserter_run(&writer->inserter, "UPDATE operation SET stack = ? WHERE id = ?",
+                     (int64_t[]){unless_zero(stack), operation}, 2, NULL);
 }
 
 void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block)

@@ -60,6 +60,17 @@ uint32_t cke_writer_add_shape(CkeWriter *writer, const CkeShape *shape);
 uint32_t cke_writer_add_frame(CkeWriter *writer, const CkeFrame *frame);
 uint32_t cke_writer_add_stack(CkeWriter *writer, uint32_t frame, uint32_t caller);
 
+/* A number for CkeBuffer.allocation that is new in this trace. Add a buffer with it before asking
+ * for another. */
+uint32_t cke_writer_add_allocation(CkeWriter *writer);
+
+/* Equal buffers get equal numbers, and so do equal sets. `accesses` may be in any order and name a
+ * buffer twice; the writer reorders them. `flags` are CkeAccessSetFlags. The result is
+ * CKE_NO_ACCESSES for an empty set, and beyond CKE_ACCESS_SET_LIMIT, where there is a notice. */
+uint32_t cke_writer_add_buffer(CkeWriter *writer, const CkeBuffer *buffer);
+uint32_t cke_writer_add_accesses(CkeWriter *writer, CkeAccess *accesses, size_t count,
+                                 uint32_t flags);
+
 /* Replaces an earlier row with the same id. CkeQueue.device holds this id. */
 void cke_writer_set_device(CkeWriter *writer, const CkeDevice *device);
 uint32_t cke_writer_add_process(CkeWriter *writer, const CkeProcess *process);
@@ -67,9 +78,15 @@ uint32_t cke_writer_add_thread(CkeWriter *writer, const CkeThread *thread);
 uint32_t cke_writer_add_queue(CkeWriter *writer, const CkeQueue *queue);
 void cke_writer_update_queue(CkeWriter *writer, uint32_t id, const CkeQueue *queue);
 
-/* Uses the times, `queue`, `shape` and `channel`; `call` is an id or CKE_NO_ID. An operation with
- * impossible times is counted as lost, and CKE_NONE is returned in place of its id. */
+/* Uses the times, `queue`, `shape`, `channel` and `accesses`; `call` is an id or CKE_NO_ID. An
+ * operation with impossible times is counted as lost, and CKE_NONE is returned in place of its id.
+ */
 uint32_t cke_writer_add_operation(CkeWriter *writer, const CkeOperation *operation, int64_t call);
+/* The same for a node of a graph, with the stack that captured it, or CKE_NO_STACK. */
+uint32_t cke_writer_add_captured(CkeWriter *writer, const CkeOperation *operation, int64_t call,
+                                 uint32_t stack);
+/* For an operation that was added without one. */
+void cke_writer_set_captured_stack(CkeWriter *writer, uint32_t operation, uint32_t stack);
 void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block);
 
 /* Two calls with one id are a runtime call and the driver call inside it. The outer one is kept. */

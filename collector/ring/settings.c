@@ -35,6 +35,7 @@ static void read_settings(void)
     settings.records[CKE_API_CUDA] = recorded && (!api || strcmp(api, "cuda") == 0);
     settings.light = number(CKE_ENV_LIGHT, 0) != 0;
     settings.stacks = !settings.light && number(CKE_ENV_NO_STACKS, 0) == 0;
+    settings.buffers = !settings.light;
     settings.sm = text(CKE_ENV_SM);
     settings.sm_limit = (uint64_t)number(CKE_ENV_SM_LIMIT, CKE_DEFAULT_SM_LIMIT);
     settings.cupti = text(CKE_ENV_CUPTI);

@@ -32,6 +32,7 @@ typedef struct {
     bool records[CKE_API_COUNT]; /* false without a recorder, or when --api names the other */
     bool light;                  /* device work only, no host calls */
     bool stacks;                 /* false under --no-stacks and --light */
+    bool buffers;                /* false under --light */
     const char *sm;              /* NULL without --sm; else its regular expression, or "" */
     uint64_t sm_limit;           /* the most blocks that a process keeps */
     const char *cupti;           /* --cupti, or NULL */

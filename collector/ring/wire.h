@@ -50,6 +50,7 @@ typedef enum {
     CKE_WIRE_STACK,
     /* Later records refer to the types above, so the last of the ring is kept free for them. */
     CKE_WIRE_CLOCK,
+    CKE_WIRE_ACCESSES,
     CKE_WIRE_CALL,
     CKE_WIRE_OPERATION,
     CKE_WIRE_BLOCKS,
@@ -177,6 +178,27 @@ typedef struct {
 
 #define CKE_WIRE_MOST_FRAMES 256
 
+/* The fields are those of CkeBuffer and CkeAccess. It has no padding. */
+typedef struct {
+    uint64_t allocation; /* shared by all APIs of the process, and never used again; not 0 */
+    uint64_t allocation_bytes;
+    uint64_t offset;
+    uint64_t bytes;
+    uint32_t flags; /* CkeBufferFlags */
+    uint32_t mode;  /* CkeAccessMode */
+} CkeWireAccess;
+
+/* Sent once for each distinct set. Its id is shared by all APIs of the process, and is at most
+ * CKE_WIRE_MOST_ACCESS_SETS. The tail is up to CKE_WIRE_MOST_ACCESSES of CkeWireAccess. */
+typedef struct {
+    CkeWireHeader header;
+    uint32_t id;
+    uint32_t flags; /* CkeAccessSetFlags */
+} CkeWireAccesses;
+
+#define CKE_WIRE_MOST_ACCESSES 160
+#define CKE_WIRE_MOST_ACCESS_SETS (1 << 18)
+
 /* The device's clock showed device_ns at some moment between two host times; either may be 0. */
 typedef struct {
     CkeWireHeader header;
@@ -229,6 +251,8 @@ typedef struct {
     uint8_t source_memory; /* CkeMemory */
     uint8_t target_memory;
     uint8_t in_graph;
+    uint32_t accesses; /* the id of a CkeWireAccesses that was sent before, or 0 */
+    uint32_t stack;    /* the same of the CkeWireStack that captured a graph's node */
 } CkeWireOperation;
 
 /* On its operation's clock. */
@@ -299,7 +323,7 @@ typedef struct {
 
 _Static_assert(sizeof(CkeWireHeader) == 8, "records are 8-byte aligned");
 _Static_assert(sizeof(CkeWireCall) == 48, "a launch's cost is mostly these two records");
-_Static_assert(sizeof(CkeWireOperation) == 128, "a launch's cost is mostly these two records");
+_Static_assert(sizeof(CkeWireOperation) == 136, "a launch's cost is mostly these two records");
 _Static_assert(sizeof(CkeWireBlocks) + CKE_WIRE_MOST_BLOCKS * sizeof(CkeWireBlock) <=
                    CKE_WIRE_MOST_BYTES,
                "a full record of blocks must fit");

@@ -22,6 +22,7 @@ struct CkeSentStack {
 typedef struct {
     int64_t id;
     CkeSentStack *stack;
+    bool is_operation; /* the node of a graph, in place of a call */
 } WaitingCall;
 
 struct CkeStacks {
@@ -155,9 +156,25 @@ static uint32_t row_of(CkeStacks *stacks, CkeSentStack *stack)
     return stack->row;
 }
 
+static bool is_pending(const CkeStacks *stacks, const CkeSentStack *stack)
+{
+    return stack->row == CKE_NO_STACK && stack->count > 0 && !is_resolved(stacks, stack);
+}
+
+uint32_t cke_stacks_write_captured(CkeStacks *stacks, CkeSentStack *stack,
+                                   const CkeOperation *operation, int64_t call)
+{
+    bool must_wait = is_pending(stacks, stack);
+    uint32_t id = cke_writer_add_captured(stacks->writer, operation, call,
+                                          must_wait ? CKE_NO_STACK : row_of(stacks, stack));
+    if (must_wait && id != CKE_NONE && stacks->waiting->len < MOST_WAITING_CALLS)
+        g_array_append_vals(stacks->waiting, &(WaitingCall){id, stack, true}, 1);
+    return id;
+}
+
 uint32_t cke_stacks_for_call(CkeStacks *stacks, CkeSentStack *stack, int64_t call)
 {
-    bool must_wait = stack->row == CKE_NO_STACK && stack->count > 0 && !is_resolved(stacks, stack);
+    bool must_wait = is_pending(stacks, stack);
     bool can_wait = stacks->waiting->len < MOST_WAITING_CALLS;
     stacks->cut_calls += stack->is_cut || (must_wait && !can_wait);
     if (must_wait && can_wait)
@@ -177,8 +194,13 @@ static const WaitingCall *next_call(const CkeStacks *stacks)
 static void serve_calls(CkeStacks *stacks, int64_t until_us)
 {
     for (const WaitingCall *call; (call = next_call(stacks)) && g_get_monotonic_time() < until_us;
-         stacks->served++)
-        cke_writer_set_call_stack(stacks->writer, call->id, row_of(stacks, call->stack));
+         stacks->served++) {
+        uint32_t row = row_of(stacks, call->stack);
+        if (call->is_operation)
+            cke_writer_set_captured_stack(stacks->writer, (uint32_t)call->id, row);
+        else
+            cke_writer_set_call_stack(stacks->writer, call->id, row);
+    }
     if (stacks->served > stacks->waiting->len / 2) {
         g_array_remove_range(stacks->waiting, 0, stacks->served);
         stacks->served = 0;

@@ -22,6 +22,11 @@ CkeSentStack *cke_stacks_add(CkeStacks *stacks, int pid, const CkeSentFrame *fra
 /* The number for CkeCall.stack, or CKE_NO_STACK for now. Write the call before the next update. */
 uint32_t cke_stacks_for_call(CkeStacks *stacks, CkeSentStack *stack, int64_t call);
 
+/* Writes a node of a graph, which gets the stack that captured it in the same way. The result is
+ * that of cke_writer_add_captured(). */
+uint32_t cke_stacks_write_captured(CkeStacks *stacks, CkeSentStack *stack,
+                                   const CkeOperation *operation, int64_t call);
+
 /* Does a short turn of work. True if that left work that could be done at once. */
 bool cke_stacks_update(CkeStacks *stacks);
 

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t *devices;
     uint32_t *queues;
     uint32_t *stacks;
+    uint32_t *access_sets;
 } Copy;
 
 static uint32_t new_id(const uint32_t *ids, uint32_t index)
@@ -138,6 +139,30 @@ static void copy_stacks(const Copy *copy)
                                                copy->stacks[trace->stacks[i].caller]);
 }
 
+static void copy_accesses(const Copy *copy)
+{
+    const CkeTrace *trace = copy->trace;
+    g_autofree uint32_t *allocations = g_new0(uint32_t, trace->allocation_count); /* plus 1 */
+    g_autofree uint32_t *buffers = g_new(uint32_t, trace->buffer_count);
+    for (uint32_t i = 0; i < trace->buffer_count; i++) {
+        CkeBuffer buffer = trace->buffers[i];
+        if (allocations[buffer.allocation] == 0)
+            allocations[buffer.allocation] = 1 + cke_writer_add_allocation(copy->writer);
+        buffer.allocation = allocations[buffer.allocation] - 1;
+        buffers[i] = cke_writer_add_buffer(copy->writer, &buffer);
+    }
+    for (uint32_t i = 1; i < trace->access_set_count; i++) {
+        CkeAccessSet set = trace->access_sets[i];
+        g_autofree CkeAccess *accesses = g_new(CkeAccess, set.count);
+        for (uint32_t j = 0; j < set.count; j++) {
+            CkeAccess access = trace->accesses[set.first + j];
+            accesses[j] = (CkeAccess){buffers[access.buffer], access.mode};
+        }
+        copy->access_sets[i] =
+            cke_writer_add_accesses(copy->writer, accesses, set.count, set.flags);
+    }
+}
+
 static void copy_device_events(const Copy *copy)
 {
     const CkeTrace *trace = copy->trace;
@@ -149,7 +174,10 @@ static void copy_device_events(const Copy *copy)
                                trace->processes[trace->queues[operation.queue].process].pid);
         operation.queue = copy->queues[operation.queue];
         operation.shape = copy->shapes[operation.shape];
-        ids[i] = cke_writer_add_operation(copy->writer, &operation, call_id(copy, operation.call));
+        operation.accesses = copy->access_sets[operation.accesses];
+        ids[i] =
+            cke_writer_add_captured(copy->writer, &operation, call_id(copy, operation.call),
+                                    copy->stacks[cke_operation_captured_stack(trace, &operation)]);
     }
     for (uint32_t i = 0; i < trace->block_count; i++) {
         CkeBlock block = trace->blocks[i];
@@ -228,11 +256,13 @@ static bool read_trace(CkeImport *import, CkeSource *source, GError **error)
     g_autofree uint32_t *devices = g_new(uint32_t, trace->device_count);
     g_autofree uint32_t *queues = g_new(uint32_t, trace->queue_count);
     g_autofree uint32_t *stacks = g_new0(uint32_t, trace->stack_count + 1);
-    Copy copy = {import,    import->writer, trace,   strings, shapes,
-                 processes, threads,        devices, queues,  stacks};
+    g_autofree uint32_t *access_sets = g_new0(uint32_t, trace->access_set_count + 1);
+    Copy copy = {import,  import->writer, trace,  strings, shapes,     processes,
+                 threads, devices,        queues, stacks,  access_sets};
     copy_remarks(&copy);
     copy_catalogue(&copy);
     copy_stacks(&copy);
+    copy_accesses(&copy);
     copy_device_events(&copy);
     copy_host_events(&copy);
     return true;

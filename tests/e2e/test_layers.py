@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-GUEST = ["collector/ring", "collector/stacks", "collector/support", "kernels"]
+GUEST = ["collector/accesses", "collector/ring", "collector/stacks", "collector/support", "kernels"]
 READER = ["report", "analysis", "schema"]
 # A folder, the project's folders that it may include, and the libraries that it may not.
 LAYERS = [
@@ -14,6 +14,7 @@ LAYERS = [
     ("collector/ring", ["collector/support"], "glib|sqlite|cairo|gtk"),
     ("collector/children", ["collector/ring", "collector/support"], "glib|sqlite|cairo|gtk"),
     ("collector/stacks", ["collector/ring", "collector/support"], "glib|sqlite|cairo|gtk"),
+    ("collector/accesses", ["collector/ring", "collector/support"], "glib|sqlite|cairo|gtk"),
     ("collector/cuda", GUEST, "glib|sqlite|cairo|gtk"),
     ("collector/opencl", GUEST, "glib|sqlite|cairo|gtk"),
     ("recorder", ["collector/ring", "schema"], "cairo|gtk|CL/|cuda"),

@@ -44,7 +44,7 @@ class Maker:
         known = [row[0] for row in self.rows.get("string", []) if row[1] == name]
         string = known[0] if known else self.add("string", name)
         shape = self.add("shape", 0, string, blocks, 1, 1, 128, 1, 1, 16, 0, 0, 0, 0, 0, 0, 0)
-        return self.add("operation", queue, shape, start, end - start, call, None)
+        return self.add("operation", queue, shape, start, end - start, call, None, None, None)
 
     def block(self, kernel, block, sm, start, end):
         self.rows.setdefault("block", []).append((kernel, block, sm, start, end - start))

@@ -18,6 +18,7 @@ static CkeBuilder *builder_new(CkeWriter *writer)
 {
     CkeBuilder *builder = g_new0(CkeBuilder, 1);
     builder->writer = writer;
+    builder->buffers = g_array_new(FALSE, TRUE, sizeof(CkeBuffer));
     cke_writer_set_device(writer, &cke_builder_h100);
     cke_writer_add_process(writer, &(CkeProcess){.pid = 100, .name = "app"});
     cke_writer_add_thread(writer, &(CkeThread){.tid = 100});
@@ -40,6 +41,7 @@ CkeBuilder *cke_builder_new_file(const char *path)
 void cke_builder_free(CkeBuilder *builder)
 {
     cke_writer_free(builder->writer);
+    g_array_unref(builder->buffers);
     g_free(builder);
 }
 
@@ -69,6 +71,30 @@ int64_t cke_builder_call(CkeBuilder *builder, const char *name, CkeCall call)
     return builder->last_call;
 }
 
+static uint32_t add_buffer(CkeBuilder *builder, CkeBuffer buffer)
+{
+    uint32_t number = cke_writer_add_buffer(builder->writer, &buffer);
+    g_array_set_size(builder->buffers, MAX(builder->buffers->len, number + 1));
+    g_array_index(builder->buffers, CkeBuffer, number) = buffer;
+    return number;
+}
+
+uint32_t cke_builder_buffer(CkeBuilder *builder, int64_t bytes)
+{
+    return add_buffer(builder, (CkeBuffer){.allocation = cke_writer_add_allocation(builder->writer),
+                                           .allocation_bytes = bytes,
+                                           .bytes = bytes});
+}
+
+uint32_t cke_builder_buffer_within(CkeBuilder *builder, uint32_t buffer, int64_t offset,
+                                   int64_t bytes)
+{
+    CkeBuffer within = g_array_index(builder->buffers, CkeBuffer, buffer);
+    within.offset = offset;
+    within.bytes = bytes;
+    return add_buffer(builder, within);
+}
+
 uint32_t cke_builder_operation(CkeBuilder *builder, CkeBuiltOperation built)
 {
     built.shape.kind = built.kind;
@@ -80,9 +106,10 @@ uint32_t cke_builder_operation(CkeBuilder *builder, CkeBuiltOperation built)
         .queue = built.queue,
         .shape = cke_writer_add_shape(builder->writer, &built.shape),
         .channel = built.channel ? built.channel : CKE_NONE,
+        .accesses = built.accesses,
     };
-    return cke_writer_add_operation(builder->writer, &operation,
-                                    built.call ? built.call : CKE_NO_ID);
+    return cke_writer_add_captured(builder->writer, &operation, built.call ? built.call : CKE_NO_ID,
+                                   built.captured_stack);
 }
 
 void cke_builder_sync(CkeBuilder *builder, CkeSyncKind kind, int64_t call, uint32_t queue,

@@ -19,6 +19,7 @@ typedef struct {
     CkeWriter *writer;
     int64_t last_call;
     uint32_t queue_count;
+    GArray *buffers; /* CkeBuffer, by number */
 } CkeBuilder;
 
 /* Device 0, to copy and change. */
@@ -48,10 +49,24 @@ typedef struct {
     const char *name;
     int64_t start_ns;
     int64_t end_ns;
-    int64_t call;     /* 0 for none */
-    uint32_t channel; /* 0 for none */
-    CkeShape shape;   /* but for its kind and name */
+    int64_t call;            /* 0 for none */
+    uint32_t channel;        /* 0 for none */
+    CkeShape shape;          /* but for its kind and name */
+    uint32_t accesses;       /* from CKE_ACCESSES(), or 0 for none */
+    uint32_t captured_stack; /* from cke_writer_add_stack(), or 0 for none */
 } CkeBuiltOperation;
+
+/* Returns a buffer that is the whole of a new allocation. */
+uint32_t cke_builder_buffer(CkeBuilder *builder, int64_t bytes);
+/* Returns another in the allocation of `buffer`. With 0 for `bytes`, it is a bare pointer. */
+uint32_t cke_builder_buffer_within(CkeBuilder *builder, uint32_t buffer, int64_t offset,
+                                   int64_t bytes);
+
+/* CKE_ACCESSES(builder, {input, CKE_ACCESS_READ}, {output, CKE_ACCESS_WRITE}) */
+#define CKE_ACCESSES(builder, ...) CKE_FLAGGED_ACCESSES(builder, 0, __VA_ARGS__)
+#define CKE_FLAGGED_ACCESSES(builder, flags, ...)                                                  \
+    cke_writer_add_accesses((builder)->writer, (CkeAccess[]){__VA_ARGS__},                         \
+                            sizeof((CkeAccess[]){__VA_ARGS__}) / sizeof(CkeAccess), flags)
 
 /* Returns its id (CkeOperation.id, and what cke_writer_add_block() takes); they count from 0. */
 uint32_t cke_builder_operation(CkeBuilder *builder, CkeBuiltOperation built);
