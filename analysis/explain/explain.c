@@ -77,6 +77,9 @@ static void describe(const CkeStudy *study, CkeDeviceExplanation *device)
     const CkeSteps *steps = study->steps;
     double fidelity = cke_what_if_fidelity(study->what_if);
     device->pace = measure_pace(study);
+    device->steps = g_new(CkeInterval, steps->count);
+    for (uint32_t i = 0; i < steps->count; i++)
+        device->steps[i] = steps->steady[i].time;
     device->span_ns = cke_length_ns(steps->whole.time);
     device->replayed_span_ns =
         isnan(fidelity)
@@ -114,6 +117,8 @@ static bool explain_device(const CkeFacts *facts, const CkeExplainOptions *optio
     device->finding_count = findings->len;
     device->findings = (CkeFinding *)g_array_free(findings, FALSE);
     describe(&study, device);
+    if (options->keeps_facts)
+        device->moments = cke_ledger_follow_path(facts, steps);
     if (options->sought)
         device->sought = cke_sites_in_loop(&study, options->sought);
     return true;
@@ -125,8 +130,10 @@ CkeExplanation *cke_explain(const CkeTrace *trace, const CkeExplainOptions *opti
     CkeExplainOptions given = options ? *options : (CkeExplainOptions){0};
     given.selection = given.selection ? given.selection : &all;
     CkeProgress rest = cke_progress_part(given.progress, FACTS_FRACTION, 1);
-    g_autoptr(CkeFacts) facts =
-        cke_facts_find(trace, cke_progress_part(given.progress, 0, FACTS_FRACTION));
+    g_autoptr(CkeFacts) found =
+        given.facts ? NULL
+                    : cke_facts_find(trace, cke_progress_part(given.progress, 0, FACTS_FRACTION));
+    const CkeFacts *facts = given.facts ? given.facts : found;
     if (!facts)
         return NULL;
 
@@ -143,7 +150,12 @@ CkeExplanation *cke_explain(const CkeTrace *trace, const CkeExplainOptions *opti
             !explain_device(facts, &given, scratch, explanation, &explanation->devices[i]))
             return NULL;
     }
-    explanation->waits = g_steal_pointer(&facts->waits);
+    if (found && given.keeps_facts) {
+        explanation->waits = found->waits;
+        explanation->facts = g_steal_pointer(&found);
+    } else if (found) {
+        explanation->waits = g_steal_pointer(&found->waits);
+    }
     return g_steal_pointer(&explanation);
 }
 
@@ -156,10 +168,15 @@ void cke_explanation_free(CkeExplanation *explanation)
         for (uint32_t place = 0; place < device->finding_count; place++)
             cke_victims_clear(&device->findings[place].victims);
         g_free(device->findings);
+        g_free(device->steps);
+        g_clear_pointer(&device->moments, cke_path_free);
         g_clear_pointer(&device->sought, g_array_unref);
         g_clear_pointer(&device->running_times, g_array_unref);
     }
-    g_free(explanation->waits);
+    if (explanation->facts)
+        cke_facts_free(explanation->facts);
+    else
+        g_free(explanation->waits);
     g_free(explanation->critical);
     g_free(explanation->devices);
     g_free(explanation);

@@ -55,6 +55,8 @@ typedef struct {
     int64_t sliced_ns;        /* kernels of different processes seemed to overlap */
     bool inconsistent;        /* its times contradict its calls, so nothing counts as proven */
     CkeLedger path;           /* the critical path through the whole span */
+    CkeInterval *steps;       /* the steady ones, `pace.count` of them, in order */
+    CkePath *moments;         /* with `keeps_facts`: the ledger's line at each moment */
 } CkeDeviceExplanation;
 
 typedef struct {
@@ -62,6 +64,7 @@ typedef struct {
     bool *critical;                /* the same: it is on a device's critical path */
     CkeDeviceExplanation *devices; /* one for each of the trace's devices */
     uint32_t device_count;
+    CkeFacts *facts; /* with `keeps_facts`; otherwise NULL */
 } CkeExplanation;
 
 typedef struct {
@@ -69,6 +72,11 @@ typedef struct {
     CkeProgress progress;
     CkeCauses sought;
     bool skips_path; /* saves time where `critical` and each device's `path` are not read */
+    /* For a reader that goes on asking. It takes as much memory again as the trace. */
+    bool keeps_facts;
+    /* Kept by an earlier explanation of the same trace, or NULL. The new one is then quick, and
+     * has neither `waits` nor `facts`. */
+    const CkeFacts *facts;
 } CkeExplainOptions;
 
 /* `options` may be NULL. Returns NULL only when cancelled. */

@@ -84,6 +84,7 @@ typedef struct {
     int64_t best_ns;
     int64_t worst_ns;
     int64_t predicted_span_ns; /* the whole span, likewise, but never unknown */
+    int64_t closing_ns;        /* the part of the gain that the waits at the ends of steps cost */
     bool is_bound;             /* the prediction is the best case */
     bool needs_independence;   /* it holds only if the work that would overlap shares no data */
     bool across_steps;         /* it moves work beside another step */

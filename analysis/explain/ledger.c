@@ -7,6 +7,12 @@ enum {
     MOST_HOPS_IN_NO_TIME = 256,
 };
 
+/* The part of a piece of launching in which the device stood idle. */
+typedef struct {
+    guint piece;
+    int64_t ns;
+} Refill;
+
 typedef struct {
     const CkeFacts *facts;
     const CkeSteps *steps;
@@ -16,6 +22,8 @@ typedef struct {
     CkeLedger *ledger;
     int64_t *closing_ns; /* by site, or NULL */
     bool *critical;      /* or NULL */
+    GArray *pieces;      /* of CkePathPiece, or NULL */
+    GArray *refills;     /* with `pieces`: the Refills that make up `refill_ns` */
 
     int64_t from_ns;
     int64_t now_ns;  /* everything later is charged */
@@ -58,6 +66,35 @@ static void charge(const Walk *walk, CkeLine line, int64_t ns, uint32_t call)
         ledger->largest[line] = (CkeEntry){ns, walk->waiter, call};
 }
 
+/* Notes that the last `late_ns` of the time went to `late`, and the rest to `line`. */
+static void note_pieces(const Walk *walk, CkeInterval time, CkeLine line, CkeLine late,
+                        int64_t late_ns, uint32_t call)
+{
+    if (!walk->pieces)
+        return;
+    int64_t middle_ns = time.end_ns - late_ns;
+    const CkePathPiece pieces[] = {{{middle_ns, time.end_ns}, walk->waiter, call, late},
+                                   {{time.start_ns, middle_ns}, walk->waiter, call, line}};
+    g_array_append_vals(walk->pieces, pieces + !late_ns, 2 - !late_ns);
+}
+
+/* Gives the start of the earliest pieces of launching to the wait before them. */
+static void note_refill(const Walk *walk, CkeLine line, int64_t ns, uint32_t call)
+{
+    while (walk->pieces && ns > 0) {
+        Refill *refill = &g_array_index(walk->refills, Refill, walk->refills->len - 1);
+        CkePathPiece *from = &g_array_index(walk->pieces, CkePathPiece, refill->piece);
+        int64_t taken_ns = MIN(ns, refill->ns);
+        CkePathPiece piece = {
+            {from->time.start_ns, from->time.start_ns + taken_ns}, from->operation, call, line};
+        from->time.start_ns += taken_ns;
+        ns -= taken_ns;
+        refill->ns -= taken_ns;
+        g_array_set_size(walk->refills, walk->refills->len - !refill->ns);
+        g_array_append_val(walk->pieces, piece);
+    }
+}
+
 /* Charges time in which the path ran no operation. `call` may be CKE_NONE. */
 static void charge_wait(Walk *walk, CkeLine line, int64_t since_ns, uint32_t call)
 {
@@ -75,8 +112,11 @@ static void charge_wait(Walk *walk, CkeLine line, int64_t since_ns, uint32_t cal
         walk->traced_ns -= traced_ns;
         ns -= traced_ns;
     }
-    if (line == CKE_CAUSE_LAUNCH_BOUND)
-        walk->refill_ns += MIN(ns, all_ns - busy_ns(walk, time));
+    int64_t idle_ns = line == CKE_CAUSE_LAUNCH_BOUND ? MIN(ns, all_ns - busy_ns(walk, time)) : 0;
+    walk->refill_ns += idle_ns;
+    note_pieces(walk, time, line, CKE_LINE_TRACING, all_ns - ns, call);
+    if (walk->pieces && idle_ns > 0)
+        g_array_append_val(walk->refills, ((Refill){walk->pieces->len - 1, idle_ns}));
     charge(walk, line, ns, call);
     charge(walk, CKE_LINE_TRACING, all_ns - ns, call);
 }
@@ -85,7 +125,8 @@ static void charge_run(Walk *walk, uint32_t index)
 {
     const CkeTrace *trace = walk->facts->trace;
     const CkeOperation *operation = &trace->operations[index];
-    int64_t ns = cke_length_ns(go_back(walk, operation->start_ns));
+    CkeInterval time = go_back(walk, operation->start_ns);
+    int64_t ns = cke_length_ns(time);
     walk->waiter = index;
     walk->ledger->operations++;
     walk->ledger->running_ns += ns;
@@ -98,12 +139,13 @@ static void charge_run(Walk *walk, uint32_t index)
     int64_t faults_ns = cke_facts_faults_of(walk->facts, index).ns;
     double lost_ns = part * (faults_ns ? (double)faults_ns : walk->facts->runs[index].slowed_ns);
     int64_t slowed_ns = lost_ns < (double)ns ? (int64_t)lost_ns : ns;
-    charge(walk, faults_ns ? CKE_CAUSE_PAGE_FAULTS : CKE_CAUSE_CONTENTION, slowed_ns, CKE_NONE);
-    charge(walk,
-           operation->kind != CKE_KIND_KERNEL       ? CKE_LINE_TRANSFERS
-           : cke_is_communication(trace, operation) ? CKE_LINE_COMMUNICATION
-                                                    : CKE_LINE_KERNELS,
-           ns - slowed_ns, CKE_NONE);
+    CkeLine slowing = faults_ns ? CKE_CAUSE_PAGE_FAULTS : CKE_CAUSE_CONTENTION;
+    CkeLine running = operation->kind != CKE_KIND_KERNEL       ? CKE_LINE_TRANSFERS
+                      : cke_is_communication(trace, operation) ? CKE_LINE_COMMUNICATION
+                                                               : CKE_LINE_KERNELS;
+    charge(walk, slowing, slowed_ns, CKE_NONE);
+    charge(walk, running, ns - slowed_ns, CKE_NONE);
+    note_pieces(walk, time, running, slowing, slowed_ns, CKE_NONE);
 }
 
 static uint32_t pass_operation(Walk *walk, uint32_t index)
@@ -158,6 +200,7 @@ static void charge_refill(Walk *walk, uint32_t call, int64_t tail_ns)
     walk->ledger->lines_ns[CKE_CAUSE_LAUNCH_BOUND] -= refill_ns;
     walk->ledger->refill_ns += refill_ns;
     charge(walk, known->hold, refill_ns, call);
+    note_refill(walk, known->hold, refill_ns, call);
     note_closing(walk, call, refill_ns + tail_ns);
 }
 
@@ -289,4 +332,29 @@ CkeLedgers cke_ledgers_draw_up(const CkeFacts *facts, const CkeSteps *steps, boo
     if (all_one)
         ledgers.steady = ledgers.whole;
     return ledgers;
+}
+
+CkePath *cke_ledger_follow_path(const CkeFacts *facts, const CkeSteps *steps)
+{
+    g_autoptr(CkeIntervals) busy =
+        find_busy_intervals(facts->trace, &facts->trace->devices[steps->device]);
+    g_autoptr(GArray) refills = g_array_new(FALSE, FALSE, sizeof(Refill));
+    Walk walk = {.facts = facts,
+                 .steps = steps,
+                 .busy = busy,
+                 .imported = cke_trace_is_imported(facts->trace),
+                 .pieces = g_array_new(FALSE, FALSE, sizeof(CkePathPiece)),
+                 .refills = refills};
+    CkeLedger unused = {0};
+    walk_steps(&walk, &steps->tail, cke_length_ns(steps->tail.time) > 0, &unused);
+    for (uint32_t i = steps->count; i-- > 0;) {
+        const CkeStep *step = &steps->steady[i];
+        CkeStep before = steps->start_up;
+        if (i > 0)
+            before =
+                (CkeStep){{step[-1].time.end_ns, step->time.start_ns}, step[-1].end, step->begin};
+        walk_steps(&walk, step, 1, &unused);
+        walk_steps(&walk, &before, cke_length_ns(before.time) > 0, &unused);
+    }
+    return cke_path_new(walk.pieces);
 }

@@ -4,6 +4,7 @@
  * that the device waited for, and charges every nanosecond to exactly one line. */
 #pragma once
 
+#include "analysis/explain/path.h"
 #include "analysis/explain/steps/steps.h"
 
 /* A piece of time that went to one line. */
@@ -39,6 +40,9 @@ typedef struct {
 /* Sets `critical` for each operation on the path through the whole. Where it is NULL, `whole` may
  * be left empty. Free `closing_ns` afterwards. */
 CkeLedgers cke_ledgers_draw_up(const CkeFacts *facts, const CkeSteps *steps, bool *critical);
+
+/* The same walk through the start-up, each step and the tail, kept moment by moment. */
+CkePath *cke_ledger_follow_path(const CkeFacts *facts, const CkeSteps *steps);
 
 /* What ckeprof's recording adds to the launch of such an operation. */
 double cke_ledger_tracing_ns(const CkeTrace *trace, uint32_t operation);

@@ -1,4 +1,6 @@
 /* Traces of random times and dependencies: explaining must end, and keep its promises. */
+#include "analysis/explain/delay.h"
+#include "analysis/explain/forecast.h"
 #include "tests/support/script.h"
 
 enum {
@@ -81,6 +83,73 @@ static void assert_promises(const CkeTrace *trace, const CkeExplanation *explana
     }
 }
 
+static void assert_delays_add_up(const CkeFacts *facts)
+{
+    for (uint32_t i = 0; i < facts->trace->operation_count; i++) {
+        const CkeOperation *operation = &facts->trace->operations[i];
+        CkeDelay delay = cke_delay_of(facts, i);
+        int64_t launch_ns = operation->call == CKE_NONE
+                                ? operation->start_ns
+                                : facts->trace->calls[operation->call].start_ns;
+        g_assert_true(delay.launching_ns >= 0 && delay.queued_ns >= 0 && delay.blocked_ns >= 0 &&
+                      delay.free_ns >= 0);
+        g_assert_cmpint(delay.launching_ns + delay.queued_ns + delay.blocked_ns + delay.free_ns, ==,
+                        MAX(operation->start_ns - launch_ns, 0));
+    }
+}
+
+/* The moments of the steps are their ledger, and any time is the sum of its pieces. */
+static void assert_moments_add_up(const CkeDeviceExplanation *device, GRand *random)
+{
+    CkeInterval steady = {device->steps->start_ns, device->steps[device->pace.count - 1].end_ns};
+    int64_t lines_ns[CKE_LINE_COUNT];
+    cke_path_sum(device->moments, steady, lines_ns);
+    for (uint32_t i = 1; i < CKE_LINE_COUNT; i++)
+        g_assert_cmpint(lines_ns[device->ledger[i].line] / device->pace.count, ==,
+                        device->ledger[i].ns);
+
+    int64_t part_ns = cke_length_ns(steady) / 100;
+    CkeInterval time = {steady.start_ns + g_rand_int_range(random, 0, 20) * part_ns,
+                        steady.end_ns - g_rand_int_range(random, 0, 20) * part_ns};
+    cke_path_sum(device->moments, time, lines_ns);
+    size_t count = 0;
+    const CkePathPiece *pieces = cke_path_pieces(device->moments, CKE_ALL_TIME, &count);
+    int64_t all_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t ns = cke_length_ns((CkeInterval){MAX(pieces[i].time.start_ns, time.start_ns),
+                                                 MIN(pieces[i].time.end_ns, time.end_ns)});
+        lines_ns[pieces[i].line] -= ns;
+        all_ns += ns;
+    }
+    for (int line = 0; line < CKE_LINE_COUNT; line++)
+        g_assert_cmpint(lines_ns[line], ==, 0);
+    g_assert_cmpint(all_ns, ==, cke_length_ns(time));
+}
+
+static void assert_kept_facts_serve(const CkeExplanation *explanation, GRand *random)
+{
+    const CkeFacts *facts = explanation->facts;
+    CkeSelection all = cke_selection_all(facts->trace);
+    g_autoptr(CkeExplanation) again =
+        cke_explain(facts->trace, &(CkeExplainOptions){.facts = facts});
+    assert_delays_add_up(facts);
+    for (uint32_t i = 0; (i = cke_selection_next_device(&all, i)) != CKE_NONE; i++) {
+        const CkeDeviceExplanation *device = &explanation->devices[i];
+        g_assert_cmpuint(again->devices[i].finding_count, ==, device->finding_count);
+        assert_moments_add_up(device, random);
+        for (uint32_t place = 0; place < device->finding_count; place++) {
+            g_autoptr(CkeForecast) forecast =
+                cke_forecast_new(facts, &all, device, &device->findings[place]);
+            for (guint j = 0; forecast && j < forecast->operations->len; j++) {
+                const CkeOperation *operation =
+                    &g_array_index(forecast->operations, CkeOperation, j);
+                g_assert_cmpint(operation->start_ns, <=, operation->end_ns);
+                g_assert_true(j == 0 || operation[-1].start_ns <= operation->start_ns);
+            }
+        }
+    }
+}
+
 static void test_nonsense(void)
 {
     const int64_t units_ns[] = {1, 3000, 1000000, CKE_TIME_LIMIT_NS / 150};
@@ -94,8 +163,10 @@ static void test_nonsense(void)
         for (int i = 0; i < CALLS; i++)
             add_anything(builder, random, units_ns[seed % G_N_ELEMENTS(units_ns)]);
         g_autoptr(CkeTrace) trace = cke_builder_load(builder);
-        g_autoptr(CkeExplanation) explanation = cke_explain(trace, NULL);
+        g_autoptr(CkeExplanation) explanation =
+            cke_explain(trace, &(CkeExplainOptions){.keeps_facts = true});
         assert_promises(trace, explanation);
+        assert_kept_facts_serve(explanation, random);
     }
 }
 

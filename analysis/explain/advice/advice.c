@@ -258,6 +258,8 @@ static void add_option(Adviser *adviser, Option option, bool first)
                                  CKE_OUTLOOK_BEST, option.closing_gain);
     double worst = cke_worth_gain(study, option.fix, CKE_OUTLOOK_WORST, option.closing_gain);
     finding->predicted_ns = cke_worth_step_after(study, option.gain);
+    finding->closing_ns =
+        cke_worth_step_after(study, 0) - cke_worth_step_after(study, option.closing_gain);
     finding->best_ns = cke_worth_step_after(study, MAX(best, option.gain));
     finding->worst_ns = cke_worth_step_after(study, MIN(worst, option.gain));
     /* A selected step may begin with idle time that is not part of the span. */

@@ -36,7 +36,8 @@ typedef struct {
     Pool *pools;        /* CKE_POOL_COUNT for each device */
     uint32_t ended;
     double end_ns;
-    double hidden_ns; /* of host functions */
+    double hidden_ns;    /* of host functions */
+    CkeTaskTimes *times; /* for each task, or NULL */
 } Replay;
 
 static CkeCauses fixed_at(const Replay *replay, uint32_t task)
@@ -109,6 +110,11 @@ static void schedule(Replay *replay, uint32_t index)
 static void release(Replay *replay, uint32_t index, bool at_start, double time_ns)
 {
     const CkeTask *task = &replay->network->tasks[index];
+    if (replay->times && at_start)
+        replay->times[index] =
+            (CkeTaskTimes){time_ns, time_ns + work_of(replay, index), is_hidden(replay, index)};
+    else if (replay->times && !replay->times[index].is_hidden)
+        replay->times[index].end_ns = time_ns;
     for (uint32_t i = task->first_link; i < task[1].first_link; i++) {
         const CkeLink *link = &replay->network->links[i];
         if (link->from_start != at_start || !is_kept(replay, link))
@@ -251,7 +257,8 @@ static void run(Replay *replay)
     }
 }
 
-double cke_replay(const CkeNetwork *network, CkeFix fix, CkeOutlook outlook)
+double cke_replay_timed(const CkeNetwork *network, CkeFix fix, CkeOutlook outlook,
+                        CkeTaskTimes *times)
 {
     size_t pool_count = (size_t)network->facts->trace->device_count * CKE_POOL_COUNT;
     g_autofree Pool *pools = g_new(Pool, pool_count);
@@ -263,7 +270,8 @@ double cke_replay(const CkeNetwork *network, CkeFix fix, CkeOutlook outlook)
                      .outlook = outlook,
                      .states = states,
                      .due = CKE_NONE,
-                     .pools = pools};
+                     .pools = pools,
+                     .times = times};
     run(&replay);
 
     /* Work that now runs beside the kernels still has to be done. At best, the host does less. */

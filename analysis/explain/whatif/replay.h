@@ -18,5 +18,18 @@ typedef enum {
     CKE_OUTLOOK_COUNT,
 } CkeOutlook;
 
-/* How long the network then takes; NAN when its links form a cycle. */
-double cke_replay(const CkeNetwork *network, CkeFix fix, CkeOutlook outlook);
+typedef struct {
+    double start_ns;
+    double end_ns;
+    bool is_hidden; /* it runs beside another step, so only its length counts */
+} CkeTaskTimes;
+
+/* How long the network then takes; NAN when its links form a cycle. `times` may be NULL, or else
+ * has room for each task. */
+double cke_replay_timed(const CkeNetwork *network, CkeFix fix, CkeOutlook outlook,
+                        CkeTaskTimes *times);
+
+static inline double cke_replay(const CkeNetwork *network, CkeFix fix, CkeOutlook outlook)
+{
+    return cke_replay_timed(network, fix, outlook, NULL);
+}
