@@ -2,7 +2,7 @@
 
 CkeDrawingOptions *cke_plot_options_parse(int argc, char **argv)
 {
-    static CkeDrawingOptions options = {.width = 1200};
+    static CkeDrawingOptions options = {.filter.takes_idle_time = true, .width = 1200};
     g_autofree char *lanes = NULL;
     g_autofree char *colour = NULL;
     const GOptionEntry entries[] = {
@@ -43,7 +43,7 @@ CkeDrawingOptions *cke_plot_options_parse(int argc, char **argv)
 
 CkeDrawingOptions *cke_view_options_parse(int argc, char **argv)
 {
-    static CkeDrawingOptions options;
+    static CkeDrawingOptions options = {.filter.takes_idle_time = true};
     const GOptionEntry entries[] = {cke_filter_step_option(&options.filter), {0}};
     const CkeUsage usage = {
         .synopsis = "[TRACE...] [OPTION...]",

@@ -173,7 +173,8 @@ static bool apply(const CkeFilter *filter, const Parsed *parsed, CkeSelection *s
     selection->window.start_ns = span.start_ns + parsed->from_ns;
     if (filter->to)
         selection->window.end_ns = span.start_ns + parsed->to_ns;
-    if (cke_selection_is_empty(selection))
+    bool is_idle = filter->takes_idle_time && selection->window.start_ns < span.end_ns;
+    if (!is_idle && cke_selection_is_empty(selection))
         return refuse(error,
                       "no%s operation matches the time from %s to %s; --from and --to count "
                       "from the first operation, and the last one ends at %s",

@@ -10,7 +10,8 @@ typedef struct {
     char *range;  /* of a range around the launch, as cke_ranges_match() reads it */
     char *from;   /* "1.5ms", counted from the trace's first operation */
     char *to;
-    char *step; /* the ranges around steps; it leaves nothing out */
+    char *step;           /* the ranges around steps; it leaves nothing out */
+    bool takes_idle_time; /* --from and --to may choose a time in which only the host worked */
 } CkeFilter;
 
 void cke_filter_clear(CkeFilter *filter);

@@ -43,6 +43,11 @@ static void measure_time(CkeDocument *document)
         *sum_ns = cke_saturating_add(*sum_ns, time.end_ns - time.start_ns);
         widen(&document->work, time.start_ns, time.end_ns);
     }
+    /* The time that was asked for shows whole, also where the devices were idle in it. */
+    CkeInterval window = document->selection.window;
+    if (window.start_ns != CKE_ALL_TIME.start_ns &&
+        (!document->selection.chosen || document->work.start_ns > document->work.end_ns))
+        document->work = (CkeInterval){window.start_ns, MIN(window.end_ns, span.end_ns)};
 }
 
 /* Fills `overlaps` unless it is NULL, and returns the sums that a verdict needs. */
@@ -69,7 +74,7 @@ static CkeOverlap measure_devices(const CkeSelection *selection, CkeOverlap *ove
 static char *word_verdict(const CkeTrace *trace, const CkeOverlap *total)
 {
     if (total->kernels + total->transfers == 0)
-        return g_strdup("No GPU work.");
+        return g_strdup(trace->operation_count ? "No GPU work in this time." : "No GPU work.");
     unsigned devices = 0;
     for (uint32_t i = 0; i < trace->device_count; i++)
         devices += trace->devices[i].operation_count > 0;

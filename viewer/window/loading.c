@@ -14,6 +14,7 @@ typedef struct {
     CkeFilter *filter;
     int progress; /* atomic, in PROGRESS_STEPS */
     unsigned timer;
+    GString *failures; /* why files did not open, one after another */
 } Load;
 
 static void load_free(void *data)
@@ -21,6 +22,7 @@ static void load_free(void *data)
     Load *load = data;
     g_object_unref(load->cancellable);
     g_strfreev(load->paths);
+    g_string_free(load->failures, true);
     g_free(load);
 }
 
@@ -38,7 +40,8 @@ static void explain_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *dat
     for (unsigned i = 0; i < documents->len; i++) {
         const CkeDocument *document = documents->pdata[i];
         CkeExplainOptions options = {.selection = &document->selection,
-                                     .progress = {goes_on, cancellable}};
+                                     .progress = {goes_on, cancellable},
+                                     .keeps_facts = true};
         CkeExplanation *explanation = cke_explain(document->trace, &options);
         if (!explanation)
             break;
@@ -87,6 +90,14 @@ static gboolean show_progress(void *data)
     return G_SOURCE_CONTINUE;
 }
 
+static void note_failure(Load *load, GError **error)
+{
+    if (*error)
+        g_string_append_printf(load->failures, "%s%s", load->failures->len ? ". " : "",
+                               (*error)->message);
+    g_clear_error(error);
+}
+
 static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
                            GCancellable *cancellable G_GNUC_UNUSED)
 {
@@ -96,19 +107,14 @@ static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
     CkeProgress progress = {.report = note_progress, .data = load};
     GError *error = NULL;
     g_auto(GStrv) paths = cke_folders_expand(load->paths, &error);
-    if (!paths) {
-        g_task_return_error(task, error);
-        return;
-    }
-    double count = g_strv_length(paths);
-    for (unsigned i = 0; paths[i]; i++) {
+    double count = paths ? g_strv_length(paths) : 0;
+    note_failure(load, &error);
+    for (unsigned i = 0; i < count && goes_on(0, load->cancellable); i++) {
         CkeProgress part = cke_progress_part(progress, i / count, (i + 1) / count);
         CkeDocument *document = cke_document_open(paths[i], load->filter, part, &error);
-        if (!document) {
-            g_task_return_error(task, error);
-            return;
-        }
-        g_ptr_array_add(documents, document);
+        if (document)
+            g_ptr_array_add(documents, document);
+        note_failure(load, &error);
     }
     g_task_return_pointer(task, g_steal_pointer(&documents), (GDestroyNotify)g_ptr_array_unref);
 }
@@ -118,13 +124,12 @@ static void on_loaded(GObject *source G_GNUC_UNUSED, GAsyncResult *result, void 
     Load *load = data;
     CkeWindow *window = load->window;
     g_source_remove(load->timer);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) documents = g_task_propagate_pointer(G_TASK(result), &error);
+    g_autoptr(GPtrArray) documents = g_task_propagate_pointer(G_TASK(result), NULL);
     if (window->loading != load->cancellable)
         return;
     g_clear_object(&window->loading);
-    if (!documents) {
-        cke_window_complain(window, error->message);
+    cke_window_complain(window, cke_unless_empty(load->failures->str));
+    if (documents->len == 0) {
         cke_window_refresh(window, CKE_CHANGED_VIEW);
         return;
     }
@@ -147,7 +152,7 @@ void cke_loading_start(CkeWindow *window, const char *const *paths, CkeFilter *f
     window->loading = g_cancellable_new();
     Load *load = g_new(Load, 1);
     *load = (Load){window, g_object_ref(window->loading), g_strdupv((char **)paths),
-                   filter ? filter : &no_filter};
+                   filter ? filter : &no_filter, .failures = g_string_new(NULL)};
     load->timer = g_timeout_add(PROGRESS_MILLISECONDS, show_progress, load);
 
     g_autofree char *name = g_path_get_basename(paths[0]);
