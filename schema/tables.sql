@@ -91,7 +91,8 @@ CREATE TABLE buffer (
 );
 -- Operations with the same buffers share a set. Ids count from 1.
 CREATE TABLE access_set (id INTEGER PRIMARY KEY, flags INTEGER NOT NULL);
+-- `place` counts a set's buffers in the order of the arguments.
 CREATE TABLE access (
-    access_set INTEGER NOT NULL, buffer INTEGER NOT NULL, mode INTEGER NOT NULL,
-    PRIMARY KEY (access_set, buffer)
+    access_set INTEGER NOT NULL, buffer INTEGER NOT NULL, mode INTEGER NOT NULL, place INTEGER NOT NULL,
+    PRIMARY KEY (access_set, place)
 ) WITHOUT ROWID;

@@ -114,7 +114,7 @@ typedef struct {
 
 #define CKE_NO_ACCESSES 0
 
-/* The buffers that an operation's arguments name, each once. Operations share these. */
+/* The buffers that an operation's arguments name, in order and once. Operations share these. */
 typedef struct {
     uint32_t first; /* its slice of CkeTrace.accesses */
     uint32_t count;

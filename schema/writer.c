@@ -5,7 +5,6 @@
 #include "schema/limits.h"
 #include "schema/names.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Beyond this many strings or shapes, the writer forgets which it has written, to bound its memory.
@@ -318,23 +317,20 @@ uint32_t cke_writer_add_buffer(CkeWriter *writer, const CkeBuffer *buffer)
     return id;
 }
 
-static int compare_accesses(const void *first, const void *second)
-{
-    const CkeAccess *one = first;
-    const CkeAccess *other = second;
-    return (one->buffer > other->buffer) - (one->buffer < other->buffer);
-}
-
-/* Leaves each buffer once, in order, and returns their count. */
+/* Leaves each buffer once, where it first stood, and returns their count. */
 static size_t merge_accesses(CkeAccess *accesses, size_t count)
 {
-    qsort(accesses, count, sizeof *accesses, compare_accesses);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++) {
-        if (accesses[i].buffer == accesses[kept - 1].buffer)
-            accesses[kept - 1].mode = MAX(accesses[kept - 1].mode, accesses[i].mode);
-        else
-            accesses[kept++] = accesses[i];
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        void *key = GUINT_TO_POINTER(accesses[i].buffer);
+        CkeAccess *first = g_hash_table_lookup(firsts, key);
+        if (first) {
+            first->mode = MAX(first->mode, accesses[i].mode);
+        } else {
+            accesses[kept] = accesses[i];
+            g_hash_table_insert(firsts, key, &accesses[kept++]);
+        }
     }
     return kept;
 }
@@ -361,7 +357,7 @@ uint32_t cke_writer_add_accesses(CkeWriter *writer, CkeAccess *accesses, size_t 
     remember(writer->access_sets, g_steal_pointer(&key), id);
     INSERT(writer, "access_set", id, flags);
     for (size_t i = 0; i < count; i++)
-        INSERT(writer, "access", id, accesses[i].buffer, accesses[i].mode);
+        INSERT(writer, "access", id, accesses[i].buffer, accesses[i].mode, (int64_t)i);
     return id;
 }
 

@@ -64,9 +64,9 @@ uint32_t cke_writer_add_stack(CkeWriter *writer, uint32_t frame, uint32_t caller
  * for another. */
 uint32_t cke_writer_add_allocation(CkeWriter *writer);
 
-/* Equal buffers get equal numbers, and so do equal sets. `accesses` may be in any order and name a
- * buffer twice; the writer reorders them. `flags` are CkeAccessSetFlags. The result is
- * CKE_NO_ACCESSES for an empty set, and beyond CKE_ACCESS_SET_LIMIT, where there is a notice. */
+/* Equal buffers get equal numbers, and so do equal sets. `accesses` are in the arguments' order,
+ * and may name a buffer twice; the writer merges those. `flags` are CkeAccessSetFlags. The result
+ * is CKE_NO_ACCESSES for an empty set, and beyond CKE_ACCESS_SET_LIMIT, where there is a notice. */
 uint32_t cke_writer_add_buffer(CkeWriter *writer, const CkeBuffer *buffer);
 uint32_t cke_writer_add_accesses(CkeWriter *writer, CkeAccess *accesses, size_t count,
                                  uint32_t flags);
