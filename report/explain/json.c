@@ -1,5 +1,6 @@
 #include "report/explain/report.h"
 
+#include "report/dependencies.h"
 #include "report/explain/places.h"
 #include "report/stats/report.h"
 
@@ -139,8 +140,9 @@ static void write_critical_path(const CkeLedger *path, CkeJson *json)
     cke_json_end_object(json);
 }
 
+/* With `dependencies`, it lists the operations. */
 static void write_device(const CkeExplainReport *report, const CkeDeviceExplanation *device,
-                         CkeJson *json)
+                         const CkeDependencyList *dependencies, CkeJson *json)
 {
     const CkeDevice *described = &report->selection->trace->devices[device->device];
     cke_json_begin_object(json, NULL);
@@ -159,12 +161,13 @@ static void write_device(const CkeExplainReport *report, const CkeDeviceExplanat
     cke_json_end_array(json);
     write_critical_path(&device->path, json);
 
-    if (report->operations) {
+    if (dependencies) {
         cke_json_begin_array(json, "operations");
         for (uint32_t i = 0;
              (i = cke_selection_next(report->selection, device->device, i)) != CKE_NONE; i++) {
             cke_json_begin_object(json, NULL);
             write_operation(report, i, json);
+            cke_dependency_list_write(dependencies, i, json);
             cke_json_end_object(json);
         }
         cke_json_end_array(json);
@@ -176,9 +179,11 @@ void cke_explain_report_write(const CkeExplainReport *report, CkeJson *json)
 {
     cke_json_integer(json, "format", CKE_JSON_FORMAT);
     cke_report_write_trace(report->selection->trace, json);
+    g_autoptr(CkeDependencyList) dependencies =
+        report->operations ? cke_dependency_list_new(report->selection->trace) : NULL;
     cke_json_begin_array(json, "devices");
     for (uint32_t i = 0; (i = cke_selection_next_device(report->selection, i)) != CKE_NONE; i++) {
-        write_device(report, &report->explanation->devices[i], json);
+        write_device(report, &report->explanation->devices[i], dependencies, json);
     }
     cke_json_end_array(json);
 }
