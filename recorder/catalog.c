@@ -1,6 +1,7 @@
 #include "recorder/catalog.h"
 
 #include "recorder/demangle.h"
+#include "schema/launcher.h"
 #include "schema/privacy.h"
 
 static const char *const api_names[CKE_API_COUNT] = {
@@ -31,6 +32,7 @@ struct CkeCatalog {
     int pid;
     char *name;
     char *environment;
+    CkeMembership member;
     uint32_t process_row;
     GArray *strings;
     GHashTable *threads;
@@ -89,6 +91,7 @@ void cke_catalog_define_process(CkeCatalog *catalog, const CkeWireProcess *recor
         return;
     catalog->name = g_strndup(record->name, sizeof record->name);
     catalog->environment = g_strdup((const char *)(record + 1));
+    catalog->member = cke_launcher_take(catalog->environment);
 }
 
 const char *cke_catalog_process_name(const CkeCatalog *catalog)
@@ -99,9 +102,10 @@ const char *cke_catalog_process_name(const CkeCatalog *catalog)
 uint32_t cke_catalog_process(CkeCatalog *catalog)
 {
     if (catalog->process_row == CKE_NONE)
-        catalog->process_row = cke_writer_add_process(
-            catalog->recording->writer,
-            &(CkeProcess){catalog->pid, catalog->name, catalog->environment});
+        catalog->process_row =
+            cke_writer_add_process(catalog->recording->writer,
+                                   &(CkeProcess){catalog->pid, catalog->name, catalog->environment,
+                                                 .member = catalog->member});
     return catalog->process_row;
 }
 

@@ -1,5 +1,7 @@
 #include "recorder/host-records.h"
 
+#include "schema/collectives.h"
+
 /* CUPTI describes a stream in a buffer that comes after the first waits on that stream. A program
  * that only polls can make this many in that time. */
 #define MOST_EARLY_RECORDS (1 << 20)
@@ -155,6 +157,23 @@ static void write_range(CkeTranslation *translation, const CkeRange *range)
         cke_writer_add_range(translation->writer, range);
 }
 
+static void write_collective(CkeTranslation *translation, const CkeRange *range, uint64_t payload)
+{
+    g_autofree char *communicator = cke_collective_communicator(payload);
+    CkeInterval window = translation->recording->window;
+    if (!communicator || range->start_ns < window.start_ns || range->start_ns >= window.end_ns)
+        return;
+    CkeCollective collective = {
+        .start_ns = range->start_ns,
+        .sequence = CKE_UNKNOWN,
+        .operation = CKE_NONE,
+        .thread = range->thread,
+        .name = range->name,
+        .communicator = cke_writer_add_string(translation->writer, communicator),
+    };
+    cke_writer_add_collective(translation->writer, &collective);
+}
+
 void cke_take_range(CkeHostRecords *records, const CkeWireRange *wire)
 {
     CkeTranslation *translation = records->translation;
@@ -172,6 +191,7 @@ void cke_take_range(CkeHostRecords *records, const CkeWireRange *wire)
         range.start_ns = trace_time(translation, wire->header.clock, NULL, wire->start_ns);
         range.name = cke_writer_add_string(translation->writer, (const char *)(wire + 1));
         range.thread = cke_catalog_thread(translation->catalog, (uint32_t)wire->tid);
+        write_collective(translation, &range, wire->nccl_payload);
     }
     if (has_end)
         range.end_ns = trace_time(translation, wire->header.clock, NULL, wire->end_ns);

@@ -9,6 +9,7 @@
 #define CKE_STACK_LIMIT                                                                            \
     (1U << 24) /* rows of the table of stacks, so that one fits into a CkeCall */
 #define CKE_ACCESS_SET_LIMIT (1U << 24) /* so that one fits into a CkeOperation */
+#define CKE_RANK_LIMIT (1U << 24)       /* ranks of a job, and their numbers */
 #define CKE_IMPORTED_DEVICE_LIMIT 1024
 
 #define CKE_UNPACKED_DATABASE_LIMIT_BYTES (1U << 30) /* from gzip or a pipe, and so in memory */

@@ -127,6 +127,7 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
     bool loaded = load_tables(&loader, cke_catalogue_tables, error) &&
                   load_tables(&loader, cke_stack_tables, error) &&
                   load_tables(&loader, cke_access_tables, error) &&
+                  load_tables(&loader, cke_rank_tables, error) &&
                   load_tables(&loader, cke_event_tables, error);
     loading_clear(&loader.loading);
     if (!loaded)

@@ -58,6 +58,7 @@ typedef struct {
 extern const CkeLoadedTable cke_catalogue_tables[];
 extern const CkeLoadedTable cke_stack_tables[];
 extern const CkeLoadedTable cke_access_tables[];
+extern const CkeLoadedTable cke_rank_tables[];
 extern const CkeLoadedTable cke_event_tables[];
 
 /* The index of the device whose id is in `column`. */

@@ -96,3 +96,11 @@ CREATE TABLE access (
     access_set INTEGER NOT NULL, buffer INTEGER NOT NULL, mode INTEGER NOT NULL, place INTEGER NOT NULL,
     PRIMARY KEY (access_set, place)
 ) WITHOUT ROWID;
+
+-- A process's place in its job. `job` is a digest of the launcher's name for it.
+CREATE TABLE rank (process INTEGER PRIMARY KEY, rank INTEGER NOT NULL, ranks INTEGER, job INTEGER);
+-- What the program said about a collective: of its kernel, or on the thread that then launches it.
+CREATE TABLE collective (
+    start_ns INTEGER NOT NULL, operation INTEGER, thread INTEGER, name INTEGER NOT NULL,
+    communicator INTEGER NOT NULL, sequence INTEGER, ranks INTEGER
+);

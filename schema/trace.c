@@ -17,6 +17,7 @@ void cke_trace_free(CkeTrace *trace)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
+    g_free(trace->collectives);
     g_hash_table_unref(trace->meta);
     g_string_chunk_free(trace->text);
     g_free(trace);

@@ -48,11 +48,20 @@ typedef struct {
     uint32_t operation_count;
 } CkeDevice;
 
+/* A process's place in a job of several. */
+typedef struct {
+    uint32_t rank;
+    uint32_t ranks; /* of the whole job */
+    uint32_t job;   /* equal in all its processes; 0 when unknown */
+    bool has_rank;  /* otherwise the rest is 0 */
+} CkeMembership;
+
 typedef struct {
     int64_t pid;
     const char *name;
     const char *environment; /* NAME=VALUE lines, only of variables that change scheduling */
     bool uses_pytorch;       /* set by the loader */
+    CkeMembership member;
 } CkeProcess;
 
 typedef struct {
@@ -246,6 +255,18 @@ typedef struct {
     uint32_t flags; /* CkeMigrationFlags */
 } CkeMigration;
 
+/* What the program said about a collective: of its kernel, or on the thread that then launches it.
+ */
+typedef struct {
+    int64_t start_ns;
+    int64_t sequence;      /* within its communicator, or CKE_UNKNOWN */
+    uint32_t operation;    /* an id, not an index; or CKE_NONE */
+    uint32_t thread;       /* or CKE_NONE */
+    uint32_t name;         /* a string: "allreduce", "ncclAllGather" */
+    uint32_t communicator; /* a string that is equal on all its ranks */
+    uint32_t ranks;        /* in the communicator */
+} CkeCollective;
+
 typedef struct {
     const char *reason;
     int64_t count;
@@ -287,6 +308,7 @@ typedef struct {
     CkeOverhead *overheads;            /* by start */
     CkeHostFunction *host_functions;   /* by start */
     CkeMigration *migrations;          /* by start */
+    CkeCollective *collectives;        /* by start */
     CkeLoss *losses;
     CkeNotice *notices;
 
@@ -311,6 +333,7 @@ typedef struct {
     uint32_t overhead_count;
     uint32_t host_function_count;
     uint32_t migration_count;
+    uint32_t collective_count;
     uint32_t loss_count;
     uint32_t notice_count;
 

@@ -7,6 +7,20 @@ FROM device;
 
 CREATE VIEW processes AS SELECT pid, name, environment FROM process;
 
+CREATE VIEW ranks AS
+SELECT p.pid, r.rank, r.ranks FROM rank r JOIN process p ON p.id = r.process;
+
+CREATE VIEW collectives AS
+SELECT nullif(n.text, '') AS name, nullif(g.text, '') AS communicator, c.sequence, c.ranks,
+       c.operation AS kernel, p.pid, t.tid, c.start_ns
+FROM collective c
+JOIN string n ON n.id = c.name
+JOIN string g ON g.id = c.communicator
+LEFT JOIN thread t ON t.id = c.thread
+LEFT JOIN operation o ON o.id = c.operation
+LEFT JOIN queue q ON q.id = o.queue
+LEFT JOIN process p ON p.id = coalesce(t.process, q.process);
+
 CREATE VIEW queues AS
 SELECT q.id, q.device, p.pid, q.name, q.flags & 1 AS out_of_order, q.priority, q.partition,
        q.flags & 2 != 0 AS is_default,

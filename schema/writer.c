@@ -393,6 +393,9 @@ uint32_t cke_writer_add_process(CkeWriter *writer, const CkeProcess *process)
     const char *texts[] = {cke_unless_empty(process->name), cke_unless_empty(process->environment)};
     cke_inserter_run(&writer->inserter, "INSERT INTO process VALUES (?, ?, ?, ?)",
                      (int64_t[]){id, unless_zero(process->pid)}, 2, texts);
+    CkeMembership member = process->member;
+    if (member.has_rank)
+        INSERT(writer, "rank", id, member.rank, unless_zero(member.ranks), unless_zero(member.job));
     return id;
 }
 
@@ -505,6 +508,17 @@ void cke_writer_add_range(CkeWriter *writer, const CkeRange *range)
     if (check_times(writer, range->start_ns, range->end_ns, "ranges with impossible timestamps"))
         INSERT(writer, "host_range", CKE_SQL_NULL, range->name, range->thread, range->start_ns,
                range->end_ns - range->start_ns);
+}
+
+void cke_writer_add_collective(CkeWriter *writer, const CkeCollective *collective)
+{
+    /* Its kernel or range is counted as lost. */
+    if (collective->start_ns < -CKE_TIME_LIMIT_NS || collective->start_ns > CKE_TIME_LIMIT_NS)
+        return;
+    INSERT(writer, "collective", collective->start_ns, unless_none(collective->operation),
+           unless_none(collective->thread), collective->name, collective->communicator,
+           collective->sequence == CKE_UNKNOWN ? CKE_SQL_NULL : collective->sequence,
+           unless_zero(collective->ranks));
 }
 
 void cke_writer_add_sync(CkeWriter *writer, const CkeSyncRow *sync)

@@ -94,6 +94,7 @@ void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call);
 /* For a call that was added without a stack. */
 void cke_writer_set_call_stack(CkeWriter *writer, int64_t id, uint32_t stack);
 void cke_writer_add_range(CkeWriter *writer, const CkeRange *range);
+void cke_writer_add_collective(CkeWriter *writer, const CkeCollective *collective);
 
 typedef struct {
     CkeSyncKind kind;

@@ -13,8 +13,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Traces are shared, so only variables that change scheduling are recorded. */
-static const char *const scheduling_variables[] = {
+/* Traces are shared, so only variables that change scheduling are recorded. Of a launcher's, the
+ * recorder keeps only what schema/launcher.c makes of them. */
+static const char *const variables[] = {
     "CUDA_LAUNCH_BLOCKING",
     "CUDA_DEVICE_MAX_CONNECTIONS",
     "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
@@ -26,6 +27,18 @@ static const char *const scheduling_variables[] = {
     "POCL_AFFINITY",
     "POCL_MAX_PTHREAD_COUNT",
     "POCL_CPU_MAX_CU_COUNT",
+    "RANK",
+    "WORLD_SIZE",
+    "TORCHELASTIC_RUN_ID",
+    "OMPI_COMM_WORLD_RANK",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMIX_NAMESPACE",
+    "PMI_RANK",
+    "PMI_SIZE",
+    "SLURM_PROCID",
+    "SLURM_STEP_NUM_TASKS",
+    "SLURM_JOB_ID",
+    "SLURM_STEP_ID",
 };
 
 /* All zeroes is the state before the first record. A forked child is put back into it. */
@@ -96,13 +109,13 @@ static bool send_text(const void *record, size_t size, const char *text)
 
 static void send_process(void)
 {
-    char environment[2048] = "";
+    char environment[sizeof variables / sizeof *variables * 140] = "";
     size_t used = 0;
-    for (size_t i = 0; i < sizeof scheduling_variables / sizeof *scheduling_variables; i++) {
-        const char *value = getenv(scheduling_variables[i]);
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *value = getenv(variables[i]);
         if (value)
             used += (size_t)snprintf(environment + used, sizeof environment - used, "%s%s=%.100s",
-                                     used ? "\n" : "", scheduling_variables[i], value);
+                                     used ? "\n" : "", variables[i], value);
     }
     CkeWireProcess process = {.header = {.type = CKE_WIRE_PROCESS}};
     snprintf(process.name, sizeof process.name, "%.*s", (int)sizeof process.name - 1,

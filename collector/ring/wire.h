@@ -290,6 +290,7 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;
     uint64_t tid;
+    uint64_t nccl_payload; /* the first word of what NCCL attached to its start, or 0 */
 } CkeWireRange;
 
 typedef struct {

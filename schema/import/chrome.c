@@ -52,7 +52,12 @@ static const Member *const members[SCOPE_COUNT] = {
             {KEY(CKE_EXPORT_FIRST_KEY), TYPE_INTEGER, CKE_FIELD_OUR_EXPORT},
             {0},
         },
-    [SCOPE_JOB] = (const Member[]){{KEY("rank"), TYPE_ID, CKE_FIELD_RANK}, {0}},
+    [SCOPE_JOB] =
+        (const Member[]){
+            {KEY("rank"), TYPE_ID, CKE_FIELD_RANK},
+            {KEY("world_size"), TYPE_ID, CKE_FIELD_RANKS},
+            {0},
+        },
     [SCOPE_EVENT] =
         (const Member[]){
             {KEY("ph"), TYPE_TEXT, CKE_FIELD_PHASE},
@@ -84,6 +89,11 @@ static const Member *const members[SCOPE_COUNT] = {
             {KEY("wait_on_stream"), TYPE_INTEGER, CKE_FIELD_AWAITED_STREAM},
             {KEY("wait_on_cuda_event_record_corr_id"), TYPE_INTEGER, CKE_FIELD_AWAITED_RECORD},
             {KEY("name"), TYPE_TEXT, CKE_FIELD_LABEL},
+            {KEY("Collective name"), TYPE_TEXT, CKE_FIELD_COLLECTIVE},
+            {KEY("Process Group Name"), TYPE_TEXT, CKE_FIELD_GROUP},
+            {KEY("Process Group Ranks"), TYPE_TEXT, CKE_FIELD_GROUP_RANKS},
+            {KEY("Group size"), TYPE_ID, CKE_FIELD_RANKS},
+            {KEY("Seq"), TYPE_ID, CKE_FIELD_SEQUENCE},
             {0},
         },
     [SCOPE_DEVICE] =

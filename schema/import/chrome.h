@@ -12,6 +12,9 @@ typedef enum {
     CKE_FIELD_CATEGORY,
     CKE_FIELD_LABEL, /* args.name */
     CKE_FIELD_HOST,
+    CKE_FIELD_COLLECTIVE,
+    CKE_FIELD_GROUP,
+    CKE_FIELD_GROUP_RANKS,
     CKE_TEXT_FIELD_COUNT,
 
     /* Of an event. */
@@ -31,6 +34,8 @@ typedef enum {
     CKE_FIELD_GRAPH,
     CKE_FIELD_AWAITED_STREAM,
     CKE_FIELD_AWAITED_RECORD,
+    CKE_FIELD_SEQUENCE,
+    CKE_FIELD_RANKS, /* of a collective's group, or of the file's job */
     CKE_FIELD_GRID,
     CKE_FIELD_BLOCK = CKE_FIELD_GRID + 3,
 

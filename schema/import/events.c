@@ -113,7 +113,7 @@ static void count_grid_in_blocks(CkeShape *shape)
     }
 }
 
-void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
+uint32_t cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
 {
     int64_t call = cke_import_call_id(import, event->stream.pid, event->correlation);
     cke_launches_found(import->launches, call);
@@ -121,7 +121,7 @@ void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
     if (event->start_ns == CKE_UNKNOWN || event->end_ns == CKE_UNKNOWN ||
         (event->start_ns == 0 && event->end_ns == 0)) {
         cke_writer_add_loss(import->writer, "operations without timestamps", 1);
-        return;
+        return CKE_NONE;
     }
     CkeShape shape = event->shape;
     shape.name = cke_writer_add_string(import->writer,
@@ -137,9 +137,25 @@ void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
         .shape = cke_writer_add_shape(import->writer, &shape),
         .channel = event->channel,
     };
-    cke_writer_add_operation(import->writer, &operation, call);
+    uint32_t id = cke_writer_add_operation(import->writer, &operation, call);
     import->last_ns = MAX(import->last_ns, event->end_ns);
     cke_import_fingerprint(import, &operation, event->stream.pid);
+    return id;
+}
+
+void cke_import_collective(CkeImport *import, const CkeCollectiveEvent *event, uint32_t operation)
+{
+    CkeCollective collective = {
+        .start_ns = cke_import_time(import, event->start_ns),
+        .sequence = event->sequence,
+        .operation = operation,
+        .thread =
+            operation == CKE_NONE ? cke_import_thread(import, event->pid, event->tid) : CKE_NONE,
+        .name = cke_writer_add_string(import->writer, event->name),
+        .communicator = cke_writer_add_string(import->writer, event->communicator),
+        .ranks = event->ranks,
+    };
+    cke_writer_add_collective(import->writer, &collective);
 }
 
 static void note_missing_events(CkeImport *import)

@@ -21,10 +21,22 @@ typedef struct {
     int64_t end_ns;
     CkeStream stream;
     int64_t correlation;
-    const char *name; /* NULL for a transfer */
-    CkeShape shape;   /* but for its name */
-    uint32_t channel; /* or CKE_NONE */
+    const char *name;    /* NULL for a transfer */
+    CkeShape shape;      /* but for its name */
+    uint32_t channel;    /* or CKE_NONE */
+    uint32_t collective; /* for an importer that gathers them: its place among them, plus 1 */
 } CkeDeviceEvent;
+
+/* See CkeCollective. */
+typedef struct {
+    int64_t start_ns;
+    int64_t pid;
+    int64_t tid;
+    const char *name;
+    const char *communicator;
+    int64_t sequence;
+    uint32_t ranks;
+} CkeCollectiveEvent;
 
 typedef struct {
     CkeSyncKind kind;
@@ -36,7 +48,12 @@ typedef struct {
 
 /* `stack` is one that the writer gave, or CKE_NO_STACK. */
 void cke_import_call(CkeImport *import, const CkeHostEvent *event, uint32_t stack, bool failed);
-void cke_import_operation(CkeImport *import, const CkeDeviceEvent *event);
+
+/* Returns its id, or CKE_NONE where it is lost. */
+uint32_t cke_import_operation(CkeImport *import, const CkeDeviceEvent *event);
+
+/* Of the operation with that id or, for CKE_NONE, on the event's thread. */
+void cke_import_collective(CkeImport *import, const CkeCollectiveEvent *event, uint32_t operation);
 void cke_import_sync(CkeImport *import, const CkeSyncEvent *event);
 
 /* A range without an end was still open when the capture stopped. */

@@ -19,7 +19,7 @@ typedef struct {
     const char *host;           /* or NULL */
     const char *environment;    /* or NULL */
     int64_t origin_ns;          /* the UTC of its time 0, or CKE_UNKNOWN */
-    int64_t rank;               /* in its job, or 0 */
+    CkeMembership member;       /* of its processes */
     bool has_own_devices;       /* nothing says which devices of two processes are one */
     const char *event_advice;   /* how to make the profiler record events, or "" */
     uint32_t side_stream_flags; /* CkeQueueFlags of the streams that it does not describe */

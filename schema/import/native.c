@@ -163,6 +163,27 @@ static void copy_accesses(const Copy *copy)
     }
 }
 
+/* `ids` are the new ones of the operations. */
+static void copy_collectives(const Copy *copy, const uint32_t *ids)
+{
+    const CkeTrace *trace = copy->trace;
+    g_autoptr(GHashTable) by_old_id = g_hash_table_new(NULL, NULL); /* plus 1 */
+    for (uint32_t i = 0; trace->collective_count > 0 && i < trace->operation_count; i++)
+        g_hash_table_insert(by_old_id, GUINT_TO_POINTER(trace->operations[i].id),
+                            GUINT_TO_POINTER(ids[i] + 1));
+    for (uint32_t i = 0; i < trace->collective_count; i++) {
+        CkeCollective collective = trace->collectives[i];
+        collective.start_ns = cke_import_time(copy->import, collective.start_ns);
+        collective.operation = GPOINTER_TO_UINT(g_hash_table_lookup(
+                                   by_old_id, GUINT_TO_POINTER(collective.operation))) -
+                               1;
+        collective.thread = new_id(copy->threads, collective.thread);
+        collective.name = new_string(copy, collective.name);
+        collective.communicator = new_string(copy, collective.communicator);
+        cke_writer_add_collective(copy->writer, &collective);
+    }
+}
+
 static void copy_device_events(const Copy *copy)
 {
     const CkeTrace *trace = copy->trace;
@@ -179,6 +200,7 @@ static void copy_device_events(const Copy *copy)
             cke_writer_add_captured(copy->writer, &operation, call_id(copy, operation.call),
                                     copy->stacks[cke_operation_captured_stack(trace, &operation)]);
     }
+    copy_collectives(copy, ids);
     for (uint32_t i = 0; i < trace->block_count; i++) {
         CkeBlock block = trace->blocks[i];
         SHIFT(copy, block);

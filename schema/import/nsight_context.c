@@ -1,5 +1,6 @@
 /* The tables of an Nsight Systems export that describe the session, its devices and its streams. */
 #include "schema/import/nsight.h"
+#include "schema/launcher.h"
 #include "schema/limits.h"
 
 #include <string.h>
@@ -52,14 +53,15 @@ static void read_session_start(CkeNsight *nsight, CkeRow *row)
 
 static void add_variable(CkeNsight *nsight, const char *assignment)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(scheduling_variables); i++) {
-        if (!g_str_has_prefix(assignment, scheduling_variables[i]))
-            continue;
-        const char *value = assignment + strlen(scheduling_variables[i]);
-        value += *value == '"';
-        g_string_append_printf(nsight->environment, "%s%.*s\n", scheduling_variables[i],
-                               (int)strcspn(value, "\"\n"), value);
-    }
+    bool is_wanted = cke_launcher_sets(assignment);
+    for (size_t i = 0; i < G_N_ELEMENTS(scheduling_variables); i++)
+        is_wanted |= g_str_has_prefix(assignment, scheduling_variables[i]);
+    if (!is_wanted)
+        return;
+    const char *value = strchr(assignment, '=') + 1;
+    g_string_append_len(nsight->environment, assignment, value - assignment);
+    value += *value == '"';
+    g_string_append_printf(nsight->environment, "%.*s\n", (int)strcspn(value, "\"\n"), value);
 }
 
 static void add_word(CkeNsight *nsight, const char *word)
@@ -90,6 +92,7 @@ static void read_property(CkeNsight *nsight, CkeRow *row)
 
 static void finish_properties(CkeNsight *nsight)
 {
+    nsight->capture.member = cke_launcher_take(nsight->environment->str);
     nsight->capture.environment = cke_import_keep(nsight->import, nsight->environment->str);
     cke_import_command(nsight->import, nsight->program, nsight->command->str);
 }

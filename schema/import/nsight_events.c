@@ -2,6 +2,8 @@
  * export's own ENUM_ tables, which older exports lack. */
 #include "schema/import/nsight.h"
 
+#include "schema/collectives.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,6 +141,22 @@ static void read_call(CkeNsight *nsight, CkeRow *row)
     cke_import_call(nsight->import, &event, CKE_NO_STACK, result != 0 && result != NOT_READY);
 }
 
+/* With `nsys export --include-blobs`, a range has its payload behind a header of four words. */
+static void read_communicator(CkeNsight *nsight, CkeRow *row, int column, const CkeHostEvent *range)
+{
+    uint64_t words[5];
+    if (sqlite3_value_type(row->values[column]) != SQLITE_BLOB ||
+        sqlite3_value_bytes(row->values[column]) < (int)sizeof words ||
+        cke_collective_kind_of_range(range->name) == CKE_COLLECTIVE_UNKNOWN)
+        return;
+    memcpy(words, sqlite3_value_blob(row->values[column]), sizeof words);
+    g_autofree char *communicator = cke_collective_communicator(GUINT64_FROM_LE(words[4]));
+    CkeCollectiveEvent event = {range->start_ns, range->pid,   range->tid,
+                                range->name,     communicator, CKE_UNKNOWN};
+    if (communicator)
+        cke_import_collective(nsight->import, &event, CKE_NONE);
+}
+
 static void read_annotation(CkeNsight *nsight, CkeRow *row)
 {
     enum {
@@ -154,6 +172,7 @@ static void read_annotation(CkeNsight *nsight, CkeRow *row)
     if (!*event.name)
         event.name = cke_row_text(row, AFTER_HOST);
     cke_import_range(nsight->import, &event);
+    read_communicator(nsight, row, AFTER_HOST + 2, &event);
 }
 
 static void read_overhead(CkeNsight *nsight, CkeRow *row)
@@ -273,7 +292,7 @@ const CkeNsightTable cke_nsight_event_tables[] = {
      read_synchronisation, NULL},
     {"CUPTI_ACTIVITY_KIND_OVERHEAD", HOST_COLUMNS ", overheadType", read_overhead, NULL},
     {"PROFILER_OVERHEAD", HOST_COLUMNS ", overheadType", read_overhead, NULL},
-    {"NVTX_EVENTS", "!start, end, globalTid, correlationId, textId, text, eventType",
+    {"NVTX_EVENTS", "!start, end, globalTid, correlationId, textId, text, eventType, binaryData",
      read_annotation, NULL},
     {"DIAGNOSTIC_EVENT", "severity, text", read_diagnostic, NULL},
     {0},

@@ -105,12 +105,13 @@ void cke_import_describe_stream(CkeImport *import, int64_t pid, int64_t stream, 
 static uint32_t process_of(CkeImport *import, int64_t pid)
 {
     /* Ranks in containers can have one process id. */
-    Place *place = find_or_add(import->written, (Key){PLACE_PROCESS, pid, import->capture.rank, 0});
+    Place *place =
+        find_or_add(import->written, (Key){PLACE_PROCESS, pid, import->capture.member.rank, 0});
     if (place->id == CKE_NONE) {
         const Place *described = find(import->described, (Key){PLACE_PROCESS, pid, 0, 0});
         CkeProcess process = {pid,
                               cke_import_process_name(import, described ? described->name : NULL),
-                              import->capture.environment};
+                              import->capture.environment, .member = import->capture.member};
         place->id = cke_writer_add_process(import->writer, &process);
     }
     return place->id;
@@ -119,7 +120,7 @@ static uint32_t process_of(CkeImport *import, int64_t pid)
 uint32_t cke_import_thread(CkeImport *import, int64_t pid, int64_t tid)
 {
     Place *place =
-        find_or_add(import->written, (Key){PLACE_THREAD, pid, import->capture.rank, tid});
+        find_or_add(import->written, (Key){PLACE_THREAD, pid, import->capture.member.rank, tid});
     if (place->id == CKE_NONE)
         place->id =
             cke_writer_add_thread(import->writer, &(CkeThread){process_of(import, pid), tid});
@@ -156,9 +157,9 @@ static uint32_t device_of(CkeImport *import, const CkeStream *stream)
     device.api = import->capture.api;
     device.vendor = vendor_of(device.api);
     device.host = import->host;
-    g_autofree char *own = g_strdup_printf(
-        "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", import->capture.rank,
-        stream->pid, device.id, device.name ? device.name : "");
+    g_autofree char *own = g_strdup_printf("%u %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s",
+                                           import->capture.member.rank, stream->pid, device.id,
+                                           device.name ? device.name : "");
     if (import->capture.has_own_devices)
         device.identity = own;
     return cke_import_device(import, &device, stream->pid);

@@ -1,6 +1,7 @@
 #include "schema/import/pytorch.h"
 
 #include "schema/format.h"
+#include "schema/import/pytorch_ranks.h"
 
 #include <string.h>
 
@@ -87,6 +88,8 @@ static void read_kernel(CkeProfile *profile, const CkeRecord *record)
     event->shape.registers = size_of(record, CKE_FIELD_REGISTERS);
     event->shape.shared_bytes = size_of(record, CKE_FIELD_SHARED_BYTES);
     read_sides(record, event->shape.grid, event->shape.block);
+    if (cke_profile_add_collective(profile->import, record, &profile->collectives))
+        event->collective = profile->collectives.count;
 }
 
 /* The memory that is named after `mark`. ROCm's "Host" does not say which kind. */
@@ -180,6 +183,7 @@ static void read_operator(CkeProfile *profile, const CkeRecord *record)
 {
     CkeHostEvent event = host_event_of(record);
     cke_slices_add(&profile->slices, CKE_LANGUAGE_OPERATOR, &event);
+    cke_profile_add_collective(profile->import, record, &profile->requests);
 }
 
 static void read_annotation(CkeProfile *profile, const CkeRecord *record)
@@ -329,7 +333,7 @@ static void on_file(void *data, const CkeRecord *record)
     CkeProfile *profile = data;
     const char *host = cke_record_text(record, CKE_FIELD_HOST);
     profile->capture.host = *host ? cke_import_keep(profile->import, host) : NULL;
-    profile->capture.rank = cke_record_number(record, CKE_FIELD_RANK, 0);
+    profile->capture.member = cke_profile_membership(record);
     /* Older profiles count from 1970. */
     profile->capture.origin_ns =
         cke_record_number(record, CKE_FIELD_ORIGIN, record->unreadable_time ? CKE_UNKNOWN : 0);
@@ -377,8 +381,9 @@ static bool read_profile(CkeImport *import, CkeSource *source, GError **error)
         cke_import_describe_device(import, CKE_UNKNOWN, &profile.first_device);
     read = read && cke_profile_write(&profile, error);
 
-    void *arrays[] = {profile.calls.items, profile.operations.items, profile.waits.items,
-                      profile.overheads.items, profile.sides.items};
+    void *arrays[] = {profile.calls.items,      profile.operations.items, profile.waits.items,
+                      profile.overheads.items,  profile.sides.items,      profile.requests.items,
+                      profile.collectives.items};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
     cke_slices_clear(&profile.slices);

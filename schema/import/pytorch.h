@@ -34,6 +34,8 @@ typedef struct {
     CkeRows waits;
     CkeRows overheads;
     CkeRows sides;
+    CkeRows requests;    /* CkeCollectiveEvent, of operators */
+    CkeRows collectives; /* the same, of kernels */
     CkeSlices slices;
 
     CkePairing *pairing;

@@ -175,6 +175,8 @@ bool cke_profile_write(CkeProfile *profile, GError **error)
     Joiner joiner = {.profile = profile, .import = profile->import, .pids = pids};
     CkeHostEvent *calls = profile->calls.items;
     CkeDeviceEvent *operations = profile->operations.items;
+    const CkeCollectiveEvent *requests = profile->requests.items;
+    const CkeCollectiveEvent *collectives = profile->collectives.items;
     cke_sort_by_start(calls, profile->calls.count, sizeof *calls);
     cke_sort_by_start(operations, profile->operations.count, sizeof *operations);
     cke_sort_by_start(profile->sides.items, profile->sides.count, sizeof(CkeProfileSides));
@@ -190,8 +192,12 @@ bool cke_profile_write(CkeProfile *profile, GError **error)
     for (uint32_t i = 0; i < profile->operations.count; i++) {
         operations[i].stream.pid = pid_of(&joiner, &operations[i].correlation);
         take_sides_from_launch(profile, &operations[i]);
-        cke_import_operation(joiner.import, &operations[i]);
+        uint32_t id = cke_import_operation(joiner.import, &operations[i]);
+        if (id != CKE_NONE && operations[i].collective)
+            cke_import_collective(joiner.import, &collectives[operations[i].collective - 1], id);
     }
+    for (uint32_t i = 0; i < profile->requests.count; i++)
+        cke_import_collective(joiner.import, &requests[i], CKE_NONE);
     for (uint32_t i = 0; i < profile->slices.ranges.count; i++) {
         CkeHostEvent range = cke_slices_range(&profile->slices, i);
         cke_import_range(joiner.import, &range);
