@@ -16,7 +16,7 @@ typedef struct {
     cl_int status;
     bool blocking;              /* set before cke_command_end() */
     CkeStamps *stamps;          /* set before cke_command_finish() */
-    CkeWireOperation operation; /* only its shape is the hook's to fill in */
+    CkeWireOperation operation; /* only its shape and its accesses are the hook's to fill in */
 } CkeCommand;
 
 void cke_command_begin(CkeCommand *command, const char *name, cl_command_queue queue,

@@ -23,7 +23,7 @@ cl_device_id cke_query_root_device(cl_device_id device);
 /* A new string, or NULL. */
 char *cke_query_kernel_name(cl_kernel kernel);
 
-/* Guards the tables of queues, events, kernels and memory regions. */
+/* Guards the tables of queues, events, programs, kernels and memory. */
 void cke_opencl_lock(void);
 void cke_opencl_unlock(void);
 

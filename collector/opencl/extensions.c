@@ -1,5 +1,6 @@
 #include "collector/opencl/extensions.h"
 
+#include "collector/opencl/accesses/objects.h"
 #include "collector/opencl/command.h"
 
 #include <stdatomic.h>
@@ -80,6 +81,7 @@ static void *CL_API_CALL get_address(cl_platform_id platform, const char *name)
     void *function = cke_opencl_driver.clGetExtensionFunctionAddressForPlatform(platform, name);
     if (function == NULL)
         return NULL;
+    cke_objects_note_lookup(name);
     void *hook = hook_for(name, function);
     if (hook == NULL && strncmp(name, "clEnqueue", strlen("clEnqueue")) == 0)
         cke_guest_notice("opencl", NULL,

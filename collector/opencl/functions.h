@@ -30,8 +30,33 @@ typedef void(CL_CALLBACK *CkeSvmFreeCallback)(cl_command_queue, cl_uint, void **
     X(cl_int, clReleaseMemObject, 1, cl_mem) \
     X(cl_int, clFlush, 1, cl_command_queue)
 
+/* Those that make a memory object, besides clCreateBuffer. */
+#define CKE_OPENCL_MEMORY_MAKERS(X) \
+    X(cl_mem, clCreateBufferWithProperties, 6, cl_context, const cl_mem_properties *, \
+      cl_mem_flags, size_t, void *, cl_int *) \
+    X(cl_mem, clCreateSubBuffer, 5, cl_mem, cl_mem_flags, cl_uint, const void *, cl_int *) \
+    X(cl_mem, clCreateImage, 6, cl_context, cl_mem_flags, const cl_image_format *, \
+      const cl_image_desc *, void *, cl_int *) \
+    X(cl_mem, clCreateImageWithProperties, 7, cl_context, const cl_mem_properties *, cl_mem_flags, \
+      const cl_image_format *, const cl_image_desc *, void *, cl_int *) \
+    X(cl_mem, clCreateImage2D, 8, cl_context, cl_mem_flags, const cl_image_format *, size_t, \
+      size_t, size_t, void *, cl_int *) \
+    X(cl_mem, clCreateImage3D, 10, cl_context, cl_mem_flags, const cl_image_format *, size_t, \
+      size_t, size_t, size_t, size_t, void *, cl_int *) \
+    X(cl_mem, clCreatePipe, 6, cl_context, cl_mem_flags, cl_uint, cl_uint, \
+      const cl_pipe_properties *, cl_int *) \
+    X(cl_mem, clCreateFromGLBuffer, 4, cl_context, cl_mem_flags, cl_GLuint, cl_int *) \
+    X(cl_mem, clCreateFromGLRenderbuffer, 4, cl_context, cl_mem_flags, cl_GLuint, cl_int *) \
+    CKE_TEXTURE_MAKER(X, clCreateFromGLTexture) \
+    CKE_TEXTURE_MAKER(X, clCreateFromGLTexture2D) \
+    CKE_TEXTURE_MAKER(X, clCreateFromGLTexture3D)
+#define CKE_TEXTURE_MAKER(X, name) \
+    X(cl_mem, name, 6, cl_context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint, cl_int *)
+
 #define CKE_OPENCL_FUNCTIONS(X) \
     CKE_OPENCL_HOST_CALLS(X) \
+    CKE_OPENCL_MEMORY_MAKERS(X) \
+    X(cl_int, clRetainMemObject, 1, cl_mem) \
     X(void *, clGetExtensionFunctionAddressForPlatform, 2, cl_platform_id, const char *) \
     X(cl_command_queue, clCreateCommandQueue, 4, cl_context, cl_device_id, \
       cl_command_queue_properties, cl_int *) \

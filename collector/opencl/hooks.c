@@ -1,5 +1,6 @@
 #include "collector/opencl/hooks.h"
 
+#include "collector/opencl/accesses/watch.h"
 #include "collector/opencl/call.h"
 #include "collector/opencl/collect.h"
 #include "collector/opencl/devices.h"
@@ -42,6 +43,7 @@ static void forget_parent(void)
 static void install(cl_icd_dispatch *hooks)
 {
     cke_opencl_sm_wrap(&cke_opencl_driver);
+    cke_opencl_watch_memory(&cke_opencl_driver);
     for (size_t i = 0; i < sizeof installers / sizeof *installers; i++)
         installers[i](hooks);
     cke_sweeper_reset(cke_collect_all);

@@ -1,5 +1,6 @@
 #include "collector/opencl/kernels.h"
 
+#include "collector/opencl/accesses/arguments.h"
 #include "collector/opencl/command.h"
 #include "collector/opencl/functions.h"
 #include "collector/support/map.h"
@@ -59,6 +60,7 @@ static void describe(CkeCommand *command, const CkeRangeRequest *request)
     Facts facts = facts_of(request->kernel, command->queue->device_handle);
     operation->name = facts.name;
     operation->shared_bytes = facts.local_bytes;
+    operation->accesses = cke_arguments_accesses(request->kernel, &command->call);
     const size_t *sizes = request->local;
     if (sizes == NULL && request->global != NULL && request->dimensions == 1 &&
         request->global[0] == 1)

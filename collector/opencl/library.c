@@ -22,6 +22,7 @@
     X(clCreateProgramWithSource)                                                                   \
     X(clGetProgramInfo)                                                                            \
     X(clGetKernelInfo)                                                                             \
+    X(clGetKernelArgInfo)                                                                          \
     X(clGetKernelWorkGroupInfo)
 
 static const cl_icd_dispatch *_Atomic bound;

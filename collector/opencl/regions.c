@@ -53,17 +53,17 @@ void cke_regions_add(const void *start, size_t bytes, CkeMemory memory, size_t w
     cke_opencl_unlock();
 }
 
-size_t cke_regions_remove(const void *start)
+CkeRegionSize cke_regions_remove(const void *start)
 {
-    size_t written_bytes = 0;
+    CkeRegionSize size = {0};
     cke_opencl_lock();
     Region *region = find(start, 1);
     if (region != NULL && region->start == (uintptr_t)start) {
-        written_bytes = region->written_bytes;
+        size = (CkeRegionSize){region->end - region->start, region->written_bytes};
         drop(region);
     }
     cke_opencl_unlock();
-    return written_bytes;
+    return size;
 }
 
 CkeMemory cke_regions_memory(const void *address)

@@ -9,8 +9,13 @@
 /* Replaces the regions that it overlaps, as programs may release a buffer without unmapping it. */
 void cke_regions_add(const void *start, size_t bytes, CkeMemory memory, size_t written_bytes);
 
-/* Returns the region's `written_bytes`, or 0 when none starts there. */
-size_t cke_regions_remove(const void *start);
+typedef struct {
+    size_t bytes;
+    size_t written_bytes;
+} CkeRegionSize;
+
+/* All zeroes when none starts there. */
+CkeRegionSize cke_regions_remove(const void *start);
 
 /* Pageable outside all regions. */
 CkeMemory cke_regions_memory(const void *address);

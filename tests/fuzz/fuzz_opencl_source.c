@@ -1,5 +1,7 @@
-/* Whatever the source, the rewriter only adds whole tokens to code, and never moves a line. */
-#include "collector/opencl/sm/lexer.h"
+/* Whatever the source, the rewriter only adds whole tokens to code, and never moves a line.
+ * The reader of parameters survives it. */
+#include "collector/opencl/accesses/parameters.h"
+#include "collector/opencl/lexer.h"
 #include "collector/opencl/sm/rewrite.h"
 
 #include <glib.h>
@@ -58,6 +60,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *source = (const char *)data;
     size_t length = strnlen(source, size);
+    g_autofree char *terminated = g_strndup(source, length);
+    uint8_t modes[3];
+    cke_parameters_read(terminated ? terminated : "", "-DA=1", "first", modes, sizeof modes);
     CkeEntryPoint entries[] = {{.name = "first", .wanted = true},
                                {.name = "second", .wanted = true},
                                {.name = "k", .wanted = true},

@@ -22,6 +22,8 @@ void cke_fuzz_add_seeds(GPtrArray *seeds)
     const CkeWireBlock blocks[] = {{5000, 5500, 0, 1}, {5100, 6000, 1, 3}};
     const CkeWireFrame frames[] = {{CKE_LANGUAGE_NATIVE, 2, 0, 0, 4096},
                                    {CKE_LANGUAGE_PYTHON, 2, 1, 41}};
+    const CkeWireAccess accesses[] = {{7, 4096, 0, 1024},
+                                      {7, 4096, 2048, .mode = CKE_ACCESS_WRITE}};
     ADD(CkeWireProcess, "A=1\nB=2", 8, .header = {.type = CKE_WIRE_PROCESS}, .name = "app");
     ADD(CkeWireString, "_Z1fIiE", 8, .header = {.type = CKE_WIRE_STRING}, .id = 1);
     ADD(CkeWireState, "", 0, .header = {.type = CKE_WIRE_STATE}, .buffering = 1);
@@ -31,9 +33,11 @@ void cke_fuzz_add_seeds(GPtrArray *seeds)
     ADD(CkeWireClock, "", 0, {.type = CKE_WIRE_CLOCK}, 1, 4000, 100, 200);
     ADD(CkeWireString, "/a/b.py", 8, .header = {.type = CKE_WIRE_STRING}, .id = 2);
     ADD(CkeWireStack, frames, sizeof frames, {.type = CKE_WIRE_STACK}, 1, 1);
+    ADD(CkeWireAccesses, accesses, sizeof accesses, {.type = CKE_WIRE_ACCESSES}, 1);
     ADD(CkeWireCall, "", 0, {.type = CKE_WIRE_CALL}, 1, 100, 200, .name = 1, .tid = 7, .stack = 1);
     ADD(CkeWireOperation, "", 0, {.type = CKE_WIRE_OPERATION, .clock = CKE_CLOCK_DEVICE}, 1, 1,
-        5000, 6000, 100, 9000, .blocks_key = 1, .block_count = 2, .name = 1);
+        5000, 6000, 100, 9000, .blocks_key = 1, .block_count = 2, .name = 1, .accesses = 1,
+        .stack = 1);
     ADD(CkeWireBlocks, blocks, sizeof blocks, {.type = CKE_WIRE_BLOCKS}, 1);
     ADD(CkeWireOperation, "", 0, {.type = CKE_WIRE_OPERATION}, 1, 1, 7000, 8000,
         .kind = CKE_KIND_H2D);

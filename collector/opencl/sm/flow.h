@@ -4,7 +4,7 @@
  * Macros and functions of the same source count as the returns and barriers in them. */
 #pragma once
 
-#include "collector/opencl/sm/lexer.h"
+#include "collector/opencl/lexer.h"
 
 typedef struct {
     CkeToken name;

@@ -1,6 +1,6 @@
 #include "collector/opencl/sm/rewrite.h"
 
-#include "collector/opencl/sm/lexer.h"
+#include "collector/opencl/lexer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
  * whatever might be one is reported. */
 #pragma once
 
-#include "collector/opencl/sm/lexer.h"
+#include "collector/opencl/lexer.h"
 
 typedef struct {
     bool has_global_variable; /* outside any function */

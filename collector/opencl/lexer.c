@@ -1,4 +1,4 @@
-#include "collector/opencl/sm/lexer.h"
+#include "collector/opencl/lexer.h"
 
 #include <string.h>
 

@@ -1,0 +1,1 @@
+include(fuzz/fuzz_opencl_source.cmake)
