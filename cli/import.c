@@ -1,4 +1,5 @@
 #include "cli/output.h"
+#include "report/meter.h"
 #include "report/options.h"
 #include "schema/database.h"
 #include "schema/open.h"
@@ -55,8 +56,11 @@ int cke_command_import(int argc, char **argv)
         return CKE_EXIT_BAD_INPUT;
     g_autoptr(GError) error = NULL;
     g_autoptr(CkeTrace) trace = NULL;
-    if (cke_trace_import(inputs, output.draft, (CkePrivacy){keep_arguments, anonymous}, &error))
+    CkeMeter meter;
+    if (cke_trace_import(inputs, output.draft, (CkePrivacy){keep_arguments, anonymous},
+                         cke_meter_begin(&meter), &error))
         trace = cke_trace_open(output.draft, &(CkeLoadOptions){0}, &error);
+    cke_meter_end(&meter);
     if (!trace) {
         g_autoptr(GString) message = g_string_new(error->message);
         g_string_replace(message, output.draft, path, 0);

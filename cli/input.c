@@ -1,13 +1,17 @@
 #include "cli/input.h"
 
 #include "report/console.h"
+#include "report/meter.h"
 #include "schema/open.h"
 
 bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter)
 {
     g_autoptr(GError) error = NULL;
     CkeLoadOptions options = {.parts = parts | cke_filter_load_parts(filter)};
+    CkeMeter meter;
+    options.progress = cke_meter_begin(&meter);
     *input = (CkeInput){.trace = cke_trace_open(path, &options, &error)};
+    cke_meter_end(&meter);
     if (input->trace && cke_filter_select(filter, input->trace, &input->selection, &error)) {
         if (input->selection.held_up)
             cke_say("%s: %s", path, cke_filter_held_up_remark);

@@ -7,8 +7,7 @@
 #include <sys/stat.h>
 
 /* Such a file counts even if it is damaged, so that no rank drops out of a job in silence. */
-static const char *const trace_endings[] = {".ckeprof", ".nsys-rep", ".trace.json", "_results.db",
-                                            "_results.json"};
+static const char *const trace_endings[] = {".ckeprof", ".nsys-rep", ".trace.json"};
 
 /* One capture in two forms. Where a folder has both, only the second is read. */
 static const struct {

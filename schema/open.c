@@ -8,7 +8,10 @@
  * schema/import/NAME.c defines. The first to recognise a file reads it; PyTorch's takes any
  * JSON. */
 #define IMPORTERS(X)                                                                               \
-    X(nsight, "Nsight Systems SQLite exports")                                                     \
+    X(nsight_report, "Nsight Systems reports")                                                     \
+    X(nsight, "their SQLite exports")                                                              \
+    X(rocpd, "rocprofv3 databases")                                                                \
+    X(rocprof_json, "rocprofv3 JSON")                                                              \
     X(pytorch, "PyTorch profiler JSON")
 
 #define DECLARATION(name, description) extern const CkeImporter cke_importer_##name;
@@ -67,14 +70,17 @@ bool cke_trace_is_likely(const char *path)
             cke_source_mentions(source, "\"ph\""));
 }
 
-bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy, GError **error)
+bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy,
+                      CkeProgress progress, GError **error)
 {
     g_autoptr(CkeWriter) writer = cke_writer_create(output, true, error);
     if (!writer)
         return false;
     g_autoptr(CkeImport) import = cke_import_new(writer, privacy, (CkeProgress){0});
-    for (; *paths; paths++) {
-        g_autoptr(CkeSource) source = cke_source_open(*paths, error);
+    double count = g_strv_length((char **)paths);
+    for (unsigned i = 0; paths[i]; i++) {
+        import->progress = cke_progress_part(progress, i / count, (i + 1) / count);
+        g_autoptr(CkeSource) source = cke_source_open(paths[i], error);
         if (!source || !add_source(import, source, error))
             return false;
     }

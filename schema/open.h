@@ -14,7 +14,8 @@ bool cke_trace_is_likely(const char *path);
 /* Converts the files at `paths`, all from one host, into one trace at `output`, which it replaces.
  * The trace keeps the times of the first, and each other file is shifted as a whole onto that
  * clock. */
-bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy, GError **error);
+bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy,
+                      CkeProgress progress, GError **error);
 
-/* New, for help and messages: "Nsight Systems SQLite exports and PyTorch profiler JSON". */
+/* New, for help and messages: "Nsight Systems reports, ... and PyTorch profiler JSON". */
 char *cke_foreign_formats(void);

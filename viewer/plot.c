@@ -1,5 +1,6 @@
 /* ckeprof-plot: what `ckeprof plot` executes, so that ckeprof itself needs no Cairo. */
 #include "report/drawing_options.h"
+#include "report/meter.h"
 #include "report/summary.h"
 #include "schema/destination.h"
 #include "viewer/timeline/layout.h"
@@ -30,7 +31,10 @@ static bool plot(const CkeDrawingOptions *request, GError **error)
     g_autoptr(GPtrArray) documents =
         g_ptr_array_new_with_free_func((GDestroyNotify)cke_document_free);
     for (char **path = request->paths; *path; path++) {
-        CkeDocument *document = cke_document_open(*path, &request->filter, (CkeProgress){0}, error);
+        CkeMeter meter;
+        CkeDocument *document =
+            cke_document_open(*path, &request->filter, cke_meter_begin(&meter), error);
+        cke_meter_end(&meter);
         if (!document)
             return false;
         g_ptr_array_add(documents, document);

@@ -269,6 +269,9 @@ char *cke_wording_fix(const CkeTrace *trace, const CkeDeviceExplanation *device,
 {
     static const char *const in_hip[][2] = {
         {", or set CUDA_MODULE_LOADING=EAGER", ""},
+        {"CUDA_DEVICE_MAX_CONNECTIONS=32", "GPU_MAX_HW_QUEUES=8"},
+        {"Record the program with ckeprof itself.",
+         "`rocprofv3 --runtime-trace` records HIP's waits."},
         {"cudaMallocHost", "hipHostMalloc"},
         {"torch.cuda", "torch.CUDA"},
         {"cuda", "hip"},

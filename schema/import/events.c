@@ -128,7 +128,7 @@ uint32_t cke_import_operation(CkeImport *import, const CkeDeviceEvent *event)
                                        event->name ? event->name : cke_kind_label(shape.kind));
     if (role_of(import, call) == ROLE_GRAPH_LAUNCH)
         shape.flags |= CKE_SHAPE_IN_GRAPH;
-    if (role_of(import, call) == ROLE_WORK_ITEM_LAUNCH)
+    if (event->counts_threads || role_of(import, call) == ROLE_WORK_ITEM_LAUNCH)
         count_grid_in_blocks(&shape);
     CkeOperation operation = {
         .start_ns = cke_import_time(import, event->start_ns),
@@ -205,6 +205,21 @@ void cke_import_finish_waits(CkeImport *import)
         note_missing_events(import);
     import->waits.count = 0;
     import->has_queue_waits = import->has_markers = false;
+}
+
+void cke_import_host_function(CkeImport *import, const CkeHostEvent *event, const CkeStream *stream)
+{
+    int64_t call = cke_import_call_id(import, event->pid, event->correlation);
+    if (call == CKE_NO_ID)
+        return;
+    CkeHostFunction function = {
+        .start_ns = cke_import_time(import, event->start_ns),
+        .end_ns = cke_import_time(import, event->end_ns),
+        .queue =
+            stream->stream == CKE_UNKNOWN ? CKE_NONE : cke_import_awaited_queue(import, stream),
+        .thread = event->tid > 0 ? cke_import_thread(import, event->pid, event->tid) : CKE_NONE,
+    };
+    cke_writer_add_host_function(import->writer, &function, call);
 }
 
 void cke_import_range(CkeImport *import, const CkeHostEvent *event)

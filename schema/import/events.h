@@ -25,6 +25,7 @@ typedef struct {
     CkeShape shape;      /* but for its name */
     uint32_t channel;    /* or CKE_NONE */
     uint32_t collective; /* for an importer that gathers them: its place among them, plus 1 */
+    bool counts_threads; /* in its grid, and not blocks */
 } CkeDeviceEvent;
 
 /* See CkeCollective. */
@@ -55,6 +56,10 @@ uint32_t cke_import_operation(CkeImport *import, const CkeDeviceEvent *event);
 /* Of the operation with that id or, for CKE_NONE, on the event's thread. */
 void cke_import_collective(CkeImport *import, const CkeCollectiveEvent *event, uint32_t operation);
 void cke_import_sync(CkeImport *import, const CkeSyncEvent *event);
+
+/* `event` has the correlation of the call that enqueued it, and a `tid` of 0 if that is unknown. */
+void cke_import_host_function(CkeImport *import, const CkeHostEvent *event,
+                              const CkeStream *stream);
 
 /* A range without an end was still open when the capture stopped. */
 void cke_import_range(CkeImport *import, const CkeHostEvent *event);

@@ -36,6 +36,8 @@ static bool check_merge(CkeImport *import, const CkeCapture *capture, GError **e
             "%s is from host %s, but an earlier file is from %s, which has another clock; "
             "import each host's files on their own",
             import->path, capture->host, import->host);
+    if (import->counts_from_boot && g_str_equal(capture->profiler, CKE_PROFILER_ROCPROF))
+        return true;
     if (import->origin_ns == CKE_UNKNOWN || capture->origin_ns == CKE_UNKNOWN ||
         __builtin_sub_overflow(capture->origin_ns, import->origin_ns, &import->shift_ns))
         return cke_trace_fail(
@@ -52,6 +54,7 @@ bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **err
     if (import->file_number == 0) {
         import->first_path = import->path;
         import->origin_ns = capture->origin_ns;
+        import->counts_from_boot = g_str_equal(capture->profiler, CKE_PROFILER_ROCPROF);
         cke_writer_set_meta(import->writer, "source", capture->profiler);
         g_autofree char *origin = g_strdup_printf("%" G_GINT64_FORMAT, capture->origin_ns);
         if (capture->origin_ns != CKE_UNKNOWN)
@@ -88,6 +91,13 @@ uint32_t cke_import_source_file(CkeImport *import, const char *path)
 {
     const char *slash = import->privacy.anonymous && path ? strrchr(path, '/') : NULL;
     return cke_writer_add_string(import->writer, slash ? slash + 1 : path);
+}
+
+void cke_import_append_word(GString *line, const char *word)
+{
+    bool is_plain = *word && !strpbrk(word, " \t\n'\"\\#");
+    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
 }
 
 void cke_import_command(CkeImport *import, const char *program, const char *line)

@@ -12,6 +12,10 @@
 #include "schema/rows.h"
 #include "schema/writer.h"
 
+/* Its times count from the host's boot, so its files share a clock without saying when they began.
+ */
+#define CKE_PROFILER_ROCPROF "rocprofv3"
+
 /* What a file says about itself. */
 typedef struct {
     const char *profiler;
@@ -35,6 +39,7 @@ typedef struct {
     /* For all files. */
     GHashTable *files; /* their paths, by fingerprint */
     const char *first_path;
+    bool counts_from_boot;
     CkeRows devices;
     GHashTable *written; /* the processes, threads and queues that the trace has */
     GHashTable *call_names;
@@ -81,6 +86,9 @@ static inline const char *cke_import_keep(CkeImport *import, const char *text)
 {
     return text ? g_string_chunk_insert_const(import->text, text) : NULL;
 }
+
+/* Adds a word to a command line, quoted where a shell needs that. */
+void cke_import_append_word(GString *line, const char *word);
 
 /* The rest give texts as `privacy` allows them to be written. Each text may be NULL. */
 

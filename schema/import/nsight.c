@@ -54,6 +54,7 @@ static bool read_export(CkeImport *import, CkeSource *source, GError **error)
 {
     g_autoptr(GHashTable) strings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) gpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) function_threads = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) command = g_string_new(NULL);
     g_autoptr(GString) environment = g_string_new(NULL);
     Reader reader = {{source->database, source->path, read_row, &reader, import->progress}};
@@ -65,6 +66,7 @@ static bool read_export(CkeImport *import, CkeSource *source, GError **error)
                     .event_advice = " Profile with --cuda-event-trace=true."},
         .strings = strings,
         .gpus = gpus,
+        .function_threads = function_threads,
         .command = command,
         .environment = environment,
     };

@@ -14,7 +14,8 @@ typedef struct {
     const char *program; /* or NULL */
     GString *command;
     GString *environment;
-    CkeRows records; /* cudaEventRecord calls, where the export does not number them */
+    GHashTable *function_threads; /* the thread that ran a host function, by its call */
+    CkeRows records;              /* cudaEventRecord calls, where the export does not number them */
 } CkeNsight;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     void (*read)(CkeNsight *nsight, CkeRow *row);
     void (*finish)(CkeNsight *nsight); /* may be NULL */
 } CkeNsightTable;
+
+extern const CkeImporter cke_importer_nsight;
 
 /* Each ends with a row of zeros. */
 extern const CkeNsightTable cke_nsight_context_tables[];

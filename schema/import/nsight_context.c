@@ -64,13 +64,6 @@ static void add_variable(CkeNsight *nsight, const char *assignment)
     g_string_append_printf(nsight->environment, "%.*s\n", (int)strcspn(value, "\"\n"), value);
 }
 
-static void add_word(CkeNsight *nsight, const char *word)
-{
-    bool is_plain = *word && !strpbrk(word, " \t\n'\"\\#");
-    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-    g_string_append_printf(nsight->command, "%s%s", nsight->command->len ? " " : "", quoted);
-}
-
 static void read_property(CkeNsight *nsight, CkeRow *row)
 {
     if (is_overlong(row, 1))
@@ -85,7 +78,7 @@ static void read_property(CkeNsight *nsight, CkeRow *row)
         add_variable(nsight, value);
     else if (g_str_equal(name, "PROCESS_0:COMMAND") ||
              g_str_has_prefix(name, "PROCESS_0:ARGUMENT_"))
-        add_word(nsight, value);
+        cke_import_append_word(nsight->command, value);
     if (g_str_equal(name, "PROCESS_0:COMMAND"))
         nsight->program = text_or_null(nsight, row, 1);
 }
@@ -167,6 +160,15 @@ static void read_default_stream(CkeNsight *nsight, CkeRow *row)
                                    CKE_QUEUE_DEFAULT, 0);
 }
 
+static void read_context(CkeNsight *nsight, CkeRow *row)
+{
+    read_default_stream(nsight, row);
+    if (cke_row_any(row, 2, 0))
+        cke_import_describe_green_context(nsight->import, cke_row_any(row, 0, 0),
+                                          cke_row_any(row, 3, 0), cke_row_any(row, 4, 0),
+                                          sm_count(row, 5));
+}
+
 const CkeNsightTable cke_nsight_context_tables[] = {
     {"StringIds", "!id, !value", read_string, NULL},
     {"TARGET_INFO_SESSION_START_TIME", "utcEpochNs", read_session_start, NULL},
@@ -182,6 +184,8 @@ const CkeNsightTable cke_nsight_context_tables[] = {
      NULL},
     {"TARGET_INFO_CUDA_STREAM", "processId, streamId, flag, priority", read_stream, NULL},
     {"TARGET_INFO_CUDA_NULL_STREAM", "processId, streamId", read_default_stream, NULL},
-    {"TARGET_INFO_CUDA_CONTEXT_INFO", "processId, nullStreamId", read_default_stream, NULL},
+    {"TARGET_INFO_CUDA_CONTEXT_INFO",
+     "processId, nullStreamId, isGreenContext, contextId, parentContextId, numMultiprocessors",
+     read_context, NULL},
     {0},
 };

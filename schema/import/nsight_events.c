@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define STREAM_COLUMNS "globalPid, deviceId, contextId, streamId, correlationId"
+#define STREAM_COLUMNS "globalPid, deviceId, contextId, streamId, correlationId, greenContextId"
 #define OPERATION_COLUMNS STREAM_COLUMNS ", !start, !end, graphNodeId"
 #define HOST_COLUMNS "!start, !end, globalTid, correlationId, nameId"
 
 /* The first column after each of those. */
 enum {
-    AFTER_STREAM = 5,
-    AFTER_OPERATION = 8,
+    AFTER_STREAM = 6,
+    AFTER_OPERATION = 9,
     AFTER_HOST = 5
 };
 
@@ -31,6 +31,7 @@ static CkeStream read_stream(CkeRow *row)
         .device = cke_row_any(row, 1, 0),
         .context = cke_row_any(row, 2, 0),
         .stream = cke_import_stream(cke_row_any(row, 3, CKE_UNKNOWN)),
+        .green = cke_row_any(row, 5, 0),
     };
 }
 
@@ -39,9 +40,10 @@ static CkeDeviceEvent read_operation(CkeRow *row, CkeKind kind)
     CkeDeviceEvent event = {
         .stream = read_stream(row),
         .correlation = cke_row_any(row, 4, 0),
-        .start_ns = cke_row_any(row, 5, CKE_UNKNOWN),
-        .end_ns = cke_row_any(row, 6, CKE_UNKNOWN),
-        .shape = {.kind = kind, .flags = cke_row_any(row, 7, 0) ? CKE_SHAPE_IN_GRAPH : 0},
+        .start_ns = cke_row_any(row, AFTER_STREAM, CKE_UNKNOWN),
+        .end_ns = cke_row_any(row, AFTER_STREAM + 1, CKE_UNKNOWN),
+        .shape = {.kind = kind,
+                  .flags = cke_row_any(row, AFTER_STREAM + 2, 0) ? CKE_SHAPE_IN_GRAPH : 0},
         .channel = CKE_NONE,
     };
     if (event.stream.device < 0 || event.stream.device > INT32_MAX)
@@ -155,6 +157,26 @@ static void read_communicator(CkeNsight *nsight, CkeRow *row, int column, const 
                                 range->name,     communicator, CKE_UNKNOWN};
     if (communicator)
         cke_import_collective(nsight->import, &event, CKE_NONE);
+}
+
+static void read_function_thread(CkeNsight *nsight, CkeRow *row)
+{
+    CkeHostEvent event = read_host_event(nsight, row);
+    int64_t call = cke_import_call_id(nsight->import, event.pid, event.correlation);
+    g_hash_table_insert(nsight->function_threads, GSIZE_TO_POINTER(call),
+                        GSIZE_TO_POINTER(event.tid));
+}
+
+/* A graph's host node is left out: the export does not say which of its nodes wait for it. */
+static void read_host_function(CkeNsight *nsight, CkeRow *row)
+{
+    CkeDeviceEvent turn = read_operation(row, CKE_KIND_KERNEL);
+    int64_t call = cke_import_call_id(nsight->import, turn.stream.pid, turn.correlation);
+    void *tid = g_hash_table_lookup(nsight->function_threads, GSIZE_TO_POINTER(call));
+    CkeHostEvent event = {turn.start_ns, turn.end_ns, turn.stream.pid,
+                          (int64_t)GPOINTER_TO_SIZE(tid), turn.correlation};
+    if (!(turn.shape.flags & CKE_SHAPE_IN_GRAPH))
+        cke_import_host_function(nsight->import, &event, &turn.stream);
 }
 
 static void read_annotation(CkeNsight *nsight, CkeRow *row)
@@ -286,6 +308,9 @@ const CkeNsightTable cke_nsight_event_tables[] = {
      read_copy, NULL},
     {"CUPTI_ACTIVITY_KIND_MEMSET", OPERATION_COLUMNS ", bytes, memKind", read_fill, NULL},
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "globalPid, correlationId", read_whole_graph, NULL},
+    {"CUDA_HOST_CALLBACK", HOST_COLUMNS, read_function_thread, NULL},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE_AND_HOST_LAUNCH", OPERATION_COLUMNS, read_host_function,
+     NULL},
     {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", STREAM_COLUMNS ", eventId, eventSyncId", read_event_record,
      sort_records},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", STREAM_COLUMNS ", eventId, eventSyncId, syncType",

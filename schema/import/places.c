@@ -13,6 +13,7 @@ typedef enum {
     PLACE_THREAD,
     PLACE_DEVICE,
     PLACE_STREAM,
+    PLACE_GREEN_CONTEXT,
     PLACE_QUEUE,
     PLACE_CONTEXT,   /* some queue that a process has on a device */
     PLACE_STREAM_ID, /* the queue of a stream, on whichever device */
@@ -33,6 +34,8 @@ typedef struct {
     const char *name;
     uint32_t flags;
     int32_t priority;
+    int64_t parent; /* of a green context */
+    uint32_t sms;
     CkeDevice *device;
 } Place;
 
@@ -100,6 +103,14 @@ void cke_import_describe_stream(CkeImport *import, int64_t pid, int64_t stream, 
     place->flags |= flags;
     if (flags & CKE_QUEUE_HAS_PRIORITY)
         place->priority = priority;
+}
+
+void cke_import_describe_green_context(CkeImport *import, int64_t pid, int64_t context,
+                                       int64_t parent, uint32_t sms)
+{
+    Place *place = find_or_add(import->described, (Key){PLACE_GREEN_CONTEXT, pid, 0, context});
+    place->parent = parent;
+    place->sms = sms;
 }
 
 static uint32_t process_of(CkeImport *import, int64_t pid)
@@ -172,6 +183,19 @@ static bool may_be_default(const CkeImport *import, const CkeStream *stream)
     return g_str_equal(import->capture.api, "cuda") && stream->stream == FIRST_DEFAULT_STREAM;
 }
 
+static void place_in_green_context(CkeImport *import, const CkeStream *stream, CkeQueue *queue)
+{
+    int64_t number = stream->green ? stream->green : stream->context;
+    const Place *green =
+        find(import->described, (Key){PLACE_GREEN_CONTEXT, stream->pid, 0, number});
+    if (!green)
+        return;
+    g_autofree char *name = g_strdup_printf("green context %" G_GINT64_FORMAT, number);
+    queue->context = green->parent;
+    queue->partition = cke_import_keep(import, name);
+    queue->partition_sms = green->sms;
+}
+
 static uint32_t add_queue(CkeImport *import, const CkeStream *stream, uint32_t device)
 {
     g_autofree char *name = g_strdup_printf("stream %" G_GINT64_FORMAT, stream->stream);
@@ -194,6 +218,7 @@ static uint32_t add_queue(CkeImport *import, const CkeStream *stream, uint32_t d
     }
     if (queue.flags & CKE_QUEUE_DEFAULT)
         queue.flags &= ~(uint32_t)(CKE_QUEUE_BLOCKING | CKE_QUEUE_NON_BLOCKING);
+    place_in_green_context(import, stream, &queue);
     return cke_writer_add_queue(import->writer, &queue);
 }
 
@@ -224,7 +249,11 @@ uint32_t cke_import_awaited_queue(CkeImport *import, const CkeStream *stream)
     Key key = {PLACE_STREAM_ID, stream->pid, 0, stream->stream};
     if (stream->stream == CKE_UNKNOWN)
         key = (Key){PLACE_CONTEXT, stream->pid, stream->device, 0};
-    const Place *place = find(import->described, key);
+    /* HIP's default streams have one number on all devices. */
+    const Place *place =
+        find(import->described, (Key){PLACE_QUEUE, stream->pid, stream->device, stream->stream});
+    if (!place || stream->stream == CKE_UNKNOWN)
+        place = find(import->described, key);
     if (place)
         return place->id;
     /* A stream without operations still matters: it may wait for one stream, and another for it. */

@@ -14,6 +14,7 @@ typedef struct {
     int64_t device; /* of an operation: from 0 to INT32_MAX */
     int64_t context;
     int64_t stream;
+    int64_t green; /* the green context, where that is given beside its parent; or 0 */
 } CkeStream;
 
 void cke_import_places_init(CkeImport *import);
@@ -26,6 +27,10 @@ void cke_import_describe_device(CkeImport *import, int64_t pid, const CkeDevice 
 /* `flags` are CkeQueueFlags, and add to those given earlier. */
 void cke_import_describe_stream(CkeImport *import, int64_t pid, int64_t stream, uint32_t flags,
                                 int32_t priority);
+
+/* `sms` is 0 where unknown. */
+void cke_import_describe_green_context(CkeImport *import, int64_t pid, int64_t context,
+                                       int64_t parent, uint32_t sms);
 
 uint32_t cke_import_thread(CkeImport *import, int64_t pid, int64_t tid);
 uint32_t cke_import_queue(CkeImport *import, const CkeStream *stream);

@@ -345,11 +345,11 @@ static bool check_writer(const CkeProfile *profile, const char *path, GError **e
 {
     if (profile->is_pytorch && !profile->is_our_export)
         return true;
-    return cke_trace_fail(
-        error, CKE_TRACE_ERROR_FOREIGN, "%s is %s", path,
-        profile->is_our_export
-            ? "an export for Perfetto; name the trace that it was made from"
-            : "JSON, but no PyTorch profile; write one with export_chrome_trace()");
+    return cke_trace_fail(error, CKE_TRACE_ERROR_FOREIGN, "%s is %s", path,
+                          profile->is_our_export
+                              ? "an export for Perfetto; name the trace that it was made from"
+                              : "JSON, but no PyTorch profile and no results of rocprofv3; write a "
+                                "profile with export_chrome_trace()");
 }
 
 static bool read_profile(CkeImport *import, CkeSource *source, GError **error)

@@ -1,5 +1,7 @@
 #include "schema/import/unreadable.h"
 
+#include "schema/import/nsys.h"
+
 #include <gio/gio.h>
 #include <stdbool.h>
 #include <string.h>
@@ -74,7 +76,7 @@ char *cke_unreadable_describe(const CkeSource *source, const char *formats)
         if (g_content_type_equals(type, by_content_type[i].mark))
             return g_strdup(by_content_type[i].description);
     }
-    if (cke_source_starts_with(source, "NVIDIA Tegra Profiler Report") ||
+    if (cke_source_starts_with(source, CKE_NSYS_REPORT_START) ||
         g_str_has_suffix(path, ".nsys-rep") || g_str_has_suffix(path, ".qdrep"))
         return describe_nsight_report(path);
     return g_strconcat("is not a trace; " READS, formats, " in UTF-8, plain or gzipped", NULL);

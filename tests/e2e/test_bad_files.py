@@ -22,6 +22,11 @@ def sample(ckeprof):
     return (ckeprof.data / "pytorch.json").read_text()
 
 
+@pytest.fixture(autouse=True)
+def without_nsys(monkeypatch):
+    monkeypatch.setenv("CKEPROF_NSYS", "")
+
+
 def own_trace(ckeprof):
     return imported(ckeprof, ckeprof.data / "pytorch.json").path
 

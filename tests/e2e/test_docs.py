@@ -57,8 +57,10 @@ def provide(ckeprof, name):
         return
     if name.endswith(".ckeprof"):
         shutil.copy(SM_TRACE, path)
-    elif name.endswith(".sqlite"):
+    elif name.endswith((".sqlite", ".nsys-rep")):
         profiles.nsight(ckeprof, name=path.name)
+    elif name.endswith(".db"):
+        profiles.execute(path, (ckeprof.data / "rocpd.sql").read_text())
     elif name.endswith(".json.gz"):
         path.write_bytes(gzip.compress((ckeprof.data / "pytorch.json").read_bytes()))
     elif name.startswith("./"):

@@ -317,3 +317,30 @@ def test_every_format_reads_gzipped_and_from_standard_input(ckeprof, source):
             assert ckeprof.run(*command, stdin=redirected).stdout == expected
         with subprocess.Popen(["cat", file], stdout=subprocess.PIPE) as cat:
             assert ckeprof.run(*command, stdin=cat.stdout).stdout == expected
+
+
+def test_nsight_green_contexts_and_host_functions(ckeprof):
+    changes = """
+        DROP TABLE TARGET_INFO_CUDA_CONTEXT_INFO;
+        CREATE TABLE TARGET_INFO_CUDA_CONTEXT_INFO (nullStreamId, processId, contextId,
+            parentContextId, isGreenContext, numMultiprocessors);
+        INSERT INTO TARGET_INFO_CUDA_CONTEXT_INFO VALUES (9, 50, 1, 0, 0, 0), (20, 50, 2, 1, 1, 16);
+        ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD greenContextId;
+        UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET greenContextId = 2 WHERE streamId = 13;
+        INSERT INTO StringIds VALUES (20, 'cudaLaunchHostFunc_v10000');
+        INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1350, 1360, 50 << 24 | 51, 20, 20, 0);
+        CREATE TABLE CUDA_HOST_CALLBACK (start, end, globalTid, correlationId);
+        INSERT INTO CUDA_HOST_CALLBACK VALUES (1400, 1500, 50 << 24 | 52, 20);
+        CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE_AND_HOST_LAUNCH (start, end, deviceId,
+            contextId, streamId, correlationId, globalPid, graphNodeId);
+        INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE_AND_HOST_LAUNCH VALUES
+            (1400, 1500, 0, 1, 14, 20, 50 << 24, NULL), (1600, 1700, 0, 1, 14, 1, 50 << 24, 5);
+    """
+    trace = imported(ckeprof, nsight(ckeprof, changes))
+    assert trace.rows(
+        "SELECT name, partition, partition_sms FROM queues WHERE partition != ''"
+    ) == [("stream 13", "green context 2", 16)]
+    assert trace.rows(
+        "SELECT c.name, q.name, f.tid, f.start_ns, f.end_ns FROM host_functions f"
+        " JOIN calls c ON c.id = f.call JOIN queues q ON q.id = f.queue"
+    ) == [("cudaLaunchHostFunc", "stream 14", 52, 1400, 1500)]

@@ -119,3 +119,12 @@ void cke_fuzz_add_database(GPtrArray *seeds, sqlite3 *database)
     unlink(path);
     cke_fuzz_add_file(seeds, contents, size);
 }
+
+void cke_fuzz_add_script(GPtrArray *seeds, const char *path)
+{
+    g_autofree char *sql = cke_fuzz_read(path, NULL);
+    g_autoptr(sqlite3) database = NULL;
+    sqlite3_open(":memory:", &database);
+    g_assert_cmpint(sqlite3_exec(database, sql, NULL, NULL, NULL), ==, SQLITE_OK);
+    cke_fuzz_add_database(seeds, database);
+}

@@ -15,5 +15,8 @@ void cke_fuzz_add_file(GPtrArray *seeds, void *data, size_t size);
 /* With small pages, so that mutations mostly hit data. */
 void cke_fuzz_add_database(GPtrArray *seeds, sqlite3 *database);
 
+/* The same for the database that a file of SQL makes. */
+void cke_fuzz_add_script(GPtrArray *seeds, const char *path);
+
 /* The contents of a file, as a new string. */
 char *cke_fuzz_read(const char *path, size_t *size);
