@@ -76,7 +76,10 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
 
     g_auto(CkeSweep) sweep = cke_sweep_begin(selection, device);
     CkeOverlap overlap = {.start_ns = sweep.time_ns};
+    uint32_t breaks = CKE_NONE;
     for (CkeEdge edge; cke_sweep_next(&sweep, &edge);) {
+        overlap.breaks += edge.breaks > breaks;
+        breaks = edge.breaks;
         if (edge.elapsed_ns > 0)
             add_time(&times, running, edge.elapsed_ns);
         const CkeOperation *operation = &trace->operations[edge.operation];

@@ -11,8 +11,9 @@ typedef struct {
     int64_t transfers; /* copies and fills */
     int64_t queues;    /* that ran either */
     int64_t start_ns;  /* of the first operation, on the trace's clock */
-    int64_t span_ns;
-    int64_t busy_ns; /* at least one operation running */
+    int64_t span_ns;   /* without the breaks between captures, */
+    int64_t breaks;    /* of which it has this many */
+    int64_t busy_ns;   /* at least one operation running */
     int64_t kernel_sum_ns;
     int64_t kernel_busy_ns;    /* at least one kernel running */
     int64_t kernel_overlap_ns; /* at least two */

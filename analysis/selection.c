@@ -1,6 +1,7 @@
 #include "analysis/selection.h"
 
 #include "analysis/ranges.h"
+#include "schema/captures.h"
 
 #include <string.h>
 
@@ -53,5 +54,24 @@ bool cke_selection_keep_ranges(CkeSelection *selection, const bool *names)
     bool *chosen = chosen_of(selection);
     for (uint32_t i = 0; i < trace->operation_count; i++)
         chosen[i] &= trace->operations[i].call != CKE_NONE && calls[trace->operations[i].call];
+    return !cke_selection_is_empty(selection);
+}
+
+bool cke_selection_keep_captures(CkeSelection *selection, uint32_t first, uint32_t last)
+{
+    const CkeTrace *trace = selection->trace;
+    CkeInterval time = {trace->captures[first].start_ns, trace->captures[last].end_ns};
+    bool *chosen = chosen_of(selection);
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        const CkeOperation *operation = &trace->operations[i];
+        uint32_t capture = cke_capture_of(trace, operation);
+        chosen[i] &= capture >= first && capture <= last;
+        if (chosen[i])
+            time = (CkeInterval){MIN(time.start_ns, operation->start_ns),
+                                 MAX(time.end_ns, MAX(operation->end_ns, operation->start_ns + 1))};
+    }
+    selection->window.start_ns = MAX(selection->window.start_ns, time.start_ns);
+    if (time.end_ns < CKE_STILL_ON_NS)
+        selection->window.end_ns = MIN(selection->window.end_ns, time.end_ns);
     return !cke_selection_is_empty(selection);
 }

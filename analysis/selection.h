@@ -37,6 +37,10 @@ bool cke_selection_keep_kernels(CkeSelection *selection, const GRegex *pattern);
  * loader's, launch nothing, and stand for the launches that they held up. */
 bool cke_selection_keep_ranges(CkeSelection *selection, const bool *names);
 
+/* What was launched in the captures from index `first` to `last`, which must exist. Also narrows
+ * the window to them. */
+bool cke_selection_keep_captures(CkeSelection *selection, uint32_t first, uint32_t last);
+
 /* An operation without duration is inside the window if its start is. */
 static inline bool cke_selection_has(const CkeSelection *selection, uint32_t index)
 {

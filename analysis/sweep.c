@@ -18,7 +18,9 @@ static inline void look_ahead(CkeSweep *sweep, uint32_t from)
 
 CkeSweep cke_sweep_begin(const CkeSelection *selection, uint32_t device)
 {
-    CkeSweep sweep = {.selection = *selection, .device = device};
+    CkeSweep sweep = {.selection = *selection,
+                      .device = device,
+                      .breaks = cke_breaks_of(selection->trace, device)};
     look_ahead(&sweep, 0);
     if (sweep.upcoming != CKE_NONE)
         sweep.time_ns = sweep.upcoming_interval.start_ns;
@@ -62,6 +64,15 @@ static CkeRunning pop(CkeSweep *sweep)
     return earliest;
 }
 
+static inline void pass_breaks(CkeSweep *sweep, int64_t time_ns)
+{
+    while (sweep->breaks_passed < sweep->breaks.count &&
+           sweep->breaks.items[sweep->breaks_passed].end_ns <= time_ns) {
+        sweep->breaks_passed++;
+        sweep->time_ns = time_ns;
+    }
+}
+
 bool cke_sweep_next(CkeSweep *sweep, CkeEdge *edge)
 {
     CkeInterval upcoming = sweep->upcoming_interval;
@@ -70,6 +81,7 @@ bool cke_sweep_next(CkeSweep *sweep, CkeEdge *edge)
         *edge = (CkeEdge){ended.end_ns, ended.end_ns - sweep->time_ns, ended.operation, ended.slot,
                           false};
     } else if (sweep->upcoming != CKE_NONE) {
+        pass_breaks(sweep, upcoming.start_ns);
         uint32_t slot = push(sweep, sweep->upcoming, upcoming.end_ns);
         *edge = (CkeEdge){upcoming.start_ns, upcoming.start_ns - sweep->time_ns, sweep->upcoming,
                           slot, true};
@@ -77,6 +89,7 @@ bool cke_sweep_next(CkeSweep *sweep, CkeEdge *edge)
     } else {
         return false;
     }
+    edge->breaks = sweep->breaks_passed;
     sweep->time_ns = edge->time_ns;
     return true;
 }

@@ -5,13 +5,15 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "schema/captures.h"
 
 typedef struct {
     int64_t time_ns;    /* clipped to the window */
-    int64_t elapsed_ns; /* since the edge before; 0 for the first */
+    int64_t elapsed_ns; /* since the edge before; 0 for the first, and after a break */
     uint32_t operation; /* an index */
     uint32_t slot;      /* below `capacity`, and the operation's alone from its start to its end */
     bool starts;
+    uint32_t breaks; /* how many of the device's are over */
 } CkeEdge;
 
 typedef struct {
@@ -26,6 +28,8 @@ typedef struct {
     uint32_t upcoming;
     CkeInterval upcoming_interval;
     int64_t time_ns;
+    CkeBreaks breaks;
+    uint32_t breaks_passed;
     CkeRunning *running; /* a heap, the earliest end first; the free slots lie behind it */
     size_t running_count;
     size_t capacity;

@@ -25,6 +25,8 @@ typedef struct {
     char *sm_filter;
     char *sm_limit;
     char *cupti;
+    char *capture_range;
+    char *judge;
     char *delay;
     char *duration;
     char *kill;
@@ -67,11 +69,15 @@ static char **parse_flags(Flags *flags, int argc, char **argv)
         {"sm-limit", 0, 0, text, &flags->sm_limit,
          "Keep at most N blocks of a process (default " G_STRINGIFY(CKE_DEFAULT_SM_LIMIT) ")", "N"},
         {"cupti", 0, 0, text, &flags->cupti, "The CUPTI library, or its folder", "PATH"},
+        {"capture-range", 0, 0, text, &flags->capture_range,
+         "Record only from one SIGUSR1 to the next", "signal"},
+        {"judge", 0, G_OPTION_FLAG_HIDDEN, text, &flags->judge, NULL, NULL},
         {"delay", 'y', 0, text, &flags->delay, "Start recording this long after the program starts",
          "SECONDS"},
-        {"duration", 'd', 0, text, &flags->duration, "Record for this long", "SECONDS"},
+        {"duration", 'd', 0, text, &flags->duration, "Record for this long, in each capture",
+         "SECONDS"},
         {"kill", 0, 0, text, &flags->kill,
-         "Signal the program and all its children when --duration is over (default none)",
+         "Signal the program and all its children after --duration or a capture (default none)",
          "sigterm|sigkill|sigint|none"},
         {NULL},
     };
@@ -113,8 +119,21 @@ static void read_times(const Flags *flags, CkeRecordOptions *options)
         signals[cke_options_choose("--kill", flags->kill, "none|sigterm|sigkill|sigint")];
     options->delay_ns = read_seconds("--delay", flags->delay);
     options->duration_ns = read_seconds("--duration", flags->duration);
-    if (options->kill_signal && !options->duration_ns)
-        cke_options_reject("--kill needs --duration; add one, such as --duration 10");
+    if (options->kill_signal && !options->duration_ns && !flags->capture_range)
+        cke_options_reject("--kill needs --duration or --capture-range; add one, such as "
+                           "--duration 10");
+}
+
+static void read_capture_range(const Flags *flags, CkeRecordOptions *options)
+{
+    options->capture_range = flags->capture_range;
+    if (!flags->capture_range)
+        return;
+    if (cke_trigger_of(flags->capture_range) != CKE_TRIGGER_SIGNAL ||
+        g_strcmp0(flags->api, "opencl") != 0)
+        cke_options_reject("--capture-range takes `signal`, and needs --api opencl");
+    if (flags->delay)
+        cke_options_reject("--capture-range and --delay exclude each other; leave one out");
 }
 
 static void read_sm(const Flags *flags, CkeRecordOptions *options)
@@ -151,12 +170,39 @@ static void say(const char *message)
     cke_say("%s", message);
 }
 
+static void prepare_judge(G_GNUC_UNUSED void *unused)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGUSR1, SIG_IGN); /* it may be sent to every process that is named ckeprof */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/* Runs `ckeprof record --judge`. A mere fork would inherit SQLite's belief that it holds the
+ * trace's locks. */
+static GPid start_judge(const char *path, uint32_t first, uint32_t last)
+{
+    g_autofree char *captures = g_strdup_printf("--judge=%u-%u", first, last);
+    char *command[] = {"/proc/self/exe", "ckeprof", "record", captures, "--", (char *)path, NULL};
+    g_autoptr(GError) error = NULL;
+    GPid pid = 0;
+    if (!g_spawn_async(NULL, command, NULL,
+                       G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO |
+                           G_SPAWN_STDOUT_TO_DEV_NULL,
+                       prepare_judge, NULL, &pid, &error))
+        cke_say("capture %u gets no verdict (%s); `ckeprof stats --capture %u %s` reads it", last,
+                error->message, last, path);
+    return pid;
+}
+
 /* Does not open the trace, which would add a seventh to the cost for a program without GPU work. */
 static void print_no_work(const CkeRecordResult *result, const CkeRecordOptions *options)
 {
     CkeNoWork known = {.exit_status = result->was_killed ? 0 : result->exit_status,
                        .api = options->api,
-                       .has_window = options->delay_ns || options->duration_ns};
+                       .has_window = options->delay_ns || options->duration_ns,
+                       .has_captures = options->capture_range != NULL};
     g_autoptr(GString) verdict = g_string_new(NULL);
     cke_verdict_append_no_work(&known, verdict, cke_terminal_of(stderr));
     fputs(verdict->str, stderr);
@@ -212,6 +258,9 @@ int cke_command_record(int argc, char **argv)
 {
     static Flags flags; /* its texts last as long as the process */
     char **command = parse_flags(&flags, argc, argv);
+    if (flags.judge)
+        return cke_conclusion_print_captures(command[0], flags.judge) ? CKE_EXIT_OK
+                                                                      : CKE_EXIT_NOT_STARTED;
     g_autofree char *cupti = read_cupti(flags.cupti);
     g_autofree char *collector = cke_path_beside_program(CKE_COLLECTOR_PATH);
     CkeRecordOptions options = {
@@ -226,10 +275,12 @@ int cke_command_record(int argc, char **argv)
         .api = flags.api,
         .cupti = cupti,
         .say = say,
+        .judge = flags.quiet ? NULL : start_judge,
     };
     cke_options_choose("--api", flags.api, "cuda|opencl");
     read_sm(&flags, &options);
     read_times(&flags, &options);
+    read_capture_range(&flags, &options);
     if (flags.anonymous && flags.keep_arguments)
         cke_options_reject("--anonymous and --keep-arguments exclude each other; leave one out");
 
@@ -245,7 +296,7 @@ int cke_command_record(int argc, char **argv)
                 result->path);
         return exit_like(result->wait_status);
     }
-    conclude(result, &options, flags.quiet);
+    conclude(result, &options, flags.quiet || result->was_judged);
     if (result->trace_error)
         cke_say("the trace stops early: %s", result->trace_error->message);
     return exit_like(result->wait_status);

@@ -158,7 +158,10 @@ void cke_child_update(CkeChild *child)
     while (read(child->signals, &received, sizeof received) == sizeof received) {
         child->unreachable +=
             received.ssi_signo == CKE_UNREACHABLE_SIGNAL && received.ssi_code == SI_QUEUE;
-        handle(child, (int)received.ssi_signo);
+        if (received.ssi_signo == SIGUSR1 && child->keeps_usr1)
+            child->usr1_count++;
+        else
+            handle(child, (int)received.ssi_signo);
     }
     if (!child->has_ended)
         child->has_ended = waitpid(child->pid, &child->wait_status, WNOHANG) == child->pid;

@@ -11,6 +11,8 @@ typedef struct {
     int wait_status;
     bool interrupted;     /* after its end, a signal asked the recorder to stop waiting */
     unsigned unreachable; /* at least so many descendants could not reach the socket */
+    bool keeps_usr1;      /* set this to have SIGUSR1 counted, and not forwarded, */
+    unsigned usr1_count;  /* here */
     int signals;          /* a descriptor that is readable when cke_child_update() has work */
     sigset_t caller_mask;
     struct sigaction caller_child_action;

@@ -85,14 +85,15 @@ char **cke_environment_new(const CkeRecordOptions *options, const CkeRecording *
     set_number(&environment, CKE_ENV_NO_STACKS, 1, options->no_stacks);
     set_number(&environment, CKE_ENV_SM_LIMIT, (int64_t)options->sm_limit, options->sm_limit > 0);
     set_number(&environment, CKE_ENV_FROM, window.start_ns, options->delay_ns > 0);
-    set_number(&environment, CKE_ENV_UNTIL, window.end_ns, options->duration_ns > 0);
+    set_number(&environment, CKE_ENV_UNTIL, window.end_ns, window.end_ns != INT64_MAX);
+    set(&environment, CKE_ENV_CAPTURE_RANGE, options->capture_range);
 
     preload(&environment, options->collector);
     if (g_strcmp0(options->api, "cuda") != 0)
         append(&environment, "OPENCL_LAYERS", options->collector);
     if (g_strcmp0(options->api, "opencl") != 0)
         inject(&environment, options, recording, "CUDA_INJECTION64_PATH", "CUDA kernels");
-    if (!options->light)
+    if (!options->light || recording->captures.trigger == CKE_TRIGGER_NVTX)
         inject(&environment, options, recording, "NVTX_INJECTION64_PATH", "NVTX ranges");
     return environment;
 }

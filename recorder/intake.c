@@ -98,9 +98,18 @@ static bool read_rings(CkeIntake *intake, uint64_t most_bytes)
     return has_unread;
 }
 
+static void tell_of_captures(const CkeIntake *intake)
+{
+    for (guint i = 0; intake->recording->captures.range && i < intake->processes->len; i++) {
+        const Process *process = intake->processes->pdata[i];
+        process->attachment.ring->capture = cke_translator_capture_word(process->translator);
+    }
+}
+
 bool cke_intake_drain(CkeIntake *intake)
 {
     bool has_unread = read_rings(intake, TURN_BYTES);
+    tell_of_captures(intake);
     int64_t waiting_since_ns = intake->recording->waiting_since_ns;
     if (!waiting_since_ns || cke_host_now() - waiting_since_ns >= CLOCK_WAIT_NS ||
         intake->recording->waiting_operations >= MOST_WAITING_OPERATIONS)
@@ -133,7 +142,7 @@ void cke_intake_finish(CkeIntake *intake)
 {
     read_rings(intake, CKE_RING_BYTES);
     flush(intake);
-    if (intake->processes->len > 0) {
+    if (intake->processes->len > 0 && !cke_captures_are_between(&intake->recording->captures)) {
         cke_writer_mark_cut_short(intake->recording->writer);
         cke_recording_notice(
             intake->recording, "interrupted",

@@ -8,7 +8,8 @@ typedef struct CkeIntake CkeIntake;
 
 CkeIntake *cke_intake_new(CkeRecording *recording, CkeListener *listener);
 
-/* Takes in new rings and gives each ring a turn. True if that left work undone. */
+/* Takes in new rings, gives each ring a turn, and tells it whether a capture is on. True if that
+ * left work undone. */
 bool cke_intake_drain(CkeIntake *intake);
 
 /* Whether all that the processes had launched at the last drain has reached the writer. */

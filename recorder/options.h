@@ -23,13 +23,17 @@ typedef struct {
     bool keep_arguments;
     bool light;
     bool no_stacks;
-    const char *api;   /* "cuda" or "opencl"; NULL for both */
-    const char *cupti; /* or NULL */
-    const char *sm;    /* NULL without --sm, "" for all kernels */
-    uint64_t sm_limit; /* 0 for the default */
+    const char *api;           /* "cuda" or "opencl"; NULL for both */
+    const char *cupti;         /* or NULL */
+    const char *sm;            /* NULL without --sm, "" for all kernels */
+    uint64_t sm_limit;         /* 0 for the default */
+    const char *capture_range; /* or NULL */
     int64_t delay_ns;
-    int64_t duration_ns; /* 0 for no limit */
-    int kill_signal;     /* sent to all processes when the duration is over, unless 0 */
+    int64_t duration_ns; /* of the recording, or of each capture; 0 for no limit */
+    int kill_signal;     /* sent to all processes after the duration or a capture, unless 0 */
     /* Tells the user what cannot wait until the end. May be NULL. */
     void (*say)(const char *message);
+    /* Starts a child process that prints the verdict on these captures, and returns it or 0. May be
+     * NULL. */
+    GPid (*judge)(const char *path, uint32_t first, uint32_t last);
 } CkeRecordOptions;

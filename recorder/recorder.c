@@ -6,6 +6,7 @@
 #include "recorder/family.h"
 #include "recorder/intake.h"
 #include "recorder/output.h"
+#include "recorder/verdicts.h"
 #include "schema/ending.h"
 
 #include <poll.h>
@@ -24,6 +25,10 @@
 #define STRAGGLER_WAIT_NS 1000000000
 /* How long the end of --duration waits for the records of the work that began in it. */
 #define LAST_RECORDS_WAIT_NS 2000000000
+/* How long the processes may take to notice that a capture has ended. */
+#define CAPTURE_NOTICE_NS 50000000
+/* How long a capture's verdict waits for its last records, and for the lines of its stacks. */
+#define CAPTURE_RECORDS_WAIT_NS INT64_C(10000000000)
 /* How long stacks may still take once the user has asked to stop waiting. */
 #define LAST_STACKS_WAIT_NS 1000000000
 /* A longer wait for them is worth a message. */
@@ -43,6 +48,10 @@ typedef struct {
     CkeStragglers stragglers; /* children that have been running without a ring since then */
     bool announced_wait;
     bool duration_is_over;
+    uint32_t readable_captures;
+    int64_t
+        whole_since_ns; /* the end of the last capture that has all of its records in the file */
+    CkeVerdicts verdicts;
 } Run;
 
 G_GNUC_PRINTF(2, 3) static void say(const Run *run, const char *format, ...)
@@ -98,6 +107,8 @@ static void describe(const CkeRecording *recording, const CkeRecordOptions *opti
         set_number(writer, "delay_ns", options->delay_ns);
     if (options->duration_ns)
         set_number(writer, "duration_ns", options->duration_ns);
+    if (options->capture_range)
+        cke_writer_set_meta(writer, "capture_range", options->capture_range);
 }
 
 static bool start(Run *run, GError **error)
@@ -107,13 +118,17 @@ static bool start(Run *run, GError **error)
     CkeInterval host_window = {recording->origin_ns + options->delay_ns, INT64_MAX};
     if (options->delay_ns)
         recording->window.start_ns = options->delay_ns;
-    if (options->duration_ns) {
+    if (options->duration_ns && !options->capture_range) {
         recording->window.end_ns = options->delay_ns + options->duration_ns;
         host_window.end_ns = host_window.start_ns + options->duration_ns;
     }
     g_auto(GStrv) environment = cke_environment_new(options, recording, run->listener, host_window);
     if (!cke_child_start(&run->child, options->command, environment, error))
         return false;
+
+    run->child.keeps_usr1 = recording->captures.trigger == CKE_TRIGGER_SIGNAL;
+    if (run->child.keeps_usr1)
+        say(run, "`kill -USR1 %d` starts a capture, and ends it", (int)getpid());
 
     /* Each traced process takes a descriptor. The program has its own limit by now. */
     struct rlimit limit;
@@ -140,6 +155,8 @@ static void commit_when_due(Run *run, int64_t now_ns)
 
 static void kill_all(Run *run)
 {
+    cke_child_update(&run->child);
+    run->result->was_killed |= !run->child.has_ended;
     g_autoptr(GArray) known = cke_intake_senders(run->intake);
     if (!run->child.has_ended)
         g_array_prepend_val(known, run->child.pid);
@@ -156,12 +173,61 @@ static void end_duration_when_due(Run *run, int64_t now_ns)
     run->committed_ns = 0;
     commit_when_due(run, now_ns);
     cke_child_update(&run->child);
-    run->result->was_killed = run->options->kill_signal && !run->child.has_ended;
     if (run->options->kill_signal)
         kill_all(run);
     else if (!run->child.has_ended)
         say(run, "--duration is over; the program runs on, and %s can be read now",
             run->result->path);
+}
+
+static void switch_captures(Run *run, int64_t now_ns)
+{
+    CkeCaptures *captures = &run->recording->captures;
+    int64_t most_ns = run->options->duration_ns;
+    if (captures->is_on && most_ns && now_ns - captures->changed_host_ns >= most_ns)
+        cke_captures_stop(captures, cke_recording_now(run->recording));
+    for (; run->child.usr1_count > 0; run->child.usr1_count--) {
+        if (captures->is_on) {
+            cke_captures_stop(captures, cke_recording_now(run->recording));
+        } else {
+            cke_captures_start(captures, cke_recording_now(run->recording));
+            say(run, "capture %u has begun", captures->count);
+        }
+    }
+}
+
+/* Once a capture's last records are in, the file is a complete trace until the next one begins. */
+static void save_capture_when_due(Run *run, int64_t now_ns)
+{
+    const CkeCaptures *captures = &run->recording->captures;
+    int64_t waited_ns = now_ns - captures->changed_host_ns;
+    if (captures->is_on || run->whole_since_ns == captures->changed_host_ns ||
+        waited_ns < CAPTURE_NOTICE_NS)
+        return;
+    bool is_new = run->readable_captures < captures->count;
+    if (cke_intake_is_up_to_date(run->intake)) {
+        cke_writer_mark_whole(run->recording->writer, true);
+        run->whole_since_ns = captures->changed_host_ns;
+    } else if (!is_new || waited_ns < CAPTURE_RECORDS_WAIT_NS) {
+        return;
+    }
+    run->readable_captures = captures->count;
+    run->committed_ns = 0;
+    commit_when_due(run, now_ns);
+    if (is_new && run->options->kill_signal)
+        kill_all(run);
+    else if (is_new && captures->trigger == CKE_TRIGGER_SIGNAL && !run->result->trace_error)
+        say(run, "capture %u has ended; the program runs on, and %s can be read now",
+            captures->count, run->result->path);
+}
+
+/* What is still unjudged when the program ends is left to the verdict on the whole trace. */
+static void judge_captures(Run *run)
+{
+    bool is_wanted = !run->child.has_ended && !run->result->was_killed && !run->output->is_lost &&
+                     !run->result->trace_error;
+    cke_verdicts_update(&run->verdicts, run->options, run->result->path,
+                        is_wanted ? run->readable_captures : 0);
 }
 
 static void announce_wait(Run *run, int64_t now_ns, const GArray *senders)
@@ -195,6 +261,7 @@ static void follow(Run *run)
     for (;;) {
         cke_child_update(&run->child);
         int64_t now_ns = cke_host_now();
+        switch_captures(run, now_ns);
         bool has_unread = cke_intake_drain(run->intake);
         g_autoptr(GArray) senders = cke_intake_senders(run->intake);
         bool is_active = senders->len > 0 || cke_listener_is_expecting(run->listener);
@@ -203,6 +270,8 @@ static void follow(Run *run)
 
         commit_when_due(run, now_ns);
         end_duration_when_due(run, now_ns);
+        save_capture_when_due(run, now_ns);
+        judge_captures(run);
         announce_wait(run, now_ns, senders);
 
         struct pollfd events[] = {{run->child.signals, POLLIN, 0},
@@ -214,10 +283,11 @@ static void follow(Run *run)
     }
 }
 
-/* Once --duration is over, nothing that they do belongs in the trace. */
+/* Once --duration or the capture is over, nothing that they do belongs in the trace. */
 static void count_stragglers(const Run *run)
 {
-    if (run->stragglers.count == 0 || run->duration_is_over)
+    if (run->stragglers.count == 0 || run->duration_is_over ||
+        cke_captures_are_between(&run->recording->captures))
         return;
     cke_writer_add_loss(run->recording->writer, "processes that outlived the recording",
                         run->stragglers.count);
@@ -231,6 +301,9 @@ static const char *exit_when(const Run *run)
 {
     if (run->result->was_killed)
         return CKE_EXIT_AFTER_KILL;
+    const CkeCaptures *captures = &run->recording->captures;
+    if (captures->count > 0 && !captures->was_left_on)
+        return CKE_EXIT_AFTER_CAPTURE;
     bool is_after = run->ended_ns - run->recording->origin_ns >= run->recording->window.end_ns;
     return is_after ? CKE_EXIT_AFTER_DURATION : CKE_EXIT_WHILE_RECORDED;
 }
@@ -256,12 +329,28 @@ static void wait_for_stacks(Run *run)
     cke_stacks_finish(stacks);
 }
 
+/* The file cannot be closed while another process reads it. */
+static void wait_for_verdict(Run *run)
+{
+    while (run->verdicts.pid && !run->child.interrupted) {
+        poll(&(struct pollfd){run->child.signals, POLLIN, 0}, 1, DRAIN_INTERVAL_MS);
+        cke_child_update(&run->child);
+        judge_captures(run);
+    }
+    cke_verdicts_abandon(&run->verdicts);
+    const CkeCaptures *captures = &run->recording->captures;
+    run->result->was_judged = captures->count == 1 && run->verdicts.given == 1 &&
+                              run->whole_since_ns == captures->changed_host_ns;
+}
+
 static void finish(Run *run)
 {
     cke_intake_finish(run->intake);
     wait_for_stacks(run);
     cke_recording_check_system_clock(run->recording);
     count_stragglers(run);
+    cke_captures_finish(&run->recording->captures, cke_recording_now(run->recording));
+    wait_for_verdict(run);
     CkeWriter *writer = run->recording->writer;
     cke_child_update(&run->child);
     cke_writer_add_loss(writer, "processes that could not reach the recorder",
@@ -298,6 +387,7 @@ CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)
 
     g_autoptr(CkeRecording) recording =
         cke_recording_new(output->writer, options->anonymous ? NULL : g_get_host_name());
+    recording->captures = cke_captures_new(output->writer, options->capture_range);
     describe(recording, options);
     Run run = {.options = options,
                .result = result,

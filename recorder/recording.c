@@ -26,6 +26,7 @@ CkeRecording *cke_recording_new(CkeWriter *writer, const char *host)
     recording->writer = writer;
     recording->host = host;
     recording->window = (CkeInterval){INT64_MIN, INT64_MAX};
+    recording->captures = cke_captures_new(writer, NULL);
     recording->devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_device);
     recording->system_offset = read_system_offset();
     recording->origin_realtime_ns = cke_clock_read(CLOCK_REALTIME);
@@ -39,6 +40,13 @@ void cke_recording_free(CkeRecording *recording)
     cke_stacks_free(recording->stacks);
     g_hash_table_unref(recording->devices);
     g_free(recording);
+}
+
+int64_t cke_recording_now(const CkeRecording *recording)
+{
+    return recording->uses_system_clock
+               ? cke_clock_read(CLOCK_REALTIME) - recording->origin_realtime_ns
+               : cke_host_now() - recording->origin_ns;
 }
 
 void cke_recording_fit_clocks(CkeRecording *recording)

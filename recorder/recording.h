@@ -1,6 +1,7 @@
 /* What all processes of a recording share. */
 #pragma once
 
+#include "recorder/captures.h"
 #include "recorder/clock.h"
 #include "recorder/stacks/stacks.h"
 #include "schema/writer.h"
@@ -14,7 +15,8 @@ typedef struct {
     CkeInterval system_offset;  /* CLOCK_REALTIME less CLOCK_MONOTONIC lay within this then */
     bool uses_system_clock;     /* some record was timed by CLOCK_REALTIME */
     CkeInterval window;         /* in trace time; what starts outside it is left out */
-    GHashTable *devices;        /* CkeSharedDevice by API and identity */
+    CkeCaptures captures;
+    GHashTable *devices; /* CkeSharedDevice by API and identity */
     uint32_t source_count;
     bool has_processes;       /* some process has handed in a ring */
     int64_t waiting_since_ns; /* when records began to wait for a clock, or 0 */
@@ -30,6 +32,10 @@ typedef struct {
 CkeRecording *cke_recording_new(CkeWriter *writer, const char *host);
 void cke_recording_free(CkeRecording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeRecording, cke_recording_free)
+
+/* In the trace's time, by the clock that its records use. The host's clock and the system's drift
+ * apart by as much as seconds in a day. */
+int64_t cke_recording_now(const CkeRecording *recording);
 
 void cke_recording_fit_clocks(CkeRecording *recording);
 

@@ -22,6 +22,7 @@ struct CkeTranslator {
     CkeDeviceRecords device;
     CkeHostRecords host;
     GArray *migrations;
+    CkeMarks marks;
     bool has_new_queues; /* since the last flush */
     bool buffering[CKE_API_COUNT];
     int64_t awaited; /* launches whose operation has not come; see CKE_WIRE_AWAITED */
@@ -67,11 +68,39 @@ static void take_operation(CkeTranslator *translator, const CkeWireOperation *op
         translator->awaited--;
 }
 
+static void take_state(CkeTranslator *translator, const CkeWireState *state)
+{
+    translator->buffering[state->header.api] = state->buffering != 0;
+    translator->translation.recording->uses_system_clock |=
+        state->header.clock == CKE_CLOCK_REALTIME;
+}
+
+static void take_capture(CkeTranslator *translator, const CkeWireCapture *record)
+{
+    CkeTranslation *translation = &translator->translation;
+    CkeCaptures *captures = &translation->recording->captures;
+    if (!is_time(record->time_ns) || record->event > CKE_CAPTURE_RESUMES) {
+        translation->losses[LOSS_DAMAGED]++;
+        return;
+    }
+    int64_t time_ns = trace_time(translation, record->header.clock, NULL, record->time_ns);
+    if (record->event == CKE_CAPTURE_BEGINS)
+        cke_captures_begin_mark(captures, &translator->marks, time_ns);
+    else if (record->event == CKE_CAPTURE_ENDS)
+        cke_captures_end_mark(captures, &translator->marks, time_ns);
+    else if (record->event == CKE_CAPTURE_PAUSES)
+        cke_captures_pause(captures, &translator->marks, time_ns);
+    else
+        cke_captures_resume(captures, &translator->marks, cke_catalog_process(translation->catalog),
+                            time_ns);
+}
+
 /* X(type, its struct, what to do with `record`) */
 #define RECORDS(X)                                                                                 \
     X(PROCESS, CkeWireProcess, cke_catalog_define_process(catalog, record))                        \
     X(STRING, CkeWireString, *damaged += !cke_catalog_define_string(catalog, record))              \
-    X(STATE, CkeWireState, translator->buffering[header->api] = record->buffering != 0)            \
+    X(STATE, CkeWireState, take_state(translator, record))                                         \
+    X(CAPTURE, CkeWireCapture, take_capture(translator, record))                                   \
     X(DEVICE, CkeWireDevice, cke_catalog_define_device(catalog, record))                           \
     X(QUEUE, CkeWireQueue, cke_catalog_define_queue(catalog, record))                              \
     X(QUEUE_NAME, CkeWireQueueName, cke_catalog_name_queue(catalog, record))                       \
@@ -140,6 +169,12 @@ bool cke_translator_is_up_to_date(const CkeTranslator *translator)
     return translator->awaited <= 0 && translator->device.waiting->len == 0;
 }
 
+uint64_t cke_translator_capture_word(const CkeTranslator *translator)
+{
+    return cke_ring_capture_word(translator->marks.begun,
+                                 translator->translation.recording->captures.is_on);
+}
+
 static void count_ring_losses(CkeTranslator *translator, const CkeReader *reader)
 {
     int64_t operations = (int64_t)reader->ring->dropped_operations;
@@ -162,6 +197,8 @@ static void count_ring_losses(CkeTranslator *translator, const CkeReader *reader
 
 void cke_translator_finish(CkeTranslator *translator, const CkeReader *reader)
 {
+    CkeRecording *recording = translator->translation.recording;
+    cke_captures_forget(&recording->captures, &translator->marks, cke_recording_now(recording));
     count_ring_losses(translator, reader);
     cke_device_records_finish(&translator->device);
     cke_host_records_finish(&translator->host);

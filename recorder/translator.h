@@ -17,6 +17,9 @@ void cke_translator_flush(CkeTranslator *translator);
 /* False while the process buffers records, a launch is still untimed, or records are waiting. */
 bool cke_translator_is_up_to_date(const CkeTranslator *translator);
 
+/* What the process's ring is to say of captures now. */
+uint64_t cke_translator_capture_word(const CkeTranslator *translator);
+
 /* Accounts for what the process left unfinished and for what its ring lost, then frees the
  * translator. Flush first. */
 void cke_translator_finish(CkeTranslator *translator, const CkeReader *reader);

@@ -13,6 +13,7 @@ typedef struct {
     GRegex *kernel;
     int64_t from_ns;
     int64_t to_ns;
+    guint64 captures[2]; /* the first and the last */
 } Parsed;
 
 static void parsed_clear(Parsed *parsed)
@@ -24,8 +25,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parsed, parsed_clear)
 
 void cke_filter_clear(CkeFilter *filter)
 {
-    char *texts[] = {filter->device, filter->kernel, filter->range,
-                     filter->from,   filter->to,     filter->step};
+    char *texts[] = {filter->device, filter->kernel, filter->range,  filter->from,
+                     filter->to,     filter->step,   filter->capture};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     *filter = (CkeFilter){0};
@@ -39,6 +40,7 @@ GOptionEntry *cke_filter_options(CkeFilter *filter)
         {"device", 0, 0, text, &filter->device, "Only this device, or several: 0,1", "N"},
         {"kernel", 0, 0, text, &filter->kernel, "Only kernels whose names match", "REGEX"},
         {"range", 0, 0, text, &filter->range, "Only what was launched in this NVTX range", "NAME"},
+        {"capture", 0, 0, text, &filter->capture, "Only this capture, or several: 2-4", "N"},
         {"from", 0, 0, text, &filter->from, "Start this long after the first operation: 1.5ms",
          "TIME"},
         {"to", 0, 0, text, &filter->to, "Stop this long after the first operation", "TIME"},
@@ -87,6 +89,18 @@ static bool parse_kernel(const char *text, Parsed *parsed, GError **error)
                   cause->message);
 }
 
+static bool parse_captures(const char *text, Parsed *parsed, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(text, "-", 2);
+    guint64 *numbers = parsed->captures;
+    return (words[0] && g_ascii_string_to_unsigned(words[0], 10, 1, CKE_NONE, numbers, NULL) &&
+            g_ascii_string_to_unsigned(words[words[1] != NULL], 10, numbers[0], CKE_NONE,
+                                       numbers + 1, NULL)) ||
+           refuse(error,
+                  "--capture '%s' is no capture; give its number from 1, or several as in 2-4",
+                  text);
+}
+
 static bool parse_time(const char *flag, const char *text, int64_t *ns, GError **error)
 {
     if (!text || cke_text_parse_duration(text, ns))
@@ -100,6 +114,7 @@ static bool parse(const CkeFilter *filter, Parsed *parsed, GError **error)
 {
     if ((filter->device && !parse_devices(filter->device, parsed, error)) ||
         (filter->kernel && !parse_kernel(filter->kernel, parsed, error)) ||
+        (filter->capture && !parse_captures(filter->capture, parsed, error)) ||
         !parse_time("--from", filter->from, &parsed->from_ns, error) ||
         !parse_time("--to", filter->to, &parsed->to_ns, error))
         return false;
@@ -115,9 +130,28 @@ bool cke_filter_check(const CkeFilter *filter, GError **error)
     return parse(filter, &parsed, error);
 }
 
+static bool choose_captures(const CkeFilter *filter, const Parsed *parsed, CkeSelection *selection,
+                            GError **error)
+{
+    uint32_t count = selection->trace->capture_count;
+    if (parsed->captures[1] > count)
+        return refuse(error, "--capture %s does not exist, as the trace has %s; %s",
+                      filter->capture, cke_text_count(count, "capture").text,
+                      count ? "`ckeprof stats --by capture` lists them"
+                            : "`ckeprof --capture-range` records them");
+    return cke_selection_keep_captures(selection, (uint32_t)parsed->captures[0] - 1,
+                                       (uint32_t)parsed->captures[1] - 1) ||
+           refuse(error,
+                  "nothing was launched in --capture %s; `ckeprof stats --by capture` lists those "
+                  "that hold work",
+                  filter->capture);
+}
+
 static bool choose(const CkeFilter *filter, const Parsed *parsed, CkeSelection *selection,
                    GError **error)
 {
+    if (filter->capture && !choose_captures(filter, parsed, selection, error))
+        return false;
     const GArray *ids = parsed->device_ids;
     if (ids && !cke_selection_keep_devices(selection, (int64_t *)ids->data, ids->len))
         return refuse(error, "no operation matches --device %s; `ckeprof stats` lists the devices",
@@ -160,7 +194,7 @@ static bool apply(const CkeFilter *filter, const Parsed *parsed, CkeSelection *s
     const CkeTrace *trace = selection->trace;
     if (filter->step && !name_steps(filter->step, selection, error))
         return false;
-    bool chooses = filter->device || filter->kernel || filter->range;
+    bool chooses = filter->device || filter->kernel || filter->range || filter->capture;
     bool clips = filter->from || filter->to;
     if ((chooses || clips) && trace->operation_count == 0)
         return refuse(error, "no filter can match, as it holds no GPU work");
@@ -170,9 +204,10 @@ static bool apply(const CkeFilter *filter, const Parsed *parsed, CkeSelection *s
         return true;
 
     CkeInterval span = cke_trace_span(trace);
-    selection->window.start_ns = span.start_ns + parsed->from_ns;
+    CkeInterval *window = &selection->window;
+    window->start_ns = MAX(window->start_ns, span.start_ns + parsed->from_ns);
     if (filter->to)
-        selection->window.end_ns = span.start_ns + parsed->to_ns;
+        window->end_ns = MIN(window->end_ns, span.start_ns + parsed->to_ns);
     bool is_idle = filter->takes_idle_time && selection->window.start_ns < span.end_ns;
     if (!is_idle && cke_selection_is_empty(selection))
         return refuse(error,

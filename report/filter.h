@@ -10,6 +10,7 @@ typedef struct {
     char *range;  /* of a range around the launch, as cke_ranges_match() reads it */
     char *from;   /* "1.5ms", counted from the trace's first operation */
     char *to;
+    char *capture;        /* a number from 1, or two: "2-4" */
     char *step;           /* the ranges around steps; it leaves nothing out */
     bool takes_idle_time; /* --from and --to may choose a time in which only the host worked */
 } CkeFilter;
@@ -17,7 +18,7 @@ typedef struct {
 void cke_filter_clear(CkeFilter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeFilter, cke_filter_clear)
 
-/* A new array of the five flags, for a GOptionContext, which fill `filter`. */
+/* A new array of the filters' flags, for a GOptionContext, which fill `filter`. */
 GOptionEntry *cke_filter_options(CkeFilter *filter);
 
 /* The flag --step, for the commands that speak of steps. */

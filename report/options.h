@@ -15,7 +15,7 @@ typedef struct {
     /* May be NULL. Take text as G_OPTION_ARG_FILENAME, which passes any bytes in any locale. */
     const GOptionEntry *entries;
     const GOptionEntry *shared_entries; /* those that another command has too; may be NULL */
-    CkeFilter *filter; /* adds --device, --kernel, --range, --from and --to; may be NULL */
+    CkeFilter *filter; /* adds --device, --kernel, --range, --capture and the times; may be NULL */
     unsigned min_operands;
     unsigned max_operands;
     bool options_first;     /* everything from the first operand on is an operand */

@@ -62,6 +62,7 @@ typedef struct {
     uint32_t *lane_of; /* by queue */
     Coverage overlap;
     int64_t peaks[MAX_CELLS];
+    bool after_break[MAX_CELLS];
 } Sketch;
 
 typedef struct {
@@ -111,7 +112,7 @@ static void assign_lanes(Sketch *sketch, size_t used_queues, size_t max_lanes)
 
 static const char peak_label[] = "at once";
 
-static void lay_out(Sketch *sketch, int64_t span_ns)
+static void lay_out(Sketch *sketch, int64_t span_ns, size_t breaks)
 {
     size_t columns = sketch->terminal.columns ? sketch->terminal.columns : 80;
     size_t widest = sizeof peak_label - 1;
@@ -122,6 +123,7 @@ static void lay_out(Sketch *sketch, int64_t span_ns)
     sketch->label_width = MIN(widest, MIN(MAX_LABEL, columns / 3));
     size_t taken = sketch->label_width + 2 * MARGIN + 1;
     sketch->cell_count = CLAMP(columns, taken + MIN_CELLS, taken + MAX_CELLS) - taken;
+    sketch->cell_count -= MIN(breaks, (sketch->cell_count + 1) / 2);
     sketch->cells_per_ns = (double)sketch->cell_count / (double)MAX(span_ns, 1);
 }
 
@@ -158,8 +160,14 @@ static void paint(Sketch *sketch)
 {
     int64_t running = 0;
     g_auto(CkeSweep) sweep = cke_sweep_begin(sketch->selection, sketch->device);
+    int64_t now_ns = sweep.time_ns - sketch->start_ns;
+    uint32_t breaks = CKE_NONE;
     for (CkeEdge edge; cke_sweep_next(&sweep, &edge);) {
-        int64_t now_ns = edge.time_ns - sketch->start_ns;
+        now_ns += edge.elapsed_ns;
+        if (edge.breaks > breaks)
+            sketch->after_break[MIN((size_t)lround((double)now_ns * sketch->cells_per_ns),
+                                    sketch->cell_count - 1)] = true;
+        breaks = edge.breaks;
         if (running > 0 && edge.elapsed_ns > 0) {
             Cells cells = cells_of(sketch, now_ns - edge.elapsed_ns, now_ns);
             for (size_t i = cells.first; i <= cells.last; i++)
@@ -174,7 +182,7 @@ static void paint(Sketch *sketch)
             running += edge.starts ? 1 : -1;
         if (edge.starts)
             cover(sketch, is_kernel ? &lane->kernels : &lane->transfers, now_ns,
-                  cke_selection_clip(sketch->selection, edge.operation).end_ns - sketch->start_ns);
+                  now_ns + cke_length_ns(cke_selection_clip(sketch->selection, edge.operation)));
     }
 }
 
@@ -197,6 +205,11 @@ static const char *glyph_of(const Sketch *sketch, Mark mark)
     return sketch->terminal.unicode ? glyphs[mark].unicode : glyphs[mark].plain;
 }
 
+static const char *break_glyph(const Sketch *sketch)
+{
+    return sketch->terminal.unicode ? "┊" : ":";
+}
+
 static void append_label(const Sketch *sketch, const char *label, GString *out)
 {
     g_string_append_printf(out, "%*s", MARGIN, "");
@@ -208,10 +221,14 @@ static void append_lane(const Sketch *sketch, const Lane *lane, GString *out)
 {
     append_label(sketch, lane->label, out);
     size_t end = sketch->cell_count;
-    while (end > 0 && mark_of(lane, end - 1) == MARK_IDLE)
+    while (end > 0 && mark_of(lane, end - 1) == MARK_IDLE && !sketch->after_break[end - 1])
         end--;
     const char *shown = NULL;
     for (size_t i = 0; i < end; i++) {
+        if (sketch->after_break[i]) {
+            g_string_append_printf(out, "%s%s", shown ? reset : "", break_glyph(sketch));
+            shown = NULL;
+        }
         Mark mark = mark_of(lane, i);
         bool overlapped = sketch->overlap.filled[i] > lane->kernels.filled[i] / 2;
         const char *colour = mark <= MARK_TRANSFER ? yellow : overlapped ? green : blue;
@@ -231,7 +248,8 @@ static void append_peaks(const Sketch *sketch, GString *out)
     while (end > 0 && sketch->peaks[end - 1] == 0)
         end--;
     for (size_t i = 0; i < end; i++)
-        g_string_append_c(out, " 123456789*"[MIN(sketch->peaks[i], 10)]);
+        g_string_append_printf(out, "%s%c", sketch->after_break[i] ? break_glyph(sketch) : "",
+                               " 123456789*"[MIN(sketch->peaks[i], 10)]);
     g_string_append_c(out, '\n');
 }
 
@@ -263,7 +281,8 @@ void cke_sketch_append(const CkeSelection *selection, uint32_t device, size_t ma
                      .lanes = lanes,
                      .lane_of = lane_of};
     assign_lanes(&sketch, (size_t)overlap.queues, max_lanes);
-    lay_out(&sketch, has_window ? selection->window.end_ns - sketch.start_ns : overlap.span_ns);
+    lay_out(&sketch, has_window ? selection->window.end_ns - sketch.start_ns : overlap.span_ns,
+            (size_t)overlap.breaks);
     paint(&sketch);
     for (size_t i = 0; i < sketch.lane_count; i++) {
         append_lane(&sketch, &lanes[i], out);
@@ -273,4 +292,8 @@ void cke_sketch_append(const CkeSelection *selection, uint32_t device, size_t ma
         append_peaks(&sketch, out);
     if (overlap.transfers > 0)
         append_legend(&sketch, out);
+    if (overlap.breaks > 0) {
+        append_label(&sketch, "", out);
+        g_string_append_printf(out, "(%s not recorded)\n", break_glyph(&sketch));
+    }
 }

@@ -1,7 +1,8 @@
 /* A device's timeline in a few lines of a terminal: one lane for each of its busiest queues.
  *
  * A cell is solid only where the queue ran kernels for more than half of it, so two solid cells
- * above each other always mean real overlap. No operation is too short to leave a mark. */
+ * above each other always mean real overlap. No operation is too short to leave a mark. A break
+ * between captures is one column, however long it lasted. */
 #pragma once
 
 #include "analysis/overlap.h"

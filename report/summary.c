@@ -14,12 +14,17 @@ char *cke_summary_headline(const CkeTrace *trace, uint32_t device, const CkeOver
     g_autofree char *name =
         cke_text_printable(*described->name ? described->name : "an unnamed device");
     const char *queue = g_str_equal(described->api, "opencl") ? "queue" : "stream";
+    g_autofree char *parts =
+        overlap->breaks == 0 ? g_strdup("")
+        : trace->pause_count == 0
+            ? g_strdup_printf(" in %s", cke_text_count(overlap->breaks + 1, "capture").text)
+            : g_strdup_printf(" without %s", cke_text_count(overlap->breaks, "break").text);
     return g_strdup_printf(
-        "%s%s%s on %s of %s, %s", cke_text_count(overlap->kernels, "kernel").text,
+        "%s%s%s on %s of %s, %s%s", cke_text_count(overlap->kernels, "kernel").text,
         overlap->transfers ? " and " : "",
         overlap->transfers ? cke_text_count(overlap->transfers, "transfer").text : "",
-        cke_text_count(overlap->queues, queue).text, name,
-        cke_text_duration(overlap->span_ns).text);
+        cke_text_count(overlap->queues, queue).text, name, cke_text_duration(overlap->span_ns).text,
+        parts);
 }
 
 char *cke_summary_overlap(const CkeOverlap *overlap)
@@ -100,10 +105,12 @@ static void add_notices(GPtrArray *warnings, const CkeTrace *trace)
 char *cke_summary_ending(const CkeTrace *trace)
 {
     CkeEnding ending = cke_trace_ending(trace);
-    const char *when = ending.failed_early ? ", so the trace may show only part of its run"
-                                           : " after --duration was over";
+    const char *limit = trace->capture_count ? "the last capture" : "--duration";
+    g_autofree char *when = ending.failed_early
+                                ? g_strdup(", so the trace may show only part of its run")
+                                : g_strdup_printf(" after %s was over", limit);
     if (ending.was_killed)
-        return g_strdup("The program was ended by --kill when --duration was over.");
+        return g_strdup_printf("The program was ended by --kill when %s was over.", limit);
     if (ending.signal)
         return g_strdup_printf("The program died of signal %d (%s)%s.", ending.signal,
                                g_strsignal(ending.signal), when);
@@ -118,7 +125,12 @@ char **cke_summary_warnings(const CkeTrace *trace)
     g_autofree char *ending = cke_summary_ending(trace);
     if (ending)
         add(warnings, "%s", ending);
-    if (!trace->ended_cleanly)
+    if (trace->capture_count && trace->captures[trace->capture_count - 1].end_ns == CKE_STILL_ON_NS)
+        add(warnings,
+            "The trace is incomplete: capture %u has not ended, so its last operations may be "
+            "missing.",
+            trace->capture_count);
+    else if (!trace->ended_cleanly)
         add(warnings, "The trace is incomplete: the recording did not end cleanly, so its last "
                       "operations may be missing.");
     add_losses(warnings, trace);
@@ -147,6 +159,8 @@ const char *cke_summary_advise_on_empty(const CkeTrace *trace)
     if (trace->lost > 0)
         return "its records were lost, so remove the cause that is named with the loss, and record "
                "again";
+    if (cke_trace_meta(trace, "capture_range") && trace->capture_count == 0)
+        return "no capture has begun, so check that what --capture-range waits for happens";
     if (!trace->ended_cleanly)
         return "the recording is still running or was cut short, as by a full disk, so let it "
                "finish, in a folder that has room";
@@ -154,6 +168,8 @@ const char *cke_summary_advise_on_empty(const CkeTrace *trace)
         return "profile again, with the tracing of GPU activity turned on";
     if (cke_trace_ending(trace).failed_early)
         return "the program failed, perhaps before its first launch, so check that it runs";
+    if (trace->capture_count > 0)
+        return "check that the program launches work during a capture";
     if (cke_trace_meta(trace, "delay_ns") || cke_trace_meta(trace, "duration_ns"))
         return "check that the program's work lies within --delay and --duration";
     return "check that the program uses a device, and with `ckeprof doctor` that it can be "

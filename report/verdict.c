@@ -24,12 +24,14 @@ void cke_verdict_append_no_work(const CkeNoWork *known, GString *out, CkeTermina
     if (known->api)
         cke_text_append_paragraph(out, terminal, "  - ", "--api %s left out the other API.",
                                   known->api);
-    if (known->has_window)
+    if (known->has_captures)
+        cke_text_append_paragraph(out, terminal, "  - ", "Its work lay outside any capture.");
+    else if (known->has_window)
         cke_text_append_paragraph(out, terminal, "  - ",
                                   "Its work lay outside --delay and --duration.");
     if (known->has_warnings)
         cke_text_append_paragraph(out, terminal, "  - ", "What the warnings below say.");
-    if (known->is_incomplete)
+    if (known->is_incomplete || (known->has_captures && known->has_warnings))
         return;
     if (known->used_an_api) {
         cke_text_append_paragraph(
@@ -57,6 +59,7 @@ static CkeNoWork describe_empty(const CkeTrace *trace)
         .exit_status = ending.has_failed ? ending.status : 0,
         .api = cke_trace_meta(trace, "api"),
         .has_window = cke_trace_meta(trace, "delay_ns") || cke_trace_meta(trace, "duration_ns"),
+        .has_captures = cke_trace_meta(trace, "capture_range") != NULL,
         .has_warnings = is_incomplete || trace->notice_count > 0,
         .is_incomplete = is_incomplete,
         .used_an_api = trace->device_count > 0 || trace->call_count > 0,
@@ -98,6 +101,7 @@ static void append_sketch(CkeSelection shown, uint32_t device,
 {
     bool one_step = explained && explained->pace.count > 1 && explained->pace.median_ns > 0;
     g_string_append_c(out, '\n');
+    shown.window = CKE_ALL_TIME;
     if (one_step) {
         shown.window = explained->pace.typical;
         cke_text_append_paragraph(out, terminal, "  ", "One typical step:");
@@ -107,20 +111,20 @@ static void append_sketch(CkeSelection shown, uint32_t device,
 }
 
 /* `explained` may be NULL. */
-static void append_device(const CkeTrace *trace, uint32_t device,
+static void append_device(const CkeSelection *judged, const char *lead, uint32_t device,
                           const CkeDeviceExplanation *explained, size_t lanes, GString *out,
                           CkeTerminal terminal)
 {
-    CkeSelection all = cke_selection_all(trace);
-    g_auto(CkeOverlap) overlap = cke_overlap_measure(&all, device);
+    const CkeTrace *trace = judged->trace;
+    g_auto(CkeOverlap) overlap = cke_overlap_measure(judged, device);
     g_autofree char *headline = cke_summary_headline(trace, device, &overlap);
-    if (overlap.kernels + overlap.transfers == trace->operation_count)
-        cke_text_append_paragraph(out, terminal, "ckeprof: ", "%s", headline);
+    if (trace->devices[device].operation_count == trace->operation_count)
+        cke_text_append_paragraph(out, terminal, "ckeprof: ", "%s%s", lead, headline);
     else
-        cke_text_append_paragraph(out, terminal, "ckeprof: ", "device %" G_GINT64_FORMAT ": %s",
-                                  trace->devices[device].id, headline);
+        cke_text_append_paragraph(out, terminal, "ckeprof: ", "%sdevice %" G_GINT64_FORMAT ": %s",
+                                  lead, trace->devices[device].id, headline);
     if (lanes > 0)
-        append_sketch(all, device, explained, lanes, out, terminal);
+        append_sketch(*judged, device, explained, lanes, out, terminal);
     g_autofree char *sentence = cke_summary_overlap(&overlap);
     g_string_append(out, terminal.colour ? "\033[1m" : "");
     cke_text_append_wrapped(out, "  ", sentence, terminal.columns);
@@ -133,29 +137,29 @@ static void append_device(const CkeTrace *trace, uint32_t device,
         append_explanation(trace, explained, out, terminal);
 }
 
-static void append_devices(const CkeTrace *trace, GString *out, CkeTerminal terminal)
+/* `lead` starts each headline. */
+static void append_devices(const CkeSelection *judged, const char *lead, GString *out,
+                           CkeTerminal terminal)
 {
+    const CkeTrace *trace = judged->trace;
     size_t used = 0;
-    for (uint32_t i = 0; i < trace->device_count; i++)
-        used += trace->devices[i].operation_count > 0;
+    for (uint32_t i = 0; (i = cke_selection_next_device(judged, i)) != CKE_NONE; i++)
+        used++;
     size_t lanes = LANES / CLAMP(used, 1, SKETCHED_DEVICES);
     size_t shown = 0;
     g_autoptr(CkeExplanation) explanation =
         trace->operation_count <= CKE_VERDICT_MOST_EXPLAINED
-            ? cke_explain(trace, &(CkeExplainOptions){.skips_path = true})
+            ? cke_explain(trace, &(CkeExplainOptions){.selection = judged, .skips_path = true})
             : NULL;
-    for (uint32_t i = 0; i < trace->device_count; i++) {
-        if (trace->devices[i].operation_count == 0)
-            continue;
-        append_device(trace, i, explanation ? &explanation->devices[i] : NULL,
+    for (uint32_t i = 0; (i = cke_selection_next_device(judged, i)) != CKE_NONE; i++) {
+        append_device(judged, lead, i, explanation ? &explanation->devices[i] : NULL,
                       shown++ < SKETCHED_DEVICES ? lanes : 0, out, terminal);
         g_string_append_c(out, '\n');
     }
-    CkeSelection all = cke_selection_all(trace);
     if (used > 1) {
         cke_text_append_paragraph(out, terminal, "  ",
                                   "Kernels ran on several devices at once for %s.",
-                                  cke_text_duration(cke_overlap_between_devices(&all)).text);
+                                  cke_text_duration(cke_overlap_between_devices(judged)).text);
         g_string_append_c(out, '\n');
     }
 }
@@ -173,7 +177,8 @@ char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal)
 {
     GString *out = g_string_new(NULL);
     if (trace->operation_count > 0) {
-        append_devices(trace, out, terminal);
+        CkeSelection all = cke_selection_all(trace);
+        append_devices(&all, "", out, terminal);
     } else {
         CkeNoWork known = describe_empty(trace);
         cke_verdict_append_no_work(&known, out, terminal);
@@ -188,5 +193,28 @@ char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal)
             g_string_append_printf(out, "  ckeprof explain %s\n", word);
         g_string_append_printf(out, "  ckeprof view %s\n", word);
     }
+    return g_string_free(out, false);
+}
+
+char *cke_verdict_on_captures(const CkeTrace *trace, uint32_t first, uint32_t last,
+                              CkeTerminal terminal)
+{
+    GString *out = g_string_new(NULL);
+    g_autofree char *numbers = first == last ? g_strdup_printf("%u", last + 1)
+                                             : g_strdup_printf("%u-%u", first + 1, last + 1);
+    g_autofree char *lead = g_strdup_printf("capture%s %s: ", first == last ? "" : "s", numbers);
+    g_auto(CkeSelection) judged = cke_selection_all(trace);
+    bool has_work = cke_selection_keep_captures(&judged, first, last);
+    if (has_work)
+        append_devices(&judged, lead, out, terminal);
+    else
+        cke_text_append_paragraph(out, terminal, "ckeprof: ", "%sno GPU work was launched in it.",
+                                  lead);
+    size_t length = out->len;
+    cke_summary_append_warnings(trace, out, "  Warning: ", terminal.columns);
+    g_autofree char *word = shell_word(trace->path);
+    if (has_work)
+        g_string_append_printf(out, "%s  ckeprof view --capture %s %s\n",
+                               out->len > length ? "\n" : "", numbers, word);
     return g_string_free(out, false);
 }

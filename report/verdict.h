@@ -12,11 +12,16 @@
  * notices, and gives the likely reasons when there is no GPU work. Load with CKE_LOAD_HOST. */
 char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal);
 
+/* The same for the captures from index `first` to `last`, while the program runs on. */
+char *cke_verdict_on_captures(const CkeTrace *trace, uint32_t first, uint32_t last,
+                              CkeTerminal terminal);
+
 /* What is known about why a recording holds no GPU work. */
 typedef struct {
     int exit_status;
-    const char *api; /* --api, or NULL */
-    bool has_window; /* --delay or --duration */
+    const char *api;   /* --api, or NULL */
+    bool has_window;   /* --delay or --duration */
+    bool has_captures; /* --capture-range */
     bool has_warnings;
     bool is_incomplete; /* so nothing is known about what the program did */
     bool used_an_api;

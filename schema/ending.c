@@ -19,7 +19,8 @@ CkeEnding cke_trace_ending(const CkeTrace *trace)
     const char *when = cke_trace_meta(trace, "exit_when");
     ending.was_killed = g_strcmp0(when, CKE_EXIT_AFTER_KILL) == 0;
     ending.has_failed = ending.status != 0 && !ending.was_killed;
-    ending.failed_early = ending.has_failed && g_strcmp0(when, CKE_EXIT_AFTER_DURATION) != 0;
+    ending.failed_early = ending.has_failed && g_strcmp0(when, CKE_EXIT_AFTER_DURATION) != 0 &&
+                          g_strcmp0(when, CKE_EXIT_AFTER_CAPTURE) != 0;
     return ending;
 }
 

@@ -6,6 +6,7 @@
 /* Values of `exit_when`. Without the key, the program ended while it was being recorded. */
 #define CKE_EXIT_WHILE_RECORDED "recording"
 #define CKE_EXIT_AFTER_DURATION "after-duration"
+#define CKE_EXIT_AFTER_CAPTURE "after-capture"
 #define CKE_EXIT_AFTER_KILL "kill"
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
     int signal;        /* that it died of, or 0 */
     bool was_killed;   /* by --kill, whatever status it then chose */
     bool has_failed;   /* a signal or a status other than 0, unless it was killed */
-    bool failed_early; /* and before --duration was over, so the trace may show part of a run */
+    bool failed_early; /* and while it was recorded, so the trace may show part of a run */
 } CkeEnding;
 
 CkeEnding cke_trace_ending(const CkeTrace *trace);

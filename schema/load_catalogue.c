@@ -196,6 +196,28 @@ static void read_queue(CkeLoading *loading, CkeRow *row)
     };
 }
 
+/* A start, and in the next column a duration, which is NULL while it lasts. */
+static CkeInterval read_time(CkeRow *row)
+{
+    int64_t start_ns = cke_row_integer(row, 0, -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+    return (CkeInterval){start_ns,
+                         cke_row_is_null(row, 1)
+                             ? CKE_STILL_ON_NS
+                             : start_ns + cke_row_integer(row, 1, 0, CKE_TIME_LIMIT_NS - start_ns)};
+}
+
+static void read_capture(CkeLoading *loading, CkeRow *row)
+{
+    CKE_ROWS_APPEND(&loading->rows, CkeInterval) = read_time(row);
+}
+
+static void read_pause(CkeLoading *loading, CkeRow *row)
+{
+    CkeInterval time = read_time(row);
+    CKE_ROWS_APPEND(&loading->rows, CkePause) = (CkePause){
+        time.start_ns, time.end_ns, cke_row_index(row, 2, loading->trace->process_count)};
+}
+
 const CkeLoadedTable cke_catalogue_tables[] = {
     {"meta", "key, value", 0, read_meta, .finish = finish_meta},
     {"loss", "reason, count", 0, read_loss, CKE_TRACE_ARRAY(losses, loss_count)},
@@ -218,5 +240,9 @@ const CkeLoadedTable cke_catalogue_tables[] = {
      .is_sorted = true, .finish = finish_devices},
     {"queue", "id, device, process, context, name, flags, priority, partition, partition_sms", 0,
      read_queue, CKE_TRACE_ARRAY(queues, queue_count)},
+    {"capture", "start_ns, duration_ns", 0, read_capture, CKE_TRACE_ARRAY(captures, capture_count),
+     .is_sorted = true, .first_format = 4},
+    {"pause", "start_ns, duration_ns, process", 0, read_pause, CKE_TRACE_ARRAY(pauses, pause_count),
+     .is_sorted = true, .first_format = 4},
     {0},
 };

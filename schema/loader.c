@@ -1,5 +1,6 @@
 #include "schema/loader.h"
 
+#include "schema/captures.h"
 #include "schema/database.h"
 #include "schema/format.h"
 #include "schema/loading.h"
@@ -99,6 +100,11 @@ static void loading_clear(CkeLoading *loading)
     g_hash_table_unref(loading->device_ids);
 }
 
+static bool has_breaks(sqlite3 *database)
+{
+    return cke_scan_count(database, "capture") > 1 || cke_scan_count(database, "pause") > 0;
+}
+
 CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
                                   const CkeLoadOptions *options, GError **error)
 {
@@ -112,11 +118,11 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
     trace->text = g_string_chunk_new(1 << 14);
 
     options = options ? options : &everything;
-    Loader loader = {
-        {database, path, read_row, &loader, options->progress}, options->parts, format};
+    unsigned parts = options->parts | (has_breaks(database) ? CKE_LOAD_HOST : 0);
+    Loader loader = {{database, path, read_row, &loader, options->progress}, parts, format};
     loader.loading = (CkeLoading){
         .trace = trace,
-        .has_host = options->parts & CKE_LOAD_HOST,
+        .has_host = parts & CKE_LOAD_HOST,
         .device_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .index_operations =
             (options->parts & CKE_LOAD_BLOCKS) && cke_scan_count(database, "block") > 0,
@@ -133,5 +139,6 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
     if (!loaded)
         return NULL;
     cke_names_classify(trace);
+    cke_captures_find_breaks(trace);
     return g_steal_pointer(&trace);
 }

@@ -104,3 +104,10 @@ CREATE TABLE collective (
     start_ns INTEGER NOT NULL, operation INTEGER, thread INTEGER, name INTEGER NOT NULL,
     communicator INTEGER NOT NULL, sequence INTEGER, ranks INTEGER
 );
+
+-- Ids count from 1, and the duration is NULL while it is on. Without --capture-range there is none.
+CREATE TABLE capture (id INTEGER PRIMARY KEY, start_ns INTEGER NOT NULL, duration_ns INTEGER);
+-- Another profiler had the process's CUDA work.
+CREATE TABLE pause (
+    process INTEGER NOT NULL, start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL
+);

@@ -11,7 +11,8 @@ void cke_trace_free(CkeTrace *trace)
         trace->path,       trace->devices,     trace->processes,       trace->threads,
         trace->queues,     trace->shapes,      trace->strings,         trace->operations,
         trace->blocks,     trace->calls,       trace->ranges,          trace->syncs,
-        trace->overheads,  trace->losses,      trace->notices,         trace->host_functions,
+        trace->overheads,  trace->losses,      trace->notices,         trace->captures,
+        trace->pauses,     trace->breaks,      trace->first_breaks,    trace->host_functions,
         trace->migrations, trace->frames,      trace->stacks,          trace->buffers,
         trace->accesses,   trace->access_sets, trace->captured_stacks,
     };

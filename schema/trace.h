@@ -267,6 +267,16 @@ typedef struct {
     uint32_t ranks;        /* in the communicator */
 } CkeCollective;
 
+/* The end of a capture that is still on. */
+#define CKE_STILL_ON_NS CKE_TIME_LIMIT_NS
+
+/* A time in which another profiler had a process's CUDA work. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t process;
+} CkePause;
+
 typedef struct {
     const char *reason;
     int64_t count;
@@ -309,6 +319,10 @@ typedef struct {
     CkeHostFunction *host_functions;   /* by start */
     CkeMigration *migrations;          /* by start */
     CkeCollective *collectives;        /* by start */
+    CkeInterval *captures;             /* in order, and apart; none without --capture-range */
+    CkePause *pauses;                  /* by start */
+    CkeInterval *breaks; /* NULL where nothing interrupts the trace; read them by captures.h */
+    uint32_t *first_breaks;
     CkeLoss *losses;
     CkeNotice *notices;
 
@@ -334,6 +348,8 @@ typedef struct {
     uint32_t host_function_count;
     uint32_t migration_count;
     uint32_t collective_count;
+    uint32_t capture_count;
+    uint32_t pause_count;
     uint32_t loss_count;
     uint32_t notice_count;
 
@@ -345,7 +361,8 @@ typedef struct {
  * loaded. */
 typedef enum {
     /* Calls, stacks, accesses, ranges, syncs, overheads, host functions and migrations. Without it
-     * no operation has a call or accesses. */
+     * no operation has a call or accesses. A trace with breaks always has it, because its
+     * launches tell the captures apart. */
     CKE_LOAD_HOST = 1 << 0,
     CKE_LOAD_BLOCKS = 1 << 1,
     CKE_LOAD_ALL = CKE_LOAD_HOST | CKE_LOAD_BLOCKS,

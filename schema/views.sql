@@ -142,6 +142,12 @@ FROM migration m JOIN process p ON p.id = m.process;
 CREATE VIEW blocks AS
 SELECT operation AS kernel, block, sm, start_ns, start_ns + duration_ns AS end_ns FROM block;
 
+CREATE VIEW captures AS SELECT id, start_ns, start_ns + duration_ns AS end_ns FROM capture;
+
+CREATE VIEW pauses AS
+SELECT p.pid, a.start_ns, a.start_ns + a.duration_ns AS end_ns
+FROM pause a JOIN process p ON p.id = a.process;
+
 CREATE VIEW losses AS SELECT reason, count FROM loss;
 
 CREATE VIEW notices AS SELECT topic, nullif(subject, '') AS subject, message FROM notice;

@@ -135,7 +135,7 @@ bool cke_writer_commit(CkeWriter *writer, GError **error)
 bool cke_writer_finish(CkeWriter *writer, GError **error)
 {
     flush(writer);
-    cke_writer_set_meta(writer, "complete", writer->cut_short ? "0" : "1");
+    cke_writer_mark_whole(writer, true);
     cke_inserter_execute(&writer->inserter, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
     return succeeded(writer, error);
 }
@@ -150,6 +150,11 @@ void cke_writer_abandon(CkeWriter *writer, const GError *why)
 void cke_writer_mark_cut_short(CkeWriter *writer)
 {
     writer->cut_short = true;
+}
+
+void cke_writer_mark_whole(CkeWriter *writer, bool is_whole)
+{
+    cke_writer_set_meta(writer, "complete", is_whole && !writer->cut_short ? "1" : "0");
 }
 
 sqlite3 *cke_writer_database(CkeWriter *writer)
@@ -551,4 +556,21 @@ void cke_writer_add_migration(CkeWriter *writer, const CkeMigration *migration)
                     "migrations with impossible timestamps"))
         INSERT(writer, "migration", migration->device, migration->process, migration->start_ns,
                migration->end_ns - migration->start_ns, MAX(migration->bytes, 0), migration->flags);
+}
+
+void cke_writer_set_capture(CkeWriter *writer, uint32_t number, CkeInterval time)
+{
+    if (!check_times(writer, time.start_ns, time.end_ns, "captures with impossible timestamps"))
+        return;
+    int64_t values[] = {unless_zero(number), time.start_ns,
+                        time.end_ns == CKE_STILL_ON_NS ? CKE_SQL_NULL
+                                                       : time.end_ns - time.start_ns};
+    cke_inserter_run(&writer->inserter, "REPLACE INTO capture VALUES (?, ?, ?)", values,
+                     G_N_ELEMENTS(values), NULL);
+}
+
+void cke_writer_add_pause(CkeWriter *writer, const CkePause *pause)
+{
+    if (check_times(writer, pause->start_ns, pause->end_ns, "pauses with impossible timestamps"))
+        INSERT(writer, "pause", pause->process, pause->start_ns, pause->end_ns - pause->start_ns);
 }

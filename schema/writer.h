@@ -42,6 +42,9 @@ void cke_writer_abandon(CkeWriter *writer, const GError *why);
  * is. */
 void cke_writer_mark_cut_short(CkeWriter *writer);
 
+/* Whether readers may take the trace for complete before it is finished, as between captures. */
+void cke_writer_mark_whole(CkeWriter *writer, bool is_whole);
+
 /* For cke_trace_load_database(). The writer keeps owning it. */
 sqlite3 *cke_writer_database(CkeWriter *writer);
 
@@ -110,3 +113,7 @@ void cke_writer_add_host_function(CkeWriter *writer, const CkeHostFunction *func
 
 /* Its `device` is the id of one that has been set. */
 void cke_writer_add_migration(CkeWriter *writer, const CkeMigration *migration);
+
+/* Replaces the capture of this number, or with 0 adds one. It may end at CKE_STILL_ON_NS. */
+void cke_writer_set_capture(CkeWriter *writer, uint32_t number, CkeInterval time);
+void cke_writer_add_pause(CkeWriter *writer, const CkePause *pause);

@@ -1,5 +1,6 @@
 #include "analysis/blocks/usage.h"
 
+#include "schema/captures.h"
 #include "schema/limits.h"
 #include "schema/sort.h"
 
@@ -91,8 +92,12 @@ static void advance(Sweep *sweep, Sm *sm, int64_t time_ns)
 {
     CkeBlockUsage *usage = sweep->usage;
     int64_t elapsed_ns = time_ns - sweep->time_ns;
+    const CkeTrace *trace = sweep->selection->trace;
+    if (sweep->busy_sms > 0 ||
+        !cke_breaks_divide(cke_breaks_of(trace, (uint32_t)(sweep->device - trace->devices)),
+                           (CkeInterval){sweep->time_ns, time_ns}))
+        usage->span_ns += elapsed_ns;
     sweep->time_ns = time_ns;
-    usage->span_ns += elapsed_ns;
     if (sweep->busy_sms > 0)
         usage->busy_ns += elapsed_ns;
     if (sweep->busy_sms > 0 && 2 * sweep->busy_sms < count_sms(sweep))

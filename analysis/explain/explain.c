@@ -24,9 +24,9 @@ static CkePace measure_pace(const CkeStudy *study)
                     .idle_ns = steps->steady_ns - cke_study_busy_ns(study),
                     .tracing_ns =
                         cke_study_per_step(study, study->ledger->lines_ns[CKE_LINE_TRACING]),
-                    .start_up_ns = cke_length_ns(steps->start_up.time),
+                    .start_up_ns = cke_steps_length_ns(steps, steps->start_up),
                     .loading_ns = study->start_up->lines_ns[CKE_CAUSE_LAZY_LOAD],
-                    .tail_ns = cke_length_ns(steps->tail.time),
+                    .tail_ns = cke_steps_length_ns(steps, steps->tail),
                     .typical = typical};
     for (uint32_t i = 0; i < steps->count; i++) {
         pace.max_ns = MAX(pace.max_ns, cke_length_ns(steps->steady[i].time));
@@ -80,7 +80,7 @@ static void describe(const CkeStudy *study, CkeDeviceExplanation *device)
     device->steps = g_new(CkeInterval, steps->count);
     for (uint32_t i = 0; i < steps->count; i++)
         device->steps[i] = steps->steady[i].time;
-    device->span_ns = cke_length_ns(steps->whole.time);
+    device->span_ns = cke_steps_length_ns(steps, steps->whole);
     device->replayed_span_ns =
         isnan(fidelity)
             ? -1

@@ -302,8 +302,10 @@ static void walk_steps(Walk *walk, const CkeStep *steps, uint32_t count, CkeLedg
 {
     walk->ledger = ledger;
     for (uint32_t i = 0; i < count; i++) {
-        if (steps[i].end > steps[i].begin)
-            walk_step(walk, &steps[i]);
+        for (CkeStep rest = steps[i]; rest.begin < rest.end;) {
+            CkeStep part = cke_steps_take_unbroken(walk->steps, &rest);
+            walk_step(walk, &part);
+        }
         ledger->busy_ns += busy_ns(walk, steps[i].time);
     }
 }

@@ -4,7 +4,10 @@
 static void add_row(GArray *rows, const CkeSteps *steps, CkeStep step, CkePhase phase,
                     int64_t number)
 {
-    CkeStepStats row = {.time = step.time, .phase = phase, .number = number};
+    CkeStepStats row = {.time = step.time,
+                        .length_ns = cke_steps_length_ns(steps, step),
+                        .phase = phase,
+                        .number = number};
     for (uint32_t i = step.begin; i < step.end; i++) {
         bool is_kernel =
             steps->selection->trace->operations[steps->order[i]].kind == CKE_KIND_KERNEL;

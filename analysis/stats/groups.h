@@ -44,6 +44,14 @@ typedef struct {
 GArray *cke_range_stats_measure(const CkeSelection *selection, uint32_t device,
                                 const CkeOpenRanges *open);
 
+/* The figures that `--capture NUMBER` gives for the device. */
+typedef struct {
+    uint32_t capture; /* an index */
+    CkeTally tally;
+} CkeCaptureStats;
+
+GArray *cke_capture_stats_measure(const CkeSelection *selection, uint32_t device);
+
 typedef enum {
     CKE_PHASE_START_UP,
     CKE_PHASE_STEADY,
@@ -54,6 +62,7 @@ typedef enum {
  * they add up to the device's figures. */
 typedef struct {
     CkeInterval time;
+    int64_t length_ns; /* without breaks */
     CkePhase phase;
     int64_t number; /* of a steady step, from 1 */
     CkeTally tally;

@@ -18,9 +18,10 @@ void cke_tally_pass(CkeTally *tally, const CkeTally *running, int64_t ns)
 
 void cke_tally_add(CkeTally *tally, const CkeTrace *trace, const CkeEdge *edge)
 {
-    if (!cke_tally_is_empty(tally))
+    if (!cke_tally_is_empty(tally) && tally->breaks == edge->breaks)
         cke_tally_pass(tally, tally, edge->time_ns - tally->time_ns);
     tally->time_ns = edge->time_ns;
+    tally->breaks = edge->breaks;
     bool is_kernel = trace->operations[edge->operation].kind == CKE_KIND_KERNEL;
     *(is_kernel ? &tally->running_kernels : &tally->running_transfers) += edge->starts ? 1 : -1;
     *(is_kernel ? &tally->kernels : &tally->transfers) += edge->starts;

@@ -16,6 +16,7 @@ typedef struct {
     int64_t max_concurrent_kernels;
 
     int64_t time_ns;
+    uint32_t breaks; /* as the last edge's */
     int64_t running_kernels;
     int64_t running_transfers;
 } CkeTally;

@@ -28,6 +28,8 @@ static uint32_t name_id(const char *text)
 
 static CkeHostCall begin_without_stack(const char *name)
 {
+    if (!cke_capture_is_on())
+        return (CkeHostCall){.name = name};
     const CkeSettings *settings = cke_settings();
     if (atomic_load_explicit(&call_count, memory_order_relaxed) == 0)
         cke_guest_connect();
@@ -82,6 +84,8 @@ static void send_call(const CkeHostCall *call, cl_int status)
 
 cl_int cke_call_end(CkeHostCall *call, cl_int status)
 {
+    if (call->start_ns == 0)
+        return status;
     call->end_ns = cke_host_now();
     send_call(call, status);
     return status;
@@ -90,6 +94,8 @@ cl_int cke_call_end(CkeHostCall *call, cl_int status)
 CkeHostCall cke_call_record_since(const char *name, int64_t start_ns)
 {
     CkeHostCall call = begin_without_stack(name);
+    if (call.start_ns == 0)
+        return call;
     call.end_ns = call.start_ns;
     call.start_ns = start_ns > cke_settings()->from_ns ? start_ns : cke_settings()->from_ns;
     call.stack = call.id != 0 ? cke_stack_take() : 0;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "collector/opencl/driver.h"
+#include "collector/ring/capture.h"
 #include "collector/ring/guest.h"
 
 typedef struct {
     const char *name;
-    uint64_t id; /* 0 outside the time that --delay and --duration select */
-    int64_t start_ns;
+    uint64_t id;      /* 0 outside a capture, and outside --delay and --duration */
+    int64_t start_ns; /* 0 outside a capture, as is the end: the clock is not even read */
     int64_t end_ns;
     uint32_t flags; /* CKE_CALL_* */
     uint32_t stack;

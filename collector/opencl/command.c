@@ -8,7 +8,10 @@
 void cke_command_begin(CkeCommand *command, const char *name, cl_command_queue queue,
                        cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    *command = (CkeCommand){.queue = cke_queue_get(queue), .event = event, .program_event = event};
+    *command = (CkeCommand){.event = event, .program_event = event};
+    if (!cke_capture_is_on())
+        return;
+    command->queue = cke_queue_get(queue);
     command->call = cke_call_begin(name);
     if (command->queue == NULL || command->call.id == 0)
         return;

@@ -9,8 +9,8 @@
 
 typedef struct {
     CkeHostCall call;
-    CkeClQueue *queue;
-    cl_event *event; /* to pass to the driver */
+    CkeClQueue *queue; /* NULL outside a capture */
+    cl_event *event;   /* to pass to the driver */
     cl_event *program_event;
     cl_event own_event;
     cl_int status;

@@ -69,6 +69,10 @@ static void note_finished(cl_event event, int64_t start_ns, bool is_complete)
 static cl_int CL_API_CALL get_info(cl_event event, cl_event_info name, size_t capacity, void *value,
                                    size_t *size)
 {
+    if (!cke_capture_is_on()) {
+        loop.count = 0;
+        return cke_opencl_driver.clGetEventInfo(event, name, capacity, value, size);
+    }
     int64_t start_ns = cke_host_now();
     cl_int status = cke_opencl_driver.clGetEventInfo(event, name, capacity, value, size);
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || status != CL_SUCCESS || value == NULL)

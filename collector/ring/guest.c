@@ -45,12 +45,13 @@ static const char *const variables[] = {
 typedef struct {
     pthread_mutex_t lock;
     bool tried;
+    CkeRing *_Atomic ring; /* the sender's, for those who do not hold the lock */
     CkeSender sender;
     CkeMap strings;
     uint32_t string_count;
 } Guest;
 
-static Guest *guest;
+static Guest *_Atomic guest;
 static _Thread_local uint32_t thread_id;
 static _Thread_local volatile sig_atomic_t holds_lock;
 
@@ -148,7 +149,7 @@ static void make_ring(void)
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     guest->tried = true;
-    guest->sender.ring = cke_connection_make_ring();
+    guest->ring = guest->sender.ring = cke_connection_make_ring();
     if (guest->sender.ring)
         send_process();
     else
@@ -203,6 +204,13 @@ bool cke_guest_connect(void)
         unlock();
     errno = saved_errno;
     return connected && !guest->sender.gone;
+}
+
+CkeRing *cke_guest_ring(void)
+{
+    if (!guest || !guest->ring)
+        cke_guest_connect();
+    return guest ? guest->ring : NULL;
 }
 
 bool cke_guest_send_with_tail(const void *record, size_t size, const void *tail, size_t tail_size)

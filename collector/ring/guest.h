@@ -7,6 +7,7 @@
  * A forked child gets a ring of its own, in which no string, stack, device or queue is defined. */
 #pragma once
 
+#include "collector/ring/ring.h"
 #include "collector/ring/settings.h"
 #include "collector/ring/wire.h"
 
@@ -22,6 +23,9 @@ uint32_t cke_guest_tid(void);
  * when the recorder cannot be reached or is known to be gone, and in a signal handler that has
  * interrupted a send. */
 bool cke_guest_connect(void);
+
+/* The ring, which is made if need be, or NULL. Takes no lock once it exists. */
+CkeRing *cke_guest_ring(void);
 
 /* Sends a CkeWire* struct whose header has its type, api, clock and flags. A full ring blocks the
  * caller for a second at most; after that records are dropped, and counted, until there is

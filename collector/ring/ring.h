@@ -12,6 +12,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -41,9 +42,20 @@ typedef struct {
     _Atomic uint64_t dropped_operations;
     _Atomic uint64_t dropped_others;
     _Atomic int64_t dropped_awaited; /* awaited calls, less their answers; see CKE_WIRE_AWAITED */
+    _Atomic uint32_t marks_begun;    /* of captures; see capture.h */
+    _Atomic uint32_t marks_open;
     _Alignas(64) _Atomic uint64_t tail; /* the recorder's */
+    _Atomic uint64_t capture;           /* from cke_ring_capture_word(); 0 until it is told */
     _Alignas(4096) unsigned char data[CKE_RING_BYTES];
 } CkeRing;
+
+#define CKE_RING_CAPTURING 1
+
+/* The recorder's decision, and how many of the process's marks it had seen begin by then. */
+static inline uint64_t cke_ring_capture_word(uint32_t marks_heard, bool is_on)
+{
+    return (uint64_t)marks_heard << 2 | 2 | (is_on ? CKE_RING_CAPTURING : 0);
+}
 
 static inline void cke_ring_write(CkeRing *ring, uint64_t position, const void *bytes, size_t size)
 {

@@ -22,6 +22,18 @@ static int64_t number(const char *name, int64_t fallback)
     return value ? strtoll(value, NULL, 10) : fallback;
 }
 
+CkeTrigger cke_trigger_of(const char *capture_range)
+{
+    if (!capture_range)
+        return CKE_TRIGGER_NONE;
+    if (strcmp(capture_range, "signal") == 0)
+        return CKE_TRIGGER_SIGNAL;
+    /* The second is Nsight Systems' word. */
+    bool is_profiler = strcmp(capture_range, "cuda-profiler") == 0 ||
+                       strcmp(capture_range, "cudaProfilerApi") == 0;
+    return is_profiler ? CKE_TRIGGER_CUDA_PROFILER : CKE_TRIGGER_NVTX;
+}
+
 static void read_settings(void)
 {
     int saved_errno = errno;
@@ -41,6 +53,8 @@ static void read_settings(void)
     settings.cupti = text(CKE_ENV_CUPTI);
     settings.from_ns = number(CKE_ENV_FROM, 0);
     settings.until_ns = number(CKE_ENV_UNTIL, INT64_MAX);
+    settings.capture_range = text(CKE_ENV_CAPTURE_RANGE);
+    settings.trigger = cke_trigger_of(settings.capture_range);
     errno = saved_errno;
 }
 

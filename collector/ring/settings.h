@@ -19,9 +19,21 @@
 #define CKE_ENV_CUPTI "CKEPROF_CUPTI"
 #define CKE_ENV_FROM "CKEPROF_FROM_NS"
 #define CKE_ENV_UNTIL "CKEPROF_UNTIL_NS"
+#define CKE_ENV_CAPTURE_RANGE "CKEPROF_CAPTURE_RANGE"
 
 #define CKE_TOKEN_BYTES 36
 #define CKE_DEFAULT_SM_LIMIT 10000000
+
+/* What starts and stops a capture. */
+typedef enum {
+    CKE_TRIGGER_NONE, /* the whole run is recorded */
+    CKE_TRIGGER_SIGNAL,
+    CKE_TRIGGER_CUDA_PROFILER,
+    CKE_TRIGGER_NVTX,
+} CkeTrigger;
+
+/* From the value of --capture-range, which may be NULL. */
+CkeTrigger cke_trigger_of(const char *capture_range);
 
 typedef struct {
     const char *socket; /* NULL when no recorder started this process */
@@ -40,6 +52,8 @@ typedef struct {
      * outside, so collectors use these only to save work. */
     int64_t from_ns;
     int64_t until_ns;
+    CkeTrigger trigger;
+    const char *capture_range; /* the name of the ranges, with CKE_TRIGGER_NVTX */
 } CkeSettings;
 
 /* Read once, when the library is loaded or first asked. Does not contact the recorder. */

@@ -48,7 +48,8 @@ typedef enum {
     CKE_WIRE_LOSS,
     CKE_WIRE_NOTICE,
     CKE_WIRE_STACK,
-    /* Later records refer to the types above, so the last of the ring is kept free for them. */
+    CKE_WIRE_CAPTURE,
+    /* Later records depend on the types above, so the last of the ring is kept free for them. */
     CKE_WIRE_CLOCK,
     CKE_WIRE_ACCESSES,
     CKE_WIRE_CALL,
@@ -96,11 +97,26 @@ typedef struct {
 } CkeWireString;
 
 /* A collector that keeps records in the process's own memory says `buffering` = 1 when it starts,
- * and 0 after its last flush. If it dies in between, the trace is incomplete and says why. */
+ * and 0 after its last flush. If it dies in between, the trace is incomplete and says why. The
+ * header names the clock of those records. */
 typedef struct {
     CkeWireHeader header;
     uint64_t buffering;
 } CkeWireState;
+
+typedef enum {
+    CKE_CAPTURE_BEGINS, /* a mark of the program's */
+    CKE_CAPTURE_ENDS,
+    CKE_CAPTURE_PAUSES, /* another profiler takes over */
+    CKE_CAPTURE_RESUMES,
+} CkeCaptureEvent;
+
+/* Sent by capture.c. */
+typedef struct {
+    CkeWireHeader header;
+    uint64_t event; /* CkeCaptureEvent */
+    int64_t time_ns;
+} CkeWireCapture;
 
 /* The fields are those of CkeDevice. */
 typedef struct {

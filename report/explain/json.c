@@ -106,7 +106,7 @@ static void write_finding(const CkeExplainReport *report, const CkeDeviceExplana
 
 static void write_steps(const CkeDeviceExplanation *device, CkeJson *json)
 {
-    static const char *const sources[] = {"none", "flag", "range", "launch-order"};
+    static const char *const sources[] = {"none", "flag", "range", "launch-order", "capture"};
     cke_json_begin_object(json, "steps");
     cke_json_integer(json, "count", device->pace.count);
     cke_json_string(json, "source", sources[device->pace.source]);

@@ -22,6 +22,8 @@ static char *word_steps(const CkePace *pace)
     GString *out = g_string_new(NULL);
     g_string_printf(out, "%s of %s", cke_text_count(pace->count, "step").text,
                     cke_text_duration(pace->step_ns).text);
+    if (pace->source == CKE_STEPS_CAPTURE)
+        g_string_append(out, ", one from each break to the next");
     if (pace->max_ns > pace->median_ns * (1 + CKE_LEAST_SLOWDOWN))
         g_string_append_printf(out, " (median %s, longest %s)",
                                cke_text_duration(pace->median_ns).text,

@@ -181,6 +181,21 @@ static int64_t add_device_group(Export *export, uint32_t device, const char *pre
     return cke_tracks_add_group(&export->tracks, name);
 }
 
+static void write_breaks(Export *export, uint32_t device, int64_t group)
+{
+    CkeBreaks breaks = cke_breaks_of(export->trace, device);
+    CkeTrackRow *row = NULL;
+    for (uint32_t i = 0; i < breaks.count; i++) {
+        CkeInterval times;
+        if (!clip(export, breaks.items[i].start_ns, breaks.items[i].end_ns, &times))
+            continue;
+        row = row ? row : cke_track_row_new(group, g_strdup("breaks"), export->trace->queue_count);
+        cke_tracks_begin_slice(&export->tracks, row, "break", "not recorded", times);
+        cke_json_end_object(export->json);
+    }
+    g_clear_pointer(&row, cke_track_row_free);
+}
+
 static void write_devices(Export *export)
 {
     const CkeSelection *selection = export->selection;
@@ -190,6 +205,7 @@ static void write_devices(Export *export)
         for (uint32_t j = 0; (j = cke_selection_next(selection, i, j)) != CKE_NONE; j++)
             write_operation(export, rows, group, j);
         write_concurrency(export, i, group);
+        write_breaks(export, i, group);
     }
 }
 

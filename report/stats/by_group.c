@@ -178,16 +178,50 @@ CkeTable *cke_stats_by_range(const CkeSelection *selection)
 }
 
 /* clang-format off */
+#define CAPTURE_COLUMNS(COLUMN) \
+    COLUMN("device", "device", INTEGER, 0, device->id) \
+    COLUMN("capture", "capture", INTEGER, 0, (int64_t)row->capture + 1) \
+    COLUMN("start_ns", "began at", DURATION, 4, trace->captures[row->capture].start_ns) \
+    COLUMN("kernels", "kernels", INTEGER, 0, row->tally.kernels) \
+    COLUMN("transfers", "transfers", INTEGER, 2, if_seen(device, row->tally.transfers)) \
+    COLUMN("span_ns", "span", DURATION, 0, row->tally.span_ns) \
+    COLUMN("busy_ns", NULL, DURATION, 0, row->tally.busy_ns) \
+    COLUMN("idle_percent", "idle", PERCENT, 1, \
+           cke_percent(row->tally.span_ns - row->tally.busy_ns, row->tally.span_ns)) \
+    COLUMN("kernel_sum_ns", "kernel time", DURATION, 3, row->tally.kernel_sum_ns) \
+    COLUMN("kernel_busy_ns", NULL, DURATION, 0, row->tally.kernel_busy_ns) \
+    COLUMN("kernel_overlap_ns", NULL, DURATION, 0, row->tally.kernel_overlap_ns) \
+    COLUMN("overlap_percent", "overlap", PERCENT, 0, \
+           cke_percent(row->tally.kernel_overlap_ns, row->tally.kernel_busy_ns)) \
+    COLUMN("max_concurrent_kernels", "peak", INTEGER, 0, row->tally.max_concurrent_kernels)
+/* clang-format on */
+
+CkeTable *cke_stats_by_capture(const CkeSelection *selection)
+{
+    const CkeTrace *trace = selection->trace;
+    CkeTable *table = CKE_TABLE_NEW(CAPTURE_COLUMNS, 1);
+    for (uint32_t i = 0; (i = cke_selection_next_device(selection, i)) != CKE_NONE; i++) {
+        const CkeDevice *device = &trace->devices[i];
+        g_autoptr(GArray) rows = cke_capture_stats_measure(selection, i);
+        for (guint j = 0; j < rows->len; j++) {
+            const CkeCaptureStats *row = &g_array_index(rows, CkeCaptureStats, j);
+            CKE_TABLE_ADD(table, CAPTURE_COLUMNS);
+        }
+    }
+    return table;
+}
+
+/* clang-format off */
 #define STEP_COLUMNS(COLUMN) \
     COLUMN("device", "device", INTEGER, 0, device->id) \
     COLUMN("step", "step", INTEGER, 0, row->number) \
     COLUMN("phase", "phase", TEXT, 0, phases[row->phase]) \
     COLUMN("start_ns", NULL, DURATION, 0, row->time.start_ns) \
-    COLUMN("step_ns", "time", DURATION, 0, cke_length_ns(row->time)) \
+    COLUMN("step_ns", "time", DURATION, 0, row->length_ns) \
     COLUMN("kernels", "kernels", INTEGER, 0, row->tally.kernels) \
     COLUMN("transfers", "transfers", INTEGER, 2, if_seen(device, row->tally.transfers)) \
     COLUMN("busy_ns", "busy", DURATION, 0, row->tally.busy_ns) \
-    COLUMN("idle_ns", "idle", DURATION, 1, cke_length_ns(row->time) - row->tally.busy_ns) \
+    COLUMN("idle_ns", "idle", DURATION, 1, row->length_ns - row->tally.busy_ns) \
     COLUMN("kernel_sum_ns", "kernel time", DURATION, 3, row->tally.kernel_sum_ns) \
     COLUMN("kernel_busy_ns", NULL, DURATION, 0, row->tally.kernel_busy_ns) \
     COLUMN("kernel_overlap_ns", NULL, DURATION, 0, row->tally.kernel_overlap_ns) \

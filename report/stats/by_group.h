@@ -9,6 +9,7 @@ CkeTable *cke_stats_by_device(const CkeSelection *selection);
 CkeTable *cke_stats_by_queue(const CkeSelection *selection);
 CkeTable *cke_stats_by_kernel(const CkeSelection *selection);
 CkeTable *cke_stats_by_range(const CkeSelection *selection);
+CkeTable *cke_stats_by_capture(const CkeSelection *selection);
 CkeTable *cke_stats_by_step(const CkeSelection *selection);
 
 /* The table of devices, row by row. */

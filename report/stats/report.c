@@ -115,6 +115,8 @@ void cke_report_write_trace(const CkeTrace *trace, CkeJson *json)
         cke_json_integer(json, trace->losses[i].reason, trace->losses[i].count);
     cke_json_end_object(json);
 
+    cke_json_integer(json, "captures", trace->capture_count);
+
     g_auto(GStrv) warnings = cke_summary_warnings(trace);
     cke_json_begin_array(json, "warnings");
     for (size_t i = 0; warnings[i]; i++)

@@ -255,6 +255,24 @@ static void copy_host_events(const Copy *copy)
     }
 }
 
+static void copy_captures(const Copy *copy)
+{
+    const CkeTrace *trace = copy->trace;
+    for (uint32_t i = 0; i < trace->capture_count; i++) {
+        CkeInterval time = trace->captures[i];
+        time.start_ns = cke_import_time(copy->import, time.start_ns);
+        if (time.end_ns != CKE_STILL_ON_NS)
+            time.end_ns = cke_import_time(copy->import, time.end_ns);
+        cke_writer_set_capture(copy->writer, 0, time);
+    }
+    for (uint32_t i = 0; i < trace->pause_count; i++) {
+        CkePause pause = trace->pauses[i];
+        SHIFT(copy, pause);
+        pause.process = copy->processes[pause.process];
+        cke_writer_add_pause(copy->writer, &pause);
+    }
+}
+
 static bool read_trace(CkeImport *import, CkeSource *source, GError **error)
 {
     g_autoptr(CkeTrace) trace =
@@ -287,6 +305,7 @@ static bool read_trace(CkeImport *import, CkeSource *source, GError **error)
     copy_accesses(&copy);
     copy_device_events(&copy);
     copy_host_events(&copy);
+    copy_captures(&copy);
     return true;
 }
 

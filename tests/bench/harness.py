@@ -187,7 +187,7 @@ def read_launch_us(line: str) -> float | None:
     return json.loads(line)["launch_ns"] / 1000 if line.startswith("{") else None
 
 
-def compare_memory(command: Callable[[int], Command]) -> None:
+def compare_memory(command: Callable[[int], Command], ckeprof: Command | None = None) -> None:
     """`command` gives a program that makes so many launches, and prints its peak."""
     print("Peak memory in MiB")
     program: Samples = {}
@@ -196,7 +196,7 @@ def compare_memory(command: Callable[[int], Command]) -> None:
         # The shell is the recorder's child, so it can read the recorder's peak.
         script = '"$0" "$@" && grep VmHWM /proc/$PPID/status'
         output = subprocess.check_output(
-            [*CKEPROF, "--", "sh", "-c", script, *command(count)], text=True
+            [*(ckeprof or [*CKEPROF, "--"]), "sh", "-c", script, *command(count)], text=True
         )
         own, parent = output.splitlines()
         program[name] = [json.loads(own)["peak_kib"] / 1024]

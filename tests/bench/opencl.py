@@ -24,6 +24,7 @@ from harness import (
     print_trace_size,
     read_launch_us,
     run_parts,
+    take_turns,
 )
 
 WORK = BUILD / "tests/bench/opencl_launches"
@@ -50,6 +51,17 @@ def launches(options: argparse.Namespace) -> None:
     }
     compare("added time", added, "ckeprof", "cliloader", 1.0)
     print_trace_size(options.launches)
+
+
+def outside(options: argparse.Namespace) -> None:
+    print("Empty launches while no capture is on, in microseconds each")
+    waiting: Command = [*CKEPROF, "--api", "opencl", "--capture-range", "signal", "--"]
+    modes: dict[str, Command] = {"untraced": [], "outside": waiting}
+    server = BUILD / "tests/programs/opencl_server"
+    figures = take_turns(modes, [server], options, read_launch_us)
+    compare("launch", figures, "outside", "untraced", 1.05)
+    compare_memory(lambda count: [WORK, "plain", str(count), str(options.batch)], waiting)
+    print(f"  trace: {Path(TRACE).stat().st_size} bytes after the 10M")
 
 
 def memory(options: argparse.Namespace) -> None:
@@ -103,8 +115,9 @@ def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--launches", type=int, default=200_000)
     parser.add_argument("--batch", type=int, default=1000, help="launches between clFinish calls")
+    parser.add_argument("--turns", type=int, default=20, help="in each round outside a capture")
     parser.add_argument("--seconds", type=int, default=300, help="length of the clock run")
-    run_parts(parser, launches, memory, idle, clock)
+    run_parts(parser, launches, outside, memory, idle, clock)
 
 
 if __name__ == "__main__":

@@ -189,6 +189,7 @@ static unsigned paint_section(CkePainter *painter, unsigned first, unsigned visi
     prepare_backdrop(painter, &bands[first]);
     cke_canvas_clip(painter->canvas, scene->plot);
     cke_canvas_fill_columns(painter->canvas, box, painter->backdrop, painter->column_count);
+    cke_paint_breaks(painter, &bands[first], box);
     for (unsigned i = first; i < end; i++)
         if (bands[i].lane)
             paint_lane(painter, &bands[i]);

@@ -32,6 +32,9 @@ void cke_paint_ruler(CkePainter *painter);
 void cke_paint_overview(CkePainter *painter);
 void cke_paint_running(CkePainter *painter, const CkeBand *band);
 
+/* breaks.c */
+void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section);
+
 /* rows.c */
 void cke_paint_rows(CkePainter *painter, const CkeBand *band);
 

@@ -208,7 +208,7 @@ static CkeFinding *add_finding(Adviser *adviser, CkeFinding finding, bool first)
     if (!finding.start_up)
         finding.line_ns = cke_study_per_step(study, study->ledger->lines_ns[finding.cause]);
     finding.predicted_ns = finding.best_ns = finding.worst_ns = cke_worth_step_after(study, 0);
-    finding.predicted_span_ns = cke_length_ns(study->steps->whole.time);
+    finding.predicted_span_ns = cke_steps_length_ns(study->steps, study->steps->whole);
     adviser->covered |= CKE_CAUSE_BIT(finding.cause) | finding.with;
     guint place = first ? 0 : adviser->findings->len;
     g_array_insert_val(adviser->findings, place, finding);
@@ -373,7 +373,7 @@ static void add_start_up(Adviser *adviser)
     int64_t loading_ns = study->start_up->lines_ns[CKE_CAUSE_LAZY_LOAD];
     if (loading_ns < CKE_LEAST_START_UP_NS ||
         adviser->covered & ~(BIT(DEVICE_FULL) | BIT(CONTENTION)) ||
-        loading_ns < cke_length_ns(study->steps->whole.time) * CKE_NOTABLE_SHARE)
+        loading_ns < cke_steps_length_ns(study->steps, study->steps->whole) * CKE_NOTABLE_SHARE)
         return;
     CkeFinding *finding = add_finding(adviser,
                                       (CkeFinding){.cause = CKE_CAUSE_LAZY_LOAD,

@@ -132,7 +132,7 @@ static void locate(const CkeStudy *study, CkeVictims *victims, CkeDelay loss)
     const CkeTrace *trace = facts->trace;
     const CkeOperation *operation = &trace->operations[victims->worst];
     const CkeWait *wait = &loss.wait;
-    int64_t first_ns = facts->devices[study->steps->device].span.start_ns;
+    int64_t first_ns = cke_facts_first_ns(facts, victims->worst);
     int64_t from_ns = operation->start_ns - MIN(wait->waited_ns, operation->start_ns - first_ns);
     if (wait->blocker_kind == CKE_BLOCKER_OPERATION)
         from_ns = MIN(from_ns, trace->operations[wait->blocker].start_ns);

@@ -70,7 +70,7 @@ void cke_stretch_blame(const CkeStretch *stretch, CkeFacts *facts, uint32_t oper
                        int64_t free_ns)
 {
     const CkeOperation *launched = &facts->trace->operations[operation];
-    int64_t first_ns = cke_graph_model_of(facts, operation)->span.start_ns;
+    int64_t first_ns = cke_facts_first_ns(facts, operation);
     CkeInterval time = {MAX(stretch->since_ns, first_ns), facts->runs[operation].issue_ns};
     int64_t own_ns = cke_length_ns(time) -
                      cke_facts_stalled_ns(facts, facts->trace->calls[launched->call].thread, time);

@@ -82,7 +82,7 @@ static void adopt(Pass *pass, uint32_t index, CkeEvidence evidence)
     CkeRun *run = &pass->facts->runs[index];
     CkeWait *wait = &pass->facts->waits[index];
     int64_t launch_ns =
-        MAX(trace->calls[operation->call].start_ns, pass->room.model->span.start_ns);
+        MAX(trace->calls[operation->call].start_ns, cke_facts_first_ns(pass->facts, index));
     int64_t lost_ns = operation->start_ns - run->ready_ns;
     CkeWait found = {MAX(operation->start_ns - launch_ns, 0), evidence.blocker,
                      CKE_BLOCKER_OPERATION, evidence.cause, evidence.proven};
@@ -221,7 +221,7 @@ static void explain_launched(Pass *pass, CkeMoment moment)
     CkeRun *run = &pass->facts->runs[moment.index];
     CkeWait *wait = &pass->facts->waits[moment.index];
     /* What came before the device's first operation, such as compiling, is outside the span. */
-    run->ready_ns = MAX(run->ready_ns, pass->room.model->span.start_ns);
+    run->ready_ns = MAX(run->ready_ns, cke_facts_first_ns(pass->facts, moment.index));
     moment.ready_ns = run->ready_ns;
     if (run->early) {
         run->delay = CKE_LINE_HANDOVER;

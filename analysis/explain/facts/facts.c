@@ -104,6 +104,14 @@ void cke_facts_free(CkeFacts *facts)
     g_free(facts);
 }
 
+int64_t cke_facts_first_ns(const CkeFacts *facts, uint32_t operation)
+{
+    uint32_t device = cke_facts_device_of(facts, operation);
+    return cke_breaks_resumed_ns(cke_breaks_of(facts->trace, device),
+                                 facts->trace->operations[operation].start_ns,
+                                 facts->devices[device].span.start_ns);
+}
+
 int64_t cke_facts_stalled_ns(const CkeFacts *facts, uint32_t thread, CkeInterval interval)
 {
     if (!facts->trace->overhead_count)

@@ -9,6 +9,7 @@
 #include "analysis/explain/facts/intervals.h"
 #include "analysis/explain/thresholds.h"
 #include "analysis/explain/wait.h"
+#include "schema/captures.h"
 #include "schema/progress.h"
 
 /* Before every time of a trace, and still safe to subtract from one. */
@@ -136,6 +137,10 @@ typedef struct {
 CkeFacts *cke_facts_new(const CkeTrace *trace);
 void cke_facts_free(CkeFacts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeFacts, cke_facts_free)
+
+/* The start of the first operation of its device, or of the first since a break. No wait counts
+ * from before then. */
+int64_t cke_facts_first_ns(const CkeFacts *facts, uint32_t operation);
 
 /* How long the tracer held the thread within the interval. */
 int64_t cke_facts_stalled_ns(const CkeFacts *facts, uint32_t thread, CkeInterval interval);

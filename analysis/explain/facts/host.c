@@ -92,7 +92,7 @@ static void launch(CkeFacts *facts, Thread *thread, uint32_t index, CkeCause own
                                            .from_start = own_hold || run->issue_ns < call->end_ns,
                                            .latency = CKE_LATENCY_LAUNCH});
 
-    int64_t queued_ns = operation->start_ns - MAX(call->start_ns, model->span.start_ns);
+    int64_t queued_ns = operation->start_ns - MAX(call->start_ns, cke_facts_first_ns(facts, index));
     facts->waits[index].waited_ns = MAX(queued_ns, 0);
     run->lost_ns = (float)MAX(queued_ns, 0);
     /* With programmatic dependent launch, a kernel may start while its predecessor still runs. */

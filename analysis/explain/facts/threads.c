@@ -141,6 +141,23 @@ static bool ends_polling(const CkeThreads *threads, const CkeIssue *issue, Threa
     return last && waited;
 }
 
+/* What was recorded before a break says nothing of what a thread did before this call. */
+static void restart_after_break(CkeThreads *threads, const CkeCall *call)
+{
+    const CkeTrace *trace = threads->facts->trace;
+    uint32_t owner = trace->threads[call->thread].process;
+    Thread *thread = &threads->threads[call->thread];
+    Process *process = &threads->processes[owner];
+    if (thread->last != CKE_NONE &&
+        cke_captures_interrupt(trace, owner,
+                               (CkeInterval){trace->calls[thread->last].start_ns, call->start_ns}))
+        *thread = (Thread){.last = CKE_NONE, .before = CKE_NONE};
+    if (process->last != CKE_NONE &&
+        cke_captures_interrupt(trace, owner,
+                               (CkeInterval){trace->calls[process->last].start_ns, call->start_ns}))
+        *process = (Process){CKE_NONE, CKE_NONE, CKE_NONE};
+}
+
 bool cke_threads_place(CkeThreads *threads, const CkeIssue *issue)
 {
     CkeFacts *facts = threads->facts;
@@ -148,6 +165,7 @@ bool cke_threads_place(CkeThreads *threads, const CkeIssue *issue)
     const CkeCall *call = &calls[issue->call];
     Thread *thread = &threads->threads[call->thread];
     CkeCallFacts *known = &facts->calls[issue->call];
+    restart_after_break(threads, call);
     if (call->role == CKE_ROLE_POLL && !issue->operation_count) {
         if (!ends_polling(threads, issue, thread))
             return false;

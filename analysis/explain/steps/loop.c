@@ -19,16 +19,23 @@ static CkeStep *step_at(const GArray *steps, guint index)
     return &g_array_index(steps, CkeStep, index);
 }
 
-static int64_t duration_ns(const GArray *steps)
+static CkeBreaks breaks_of(const CkeLaunches *launches)
 {
-    return steps->len
-               ? step_at(steps, steps->len - 1)->time.end_ns - step_at(steps, 0)->time.start_ns
-               : 0;
+    const CkeFacts *facts = launches->facts;
+    return cke_breaks_of(facts->trace, cke_facts_device_of(facts, launches->order[0]));
+}
+
+static int64_t duration_ns(CkeBreaks breaks, const GArray *steps)
+{
+    return steps->len ? cke_breaks_recorded_ns(
+                            breaks, (CkeInterval){step_at(steps, 0)->time.start_ns,
+                                                  step_at(steps, steps->len - 1)->time.end_ns})
+                      : 0;
 }
 
 /* Sets the steps' times. A step that follows another begins where that one ends. After other work,
- * or none, it begins no sooner than its first launch. Where `joins`, a step that ends before the
- * work ahead of it does becomes part of the step before. */
+ * none or a break, it begins no sooner than its first launch. Where `joins`, a step that ends
+ * before the work ahead of it does becomes part of the step before. */
 static GArray *time_steps(const CkeLaunches *launches, GArray *steps, bool joins)
 {
     uint32_t device = cke_facts_device_of(launches->facts, launches->order[0]);
@@ -39,6 +46,9 @@ static GArray *time_steps(const CkeLaunches *launches, GArray *steps, bool joins
         bool follows = kept && place == step.begin;
         for (; place < step.begin; place++)
             ended_ns = MAX(ended_ns, operation_at(launches, place)->end_ns);
+        int64_t first_ns = cke_facts_first_ns(launches->facts, launches->order[place]);
+        follows &= first_ns <= ended_ns;
+        ended_ns = MAX(ended_ns, first_ns);
         if (!follows)
             ended_ns =
                 MAX(ended_ns, MIN(step.time.start_ns, operation_at(launches, place)->start_ns));
@@ -74,15 +84,17 @@ static GArray *find_repetition(const CkeLaunches *launches, CkeStep within)
         return g_steal_pointer(&first);
     const CkeStep *last = step_at(first, first->len - 1);
     uint32_t kernels = 0;
-    int64_t tail_ns = 0;
+    CkeInterval tail = {last->time.end_ns, last->time.end_ns};
     for (uint32_t i = last->end; i < within.end; i++) {
         kernels += operation_at(launches, i)->kind == CKE_KIND_KERNEL;
-        tail_ns = MAX(tail_ns, operation_at(launches, i)->end_ns - last->time.end_ns);
+        tail.end_ns = MAX(tail.end_ns, operation_at(launches, i)->end_ns);
     }
-    if (kernels < FEWEST_IN_A_PHASE || tail_ns <= duration_ns(first))
+    CkeBreaks breaks = breaks_of(launches);
+    if (kernels < FEWEST_IN_A_PHASE ||
+        cke_breaks_recorded_ns(breaks, tail) <= duration_ns(breaks, first))
         return g_steal_pointer(&first);
     g_autoptr(GArray) second = repeat_within(launches, last->end, within.end);
-    bool shorter = second->len && duration_ns(second) < duration_ns(first);
+    bool shorter = second->len && duration_ns(breaks, second) < duration_ns(breaks, first);
     return shorter ? g_steal_pointer(&first) : g_steal_pointer(&second);
 }
 
@@ -141,6 +153,38 @@ static void drop_stub(GArray *all)
     if (all->len > 1 &&
         (steps[all->len - 1].end - steps[all->len - 1].begin) * CKE_DOMINANCE < shortest)
         g_array_set_size(all, all->len - 1);
+}
+
+/* A step may lack what the host did before its first launch, if nothing was recorded before it. */
+static bool may_lack_its_start(const CkeStep *step)
+{
+    return !step->range ||
+           step->time.start_ns - step->range->start_ns > cke_length_ns(step->time) * CKE_LEAST_GAIN;
+}
+
+/* A capture may begin and end anywhere. Keeps the steps that are whole, or alone in their capture.
+ */
+static void drop_broken(const CkeLaunches *launches, GArray *all)
+{
+    CkeBreaks breaks = breaks_of(launches);
+    if (breaks.count == 0 && launches->facts->trace->capture_count == 0)
+        return;
+    g_autoptr(GArray) found = g_array_copy(all);
+    g_array_set_size(all, 0);
+    for (guint i = 0; i < found->len; i++) {
+        const CkeStep *step = step_at(found, i);
+        uint32_t part = cke_breaks_before(breaks, step->time.start_ns);
+        bool is_first = i == 0 || cke_breaks_before(breaks, step[-1].time.start_ns) < part;
+        bool is_last =
+            i + 1 == found->len || cke_breaks_before(breaks, step[1].time.start_ns) > part;
+        bool lacks_start = is_first && !is_last && part > 0 &&
+                           step->time.start_ns == breaks.items[part - 1].end_ns &&
+                           may_lack_its_start(step);
+        bool lacks_end =
+            is_last && !is_first && step->end - step->begin < step[-1].end - step[-1].begin;
+        if (!lacks_start && !lacks_end && !cke_breaks_divide(breaks, step->time))
+            g_array_append_vals(all, step, 1);
+    }
 }
 
 /* A wait for results, as opposed to one for an upload or for another device. */
@@ -203,19 +247,17 @@ CkeLoop cke_loop_find(const CkeLaunches *launches, const bool *marked, CkeStep w
     if (marked || profiled.is_clear)
         loop.steady = cke_cuts_by_ranges(launches, marked ? marked : profiled.names);
 
-    /* The first step may lack what the host did before its first launch. */
     bool first_is_cut = true;
     if (loop.steady && loop.steady->len) {
         CkeStep *first = step_at(loop.steady, 0);
-        int64_t began_ns = first->time.start_ns;
         time_steps(launches, loop.steady, false);
-        first_is_cut = first->begin == 0 && first->time.start_ns - began_ns >
-                                                cke_length_ns(first->time) * CKE_LEAST_GAIN;
+        first_is_cut = first->begin == 0 && may_lack_its_start(first);
     } else {
         g_clear_pointer(&loop.steady, g_array_unref);
         loop = (CkeLoop){CKE_STEPS_LAUNCH_ORDER, find_repetition(launches, within), NULL};
     }
     loop.closing = find_closing(launches, loop.steady);
+    drop_broken(launches, loop.steady);
     if (loop.source == CKE_STEPS_RANGE)
         drop_stub(loop.steady);
     if (loop.steady->len)

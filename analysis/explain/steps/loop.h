@@ -8,6 +8,7 @@ typedef enum {
     CKE_STEPS_FLAG,
     CKE_STEPS_RANGE,
     CKE_STEPS_LAUNCH_ORDER,
+    CKE_STEPS_CAPTURE, /* there is no loop, and the work between two breaks is a step */
 } CkeStepSource;
 
 typedef struct {

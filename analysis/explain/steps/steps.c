@@ -98,6 +98,39 @@ static CkeStep as_one_step(const CkeSteps *steps, const CkeFacts *facts)
     return step;
 }
 
+CkeStep cke_steps_take_unbroken(const CkeSteps *steps, CkeStep *rest)
+{
+    const CkeOperation *operations = steps->selection->trace->operations;
+    CkeBreaks breaks = cke_breaks_of(steps->selection->trace, steps->device);
+    int64_t first_ns = operations[steps->order[rest->begin]].start_ns;
+    uint32_t next = cke_breaks_before(breaks, first_ns);
+    CkeStep part = *rest;
+    if (next < breaks.count) {
+        part.time.end_ns = MIN(part.time.end_ns, breaks.items[next].start_ns);
+        for (part.end = part.begin + 1; part.end < rest->end; part.end++) {
+            if (operations[steps->order[part.end]].start_ns >= breaks.items[next].end_ns)
+                break;
+        }
+    }
+    if (next > 0)
+        part.time.start_ns = MAX(part.time.start_ns, breaks.items[next - 1].end_ns);
+    part.time.end_ns = MAX(part.time.end_ns, part.time.start_ns);
+    rest->begin = part.end;
+    rest->time.start_ns = MAX(rest->time.start_ns, part.time.end_ns);
+    return part;
+}
+
+/* Without a loop, all that lies between two breaks is one step. */
+static void cut_at_breaks(CkeSteps *steps, CkeStep rest, GArray *steady)
+{
+    while (rest.begin < rest.end) {
+        CkeStep part = cke_steps_take_unbroken(steps, &rest);
+        if (selected_part(steps, part.begin, part.end).selected)
+            g_array_append_val(steady, part);
+    }
+    steps->source = steady->len > 1 ? CKE_STEPS_CAPTURE : CKE_STEPS_NONE;
+}
+
 static bool miss_most_kernels(const CkeSteps *steps)
 {
     const CkeOperation *operations = steps->selection->trace->operations;
@@ -130,11 +163,8 @@ CkeSteps *cke_steps_find(const CkeFacts *facts, const CkeSelection *selection, u
     if (!steady && has_window)
         steady = find_steady(steps, &launches, steps->whole);
     steady = steady ? steady : g_array_new(FALSE, FALSE, sizeof(CkeStep));
-    if (!steady->len) {
-        CkeStep only = as_one_step(steps, facts);
-        g_array_append_val(steady, only);
-        steps->source = CKE_STEPS_NONE;
-    }
+    if (!steady->len)
+        cut_at_breaks(steps, as_one_step(steps, facts), steady);
 
     steps->count = steady->len;
     steps->steady = (CkeStep *)g_array_free(steady, FALSE);

@@ -1,7 +1,8 @@
 /* Stage 2 of an explanation: one device's operations, cut into start-up, steps and a tail.
  *
  * A step is a run of operations in the order of their launches. Its time runs from the end of the
- * work before it to the end of its own, so the steps of a loop follow each other without a gap. */
+ * work before it to the end of its own, so the steps of a loop follow each other without a gap.
+ * No steady step has a break between captures in it; the start-up, the tail and the whole may. */
 #pragma once
 
 #include "analysis/explain/steps/loop.h"
@@ -26,6 +27,15 @@ typedef struct {
 CkeSteps *cke_steps_find(const CkeFacts *facts, const CkeSelection *selection, uint32_t device);
 void cke_steps_free(CkeSteps *steps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeSteps, cke_steps_free)
+
+/* Without its breaks. */
+static inline int64_t cke_steps_length_ns(const CkeSteps *steps, CkeStep step)
+{
+    return cke_breaks_recorded_ns(cke_breaks_of(steps->selection->trace, steps->device), step.time);
+}
+
+/* Takes the part of `rest` that lies before its first break. `rest` must have an operation. */
+CkeStep cke_steps_take_unbroken(const CkeSteps *steps, CkeStep *rest);
 
 /* The wait that ends a step is usually there on purpose: the host needs the result, or the next
  * step does. */

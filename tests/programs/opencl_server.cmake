@@ -1,0 +1,1 @@
+include(programs/opencl/session.cmake)

@@ -1,0 +1,72 @@
+/* Time that was not recorded: hatched, so that it cannot be taken for an idle device. */
+#include "report/text.h"
+#include "schema/captures.h"
+#include "viewer/timeline/painter.h"
+
+#include <math.h>
+
+enum {
+    HATCH_STEP = 8,
+    NARROWEST_HATCHED = 4,
+    LABEL_HEIGHT = 18,
+    LABEL_MARGIN = 6,
+};
+
+static void hatch(CkePainter *painter, CkeBox box)
+{
+    double height = box.bottom - box.top;
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, painter->theme->muted, 0.35);
+    cairo_save(cairo);
+    cairo_rectangle(cairo, box.left, box.top, box.right - box.left, height);
+    cairo_clip(cairo);
+    cairo_set_line_width(cairo, 1);
+    for (int i = 0; i * HATCH_STEP < box.right - box.left + height; i++) {
+        cairo_move_to(cairo, box.left + i * HATCH_STEP, box.top);
+        cairo_rel_line_to(cairo, -height, height);
+    }
+    cairo_stroke(cairo);
+    cairo_restore(cairo);
+}
+
+static void label(CkePainter *painter, CkeBox box, CkeInterval time)
+{
+    g_autofree char *text =
+        g_strdup_printf("%s not recorded", cke_text_duration_typeset(cke_length_ns(time)).text);
+    double half = cke_canvas_text_width(painter->canvas, text, CKE_FONT_SMALL) / 2 + LABEL_MARGIN;
+    double x = round((box.left + box.right) / 2);
+    double y = round((box.top + box.bottom) / 2);
+    if (2 * half > box.right - box.left || LABEL_HEIGHT > box.bottom - box.top)
+        return;
+    box = (CkeBox){x - half, y - LABEL_HEIGHT / 2.0, x + half, y + LABEL_HEIGHT / 2.0};
+    cke_canvas_fill(painter->canvas, box, painter->theme->heading);
+    cke_canvas_text(painter->canvas, box, text,
+                    (CkeTextStyle){CKE_FONT_SMALL, painter->theme->muted, 0.5});
+}
+
+void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeDocument *document = cke_scene_document(scene, band->document);
+    CkeBreaks breaks = cke_breaks_of(document->trace, band->section->device);
+    double origin_ns = (double)document->origin_ns;
+    CkeBox box = {0, MAX(section.top, scene->plot.top), 0, MIN(section.bottom, scene->plot.bottom)};
+    /* Each turn moves on by a pixel at least, however many breaks there are. */
+    for (double x = scene->plot.left; breaks.count && x < scene->plot.right;) {
+        double now_ns = CLAMP(origin_ns + cke_scene_time(scene, x), -0x1p62, 0x1p62);
+        uint32_t next = cke_breaks_before(breaks, (int64_t)now_ns);
+        if (next == breaks.count)
+            return;
+        CkeInterval time = breaks.items[next];
+        box.left = MAX(cke_scene_x(scene, (double)(time.start_ns - document->origin_ns)), x);
+        box.right =
+            MIN(cke_scene_x(scene, (double)(time.end_ns - document->origin_ns)), scene->plot.right);
+        x = MAX(box.right, x) + painter->pixel;
+        if (box.right <= box.left)
+            continue;
+        cke_canvas_fill(painter->canvas, box, painter->theme->heading);
+        if (box.right - box.left >= NARROWEST_HATCHED) {
+            hatch(painter, box);
+            label(painter, box, time);
+        }
+    }
+}
