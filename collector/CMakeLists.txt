@@ -32,6 +32,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
 endif()
 if(CKE_HAVE_CUDA)
   target_compile_definitions(ckeprof-collector PRIVATE CKE_HAVE_CUDA)
+  # Only the demangler, and hidden too.
+  target_link_libraries(ckeprof-collector PRIVATE supc++)
+  target_link_options(ckeprof-collector PRIVATE LINKER:--exclude-libs,libsupc++.a)
   target_include_directories(ckeprof-collector SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${CKE_CUPTI_INCLUDE_DIR})
 endif()

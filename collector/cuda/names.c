@@ -22,6 +22,7 @@ static const char *const bookkeeping[] = {
     "cuKernelGetAttribute",
     "cuKernelGetName",
     "cuKernelGetParamInfo",
+    "cuMemGetAddressRange",
     "cuPointerGet",
     "cuStreamGet",
     "cuStreamIsCapturing",
@@ -50,6 +51,12 @@ bool cke_cuda_call_is_bookkeeping(const char *name)
             return true;
     }
     return false;
+}
+
+/* Its engine asks which devices are in use, to note their current streams. */
+bool cke_cuda_call_hints_at_backward(const char *name)
+{
+    return strcmp(name, "cuDevicePrimaryCtxGetState") == 0;
 }
 
 static uint32_t name_from(const char *full)

@@ -8,6 +8,9 @@
  * underscores. */
 bool cke_cuda_call_is_bookkeeping(const char *name);
 
+/* Whether PyTorch makes this call, among other times, as it starts a backward pass. */
+bool cke_cuda_call_hints_at_backward(const char *name);
+
 /* Beyond the highest id of any release. */
 #define CKE_CUDA_MOST_CALL_IDS 2048
 

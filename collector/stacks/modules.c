@@ -107,7 +107,9 @@ static CkeModule *add_module(const struct dl_phdr_info *object, uintptr_t addres
         if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
             module->dynamic = (const void *)(module->bias + object->dlpi_phdr[i].p_vaddr);
     }
-    module->is_collector = contains(object, (uintptr_t)&modules);
+    module->is_tracer = contains(object, (uintptr_t)&modules) ||
+                        cke_module_symbol(module, "cuptiGetVersion") ||
+                        cke_module_symbol(module, "sanitizerSubscribe");
     module->is_python = cke_module_symbol(module, "Py_GetVersion") != NULL;
     if (cke_code_init(&module->code, CKE_LANGUAGE_NATIVE, path_of(object, address),
                       build_id_of(object)) &&

@@ -12,8 +12,8 @@ typedef struct {
     CkeCode code;
     uintptr_t bias;
     const ElfW(Dyn) * dynamic; /* or NULL */
-    bool is_collector;
-    bool is_python; /* libpython, or an executable with the interpreter linked in */
+    bool is_tracer;            /* the collector, or the library of NVIDIA's that calls it back */
+    bool is_python;            /* libpython, or an executable with the interpreter linked in */
 } CkeModule;
 
 /* `address` must be of code that the calling thread is running. NULL if it is in no module. */

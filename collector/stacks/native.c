@@ -104,7 +104,7 @@ typedef struct {
 
 static bool goes_on(const Walk *walk, const Rule *rule)
 {
-    return rule->module->is_collector || walk->visit(rule->module, rule->address, walk->data);
+    return rule->module->is_tracer || walk->visit(rule->module, rule->address, walk->data);
 }
 
 static _Unwind_Reason_Code take_from_libgcc(struct _Unwind_Context *context, void *data)

@@ -1,6 +1,7 @@
 #include "collector/stacks/stack.h"
 
 #include "collector/ring/guest.h"
+#include "collector/stacks/backward.h"
 #include "collector/stacks/native.h"
 #include "collector/stacks/python/interpreter.h"
 #include "collector/support/map.h"
@@ -35,7 +36,7 @@ static bool add_native(const CkeModule *module, uintptr_t address, void *data)
     if (module->is_python && !taking->has_asked_python) {
         taking->has_asked_python = true;
         cke_python_adopt(module);
-        if (cke_python_add_frames(&taking->stack))
+        if (cke_python_add_frames(&taking->stack, UINT32_MAX))
             return false;
     }
     return cke_frames_add(&taking->stack, &module->code, address - module->bias);
@@ -44,18 +45,14 @@ static bool add_native(const CkeModule *module, uintptr_t address, void *data)
 static CkeFrames *walk(void)
 {
     static Taking taking; /* too large for a thread with a small stack */
-    if (cke_modules_were_unloaded()) {
-        cke_python_forget();
-        cke_native_forget();
-        cke_modules_forget();
-    }
     taking.stack.count = 0;
     taking.stack.is_cut = false;
     taking.has_asked_python = false;
     cke_native_walk(add_native, &taking);
     /* Code that was compiled at run time ends the walk short of the interpreter. */
     if (!taking.has_asked_python)
-        cke_python_add_frames(&taking.stack);
+        cke_python_add_frames(&taking.stack, UINT32_MAX);
+    cke_backward_add_frames(&taking.stack);
     return &taking.stack;
 }
 
@@ -157,7 +154,17 @@ static bool lock_between_forks(void)
     return false;
 }
 
-uint32_t cke_stack_take(void)
+static void forget_unloaded(void)
+{
+    if (!cke_modules_were_unloaded())
+        return;
+    cke_python_forget();
+    cke_native_forget();
+    cke_modules_forget();
+}
+
+/* 0 where `read` cannot be run. */
+static uint32_t read_stack(uint32_t (*read)(void))
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!cke_settings()->stacks || busy)
@@ -167,10 +174,32 @@ uint32_t cke_stack_take(void)
     busy++;
     pthread_once(&once, watch_forks);
     if (lock_between_forks()) {
-        id = identify(walk());
+        forget_unloaded();
+        id = read();
         pthread_mutex_unlock(&lock);
     }
     busy--;
     errno = saved_errno;
     return id;
+}
+
+static uint32_t take(void)
+{
+    return identify(walk());
+}
+
+uint32_t cke_stack_take(void)
+{
+    return read_stack(take);
+}
+
+static uint32_t note_backward(void)
+{
+    cke_backward_note();
+    return 0;
+}
+
+void cke_stack_note_backward(void)
+{
+    read_stack(note_backward);
 }

@@ -12,3 +12,6 @@
  *
  * A stack that is new takes some tens of microseconds, so call this before timing anything. */
 uint32_t cke_stack_take(void);
+
+/* Call it wherever PyTorch may be about to start a backward pass; see backward.h. */
+void cke_stack_note_backward(void);

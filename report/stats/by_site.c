@@ -54,15 +54,6 @@ typedef struct {
     const char *sentence;
 } Reason;
 
-static bool has_only_cuda(const CkeTrace *trace)
-{
-    for (uint32_t i = 0; i < trace->device_count; i++) {
-        if (trace->devices[i].operation_count > 0 && !g_str_equal(trace->devices[i].api, "cuda"))
-            return false;
-    }
-    return trace->operation_count > 0;
-}
-
 /* The first that holds is one that recording again would not remove by itself. */
 static Reason reason_of(const CkeTrace *trace)
 {
@@ -73,9 +64,6 @@ static Reason reason_of(const CkeTrace *trace)
     if (is_imported && !is_pytorch)
         return (Reason){"profiler", "ckeprof reads no stacks from this profiler's files. `--by "
                                     "range` gives the NVTX ranges."};
-    if (!is_imported && has_only_cuda(trace))
-        return (Reason){"cuda", "A CUDA recording has no stacks. `--by range` gives its NVTX "
-                                "ranges, and a PyTorch profile has sites."};
     if (g_strcmp0(cke_trace_meta(trace, "mode"), "light") == 0)
         return (Reason){"light", "--light takes no stacks; record the program again without it."};
     if (trace->format < FIRST_FORMAT_WITH_STACKS)

@@ -1,6 +1,7 @@
 #include "collector/cuda/cupti/callbacks.h"
 
 #include "collector/cuda/cupti/calls.h"
+#include "collector/cuda/cupti/details.h"
 #include "collector/cuda/cupti/functions.h"
 #include "collector/cuda/cupti/managed.h"
 #include "collector/cuda/cupti/streams.h"
@@ -224,14 +225,15 @@ void cke_cuda_callbacks_receive(void *cupti, CUpti_CallbackDomain domain, CUpti_
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
         cke_cuda_device_wait_may_be_overlooked(cupti, call))
         rule = &runtime_wait;
-    if (!rule || is_inside || is_forked_child)
+    if (is_inside || is_forked_child)
         return;
     is_inside = true;
     int saved_errno = errno;
     const CUpti_CallbackData *data = details;
-    if (data->callbackSite == CUPTI_API_ENTER)
+    cke_cuda_details_receive(cupti, domain, call, details);
+    if (rule && data->callbackSite == CUPTI_API_ENTER)
         enter(cupti, rule, data);
-    else
+    else if (rule)
         leave(cupti, rule, data);
     errno = saved_errno;
     is_inside = false;
@@ -262,7 +264,7 @@ static CUptiResult switch_callback(const CkeCupti *cupti, CUpti_CallbackId call,
 {
     const Change *change = data;
     rule_of_call[call] = find_rule(name);
-    if (!rule_of_call[call])
+    if (!cke_cuda_details_want(call, name) && !rule_of_call[call])
         return CKE_CALL_PASSED_OVER;
     return cupti->enable_callback(change->enable, change->subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
                                   call);
@@ -277,6 +279,7 @@ CUptiResult cke_cuda_callbacks_switch(const CkeCupti *cupti, CUpti_SubscriberHan
     /* If this is refused, the wait is taken from the call's activity record. */
     if (cke_cuda_device_wait_may_be_overlooked(cupti, wait))
         cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, wait);
+    cke_cuda_details_switch_nodes(cupti, subscriber, enable);
     return cke_cuda_calls_switch_each(cupti, switch_callback, &(Change){subscriber, enable});
 }
 

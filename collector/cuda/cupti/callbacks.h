@@ -3,8 +3,8 @@
  * CUPTI has activity records for them too (wait_records.h), but those make it watch every call of
  * the process, which more than doubles what tracing costs a framework.
  *
- * A process has one subscription, so the calls that functions.h, values.h and managed.h need come
- * through here too. */
+ * A process has one subscription, so the calls that details.h, functions.h, values.h and managed.h
+ * need come through here too. */
 #pragma once
 
 #include "collector/cuda/cupti/library.h"

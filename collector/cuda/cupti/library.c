@@ -34,6 +34,8 @@ static const char *bind_functions(CkeCupti *table, void *library)
     const CkeLibraryFunction functions[] = {
         {"cuptiActivityEnableRuntimeApi", &table->enable_runtime_call, .is_optional = true},
         {"cuptiActivityEnableDriverApi", &table->enable_driver_call, .is_optional = true},
+        {"cuptiGetGraphNodeId", &table->get_node_id, .is_optional = true},
+        {"cuptiGetGraphExecId", &table->get_graph_id, .is_optional = true},
         CKE_CUPTI_FUNCTIONS(CKE_LIBRARY_ROW)};
     return cke_library_bind(library, functions, CKE_COUNT(functions));
 }

@@ -41,6 +41,8 @@ typedef struct {
     /* NULL in early releases of CUPTI 12. */
     CkeCuptiSwitchCall *enable_runtime_call;
     CkeCuptiSwitchCall *enable_driver_call;
+    CUptiResult (*get_node_id)(CUgraphNode node, uint64_t *id);
+    CUptiResult (*get_graph_id)(CUgraphExec graph, uint32_t *id);
 } CkeCupti;
 
 /* Takes a copy that is already in the process, then `path` (a file or a folder; NULL or "" for

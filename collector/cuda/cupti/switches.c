@@ -3,6 +3,7 @@
 #include "collector/cuda/cupti/buffers.h"
 #include "collector/cuda/cupti/callbacks.h"
 #include "collector/cuda/cupti/calls.h"
+#include "collector/cuda/cupti/details.h"
 #include "collector/cuda/cupti/managed.h"
 #include "collector/ring/guest.h"
 #include "collector/support/threads.h"
@@ -106,6 +107,7 @@ static CUptiResult enable(CUpti_ActivityKind kind)
 static void switch_to(unsigned groups)
 {
     unsigned changed = groups ^ switched_on;
+    cke_cuda_details_set_recording(groups & CKE_CUDA_DEVICE_WORK);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if (kinds[i].group & changed & groups)
             check(kinds[i].name, enable(kinds[i].kind));

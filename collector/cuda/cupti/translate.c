@@ -2,6 +2,8 @@
 
 #include "collector/cuda/cupti/calls.h"
 #include "collector/cuda/cupti/managed.h"
+#include "collector/cuda/cupti/nodes.h"
+#include "collector/cuda/cupti/notes.h"
 #include "collector/cuda/cupti/streams.h"
 #include "collector/cuda/cupti/wait_records.h"
 #include "collector/ring/guest.h"
@@ -61,16 +63,30 @@ static uint8_t memory_kind(uint16_t kind)
     return kind < sizeof memory_kinds ? memory_kinds[kind] : CKE_MEMORY_UNKNOWN;
 }
 
+static CkeWireOperation with_details(CkeWireOperation operation, uint32_t correlation,
+                                     uint64_t node)
+{
+    CkeCudaNode details = node ? cke_cuda_node_get(node) : (CkeCudaNode){0};
+    operation.in_graph = node != 0;
+    operation.stack = details.stack;
+    operation.accesses =
+        node ? details.accesses : cke_cuda_note_get(CKE_NOTE_ACCESSES, correlation);
+    return operation;
+}
+
 /* The fields that the records of kernels, copies and fills have under the same names. */
 #define OPERATION(record)                                                                          \
-    {                                                                                              \
-        .header = HEADER(CKE_WIRE_OPERATION),                                                      \
-        .queue =                                                                                   \
-            cke_cuda_streams_use((record)->deviceId, (record)->contextId, (record)->streamId),     \
-        .call = cke_cuda_call_id((record)->correlationId), .start_ns = (int64_t)(record)->start,   \
-        .end_ns = (int64_t)(record)->end, .channel_plus_one = (record)->channelID + 1,             \
-        .in_graph = (record)->graphNodeId != 0,                                                    \
-    }
+    with_details(                                                                                  \
+        (CkeWireOperation){                                                                        \
+            .header = HEADER(CKE_WIRE_OPERATION),                                                  \
+            .queue =                                                                               \
+                cke_cuda_streams_use((record)->deviceId, (record)->contextId, (record)->streamId), \
+            .call = cke_cuda_call_id((record)->correlationId),                                     \
+            .start_ns = (int64_t)(record)->start,                                                  \
+            .end_ns = (int64_t)(record)->end,                                                      \
+            .channel_plus_one = (record)->channelID + 1,                                           \
+        },                                                                                         \
+        (record)->correlationId, (record)->graphNodeId)
 
 static void send_operation(const CkeWireOperation *operation)
 {
@@ -148,6 +164,7 @@ static void translate_call(const CkeCupti *cupti, CUpti_CallbackDomain domain,
     /* A forced flush also hands over the calls that other threads are still in. */
     if (!call.name || !call.start_ns || !call.end_ns)
         return;
+    call.stack = cke_cuda_note_get(CKE_NOTE_STACK, record->correlationId);
     cke_guest_send(&call, sizeof call);
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && !failed &&
         cke_cuda_device_wait_may_be_overlooked(cupti, record->cbid))

@@ -5,7 +5,9 @@
 #include "collector/cuda/sm/launches.h"
 #include "collector/cuda/sm/queues.h"
 #include "collector/cuda/sm/waits.h"
+#include "collector/cuda/uses.h"
 #include "collector/ring/guest.h"
+#include "collector/stacks/stack.h"
 
 #include <generated_cuda_meta.h>
 
@@ -55,15 +57,47 @@ static void note_parameters(CkeSmCall *call, Sanitizer_CallbackId id, const void
     }
 }
 
+/* What a driver call needs is worked out from its name, once. */
+typedef struct {
+    _Atomic bool is_known;
+    _Atomic bool hints_at_backward;
+    const CkeCudaUse *_Atomic use;
+} Plan;
+
+static const Plan *plan_of(Sanitizer_CallbackId id, const Sanitizer_CallbackData *data)
+{
+    static Plan plans[CKE_CUDA_MOST_CALL_IDS];
+    Plan *plan = &plans[id < CKE_CUDA_MOST_CALL_IDS ? id : 0];
+    if (plan != plans && !plan->is_known && data->functionName) {
+        plan->use = cke_cuda_use_find(data->functionName);
+        plan->hints_at_backward = cke_cuda_call_hints_at_backward(data->functionName);
+        plan->is_known = true;
+    }
+    return plan;
+}
+
+static void enter_driver(Sanitizer_CallbackId id, const Sanitizer_CallbackData *data)
+{
+    const Plan *plan = plan_of(id, data);
+    if (plan->hints_at_backward)
+        cke_stack_note_backward();
+    if (plan->use)
+        cke_cuda_use_enter(plan->use, data->functionParams);
+}
+
 static void enter(CkeSmCall *call, bool is_driver, Sanitizer_CallbackId id,
                   const Sanitizer_CallbackData *data)
 {
     static _Atomic uint64_t last_id;
+    if (is_driver)
+        enter_driver(id, data);
     if (!call->id) {
         uint32_t name = cke_cuda_call_name(is_driver, id, data->functionName);
         if (!name || name == CKE_CUDA_NAME_UNKNOWN)
             return;
-        *call = (CkeSmCall){.id = ++last_id, .name = name, .start_ns = cke_host_now()};
+        uint32_t stack = cke_stack_take();
+        *call =
+            (CkeSmCall){.id = ++last_id, .name = name, .stack = stack, .start_ns = cke_host_now()};
     }
     call->depth++;
     if (is_driver && data->functionParams)
@@ -87,6 +121,7 @@ static void finish(CkeSmCall *call, const Sanitizer_CallbackData *data)
         .name = call->name,
         .tid = cke_guest_tid(),
         .flags = failed ? CKE_CALL_FAILED : 0,
+        .stack = call->stack,
     };
     cke_guest_send(&record, sizeof record);
     cke_sm_launches_submit(call, awaited);
@@ -95,10 +130,14 @@ static void finish(CkeSmCall *call, const Sanitizer_CallbackData *data)
 
 static void leave_driver(Sanitizer_CallbackId id, const Sanitizer_CallbackData *data)
 {
+    const CkeCudaUse *use = plan_of(id, data)->use;
+    const CUresult *result = data->functionReturnValue;
+    bool has_succeeded = result && *result == CUDA_SUCCESS;
+    if (use && has_succeeded)
+        cke_sm_call()->accesses = cke_cuda_use_leave(use, data->functionParams, data->symbolName);
     switch (id) {
     case CREATE_GREEN:
-        if (data->functionReturnValue &&
-            *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
+        if (has_succeeded)
             cke_sm_queue_add_green(**(CkeGreen *const *)data->functionParams);
         break;
     case SANITIZER_CBID_DRIVER_API_cuStreamBeginCapture:

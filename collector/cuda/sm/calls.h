@@ -10,6 +10,8 @@ typedef struct {
     uint64_t id; /* 0 between calls */
     uint32_t name;
     uint32_t depth;
+    uint32_t stack;
+    uint32_t accesses; /* of the kernel that it launched */
     int64_t start_ns;
     uint32_t dynamic_shared_bytes;
     const void *scope; /* the context, green or not, if the call records or waits for a whole one */

@@ -166,6 +166,7 @@ void cke_sm_launches_submit(CkeSmCall *call, bool awaited)
         launch->operation.registers = function->registers;
         launch->operation.shared_bytes = function->shared_bytes + call->dynamic_shared_bytes;
         launch->operation.header.flags = awaited ? CKE_WIRE_AWAITED : 0;
+        launch->operation.accesses = awaited ? call->accesses : 0;
         launch->submitted_ns = now_ns;
     }
     if (call->first_launch)

@@ -127,13 +127,13 @@ static const char *code_of(const char *frame)
     return is_code ? code : NULL;
 }
 
-bool cke_python_add_frames(CkeFrames *stack)
+bool cke_python_add_frames(CkeFrames *stack, uint32_t most)
 {
     if (python.layout == NULL)
         return false;
     cke_python_functions_trim();
     uint32_t native_count = stack->count;
-    for (const char *frame = innermost_frame(); frame != NULL;
+    for (const char *frame = innermost_frame(); frame != NULL && stack->count - native_count < most;
          frame = cke_python_pointer(frame, python.layout->frame_caller)) {
         const char *code = code_of(frame);
         intptr_t instruction = code != NULL ? instruction_of(frame, code) : -1;

@@ -9,8 +9,8 @@
 /* Makes this the interpreter to read. One that is not known gets a notice, and gives no frames. */
 void cke_python_adopt(const CkeModule *module);
 
-/* False if the thread has none, or there is no interpreter. */
-bool cke_python_add_frames(CkeFrames *stack);
+/* Adds up to `most`. False if the thread has none, or there is no interpreter. */
+bool cke_python_add_frames(CkeFrames *stack, uint32_t most);
 
 /* Call it when a library was unloaded, and before cke_modules_forget(). */
 void cke_python_forget(void);
