@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 from scenarios import causes, explain, ledger
 
-CASES = {
-    case["name"]: case
-    for case in json.loads((Path(__file__).parent / "cases" / "expected.json").read_text())
-}
+FOLDER = Path(__file__).parent / "cases"
+CASES = {case["name"]: case for case in json.loads((FOLDER / "expected.json").read_text())}
 
 # A program and its flags, and the cause.
 PYTORCH = {
@@ -105,3 +103,17 @@ def check_pytorch(name, trace, step_ns):
         assert "tracer" in top["estimate"]
     if "two_tower" in name:
         assert top["predicted_step_ns"] >= device["steps"]["step_ns"] / 2
+
+
+def check_site(name, trace):
+    """The top finding, if there is one, is at one of the model-labelled lines."""
+    if name in PYTORCH:
+        script = PYTORCH[name][0][0]
+        lines = (FOLDER / "pytorch" / script).read_text().splitlines()
+        right = [f"{script}:{i + 1}" for i, text in enumerate(lines) if text.endswith("# blame")]
+    else:
+        right = CASES[name]["lines"]
+    findings = steady(explain(trace))
+    assert findings or not CASES[name]["cause"]
+    for top in findings[:1]:
+        assert f"{top['site']['file']}:{top['site']['line']}" in right

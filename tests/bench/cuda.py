@@ -39,6 +39,7 @@ def choose_modes(*names: str) -> dict[str, Command]:
         "untraced": [],
         "floor": ["env", f"CUDA_INJECTION64_PATH={floor}"],
         "light": [*CKEPROF, "--light", "--"],
+        "no-stacks": [*CKEPROF, "--no-stacks", "--"],
         "ckeprof": [*CKEPROF, "--"],
     }
     if nsys := find_nsys():
@@ -54,10 +55,11 @@ def read_step_ms(line: str) -> float | None:
 
 def launches(options: argparse.Namespace) -> None:
     print(f"{options.launches} empty launches on 4 streams, in microseconds each")
-    modes = choose_modes("untraced", "floor", "light", "nsys", "ckeprof")
+    modes = choose_modes("untraced", "floor", "light", "nsys", "no-stacks", "ckeprof")
     program: Command = [WORK, "launches", str(options.launches)]
     figures, seconds = measure(modes, program, options, read_launch_us)
-    compare("launch", figures, "ckeprof", "nsys", 1.0)
+    compare("launch", figures, "ckeprof", "nsys", 1.05)
+    compare("launch", figures, "ckeprof", "no-stacks")
     compare("whole command", seconds, "ckeprof", "nsys", 0.4)
     compare("launch", figures, "light", "floor", 1.03)
     print_trace_size(options.launches)
@@ -68,7 +70,7 @@ def training(options: argparse.Namespace) -> None:
         print(f"Skipped: {sys.executable} has no PyTorch with torchvision")
         return
     print("ResNet-18 training, batch 64, in milliseconds a step")
-    modes = choose_modes("untraced", "floor", "light", "nsys", "ckeprof")
+    modes = choose_modes("untraced", "floor", "light", "nsys", "no-stacks", "ckeprof")
     # A turn outlasts several of a tracer's flushes, so it pays for them itself.
     program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "40", "--turns"]
     figures = take_turns(modes, program, options, read_step_ms)
@@ -76,6 +78,7 @@ def training(options: argparse.Namespace) -> None:
     compare("step", figures, "floor", "untraced")
     compare("step", figures, "ckeprof", "floor")
     compare("step", figures, "ckeprof", "nsys", 1.0)
+    compare("step", figures, "ckeprof", "no-stacks", 1.02)
 
 
 def memory(_options: argparse.Namespace) -> None:

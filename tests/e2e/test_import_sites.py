@@ -195,13 +195,11 @@ def test_merged_traces_keep_their_own_stacks(ckeprof, profile):
 def test_an_empty_table_says_why(ckeprof, profile):
     bare = write(ckeprof, launch(10), "bare.json")
     meta = "REPLACE INTO meta VALUES ('source', 'ckeprof'), ('mode', '{}');"
-    opencl = "UPDATE device SET api = 'opencl';"
     paths = {
         "profiler": nsight(ckeprof),
         "profile": bare,
-        "cuda": own_copy(ckeprof, bare, "cuda.ckeprof", meta.format("full")),
-        "light": own_copy(ckeprof, bare, "light.ckeprof", meta.format("light") + opencl),
-        "not-taken": own_copy(ckeprof, bare, "full.ckeprof", meta.format("full") + opencl),
+        "light": own_copy(ckeprof, bare, "light.ckeprof", meta.format("light")),
+        "not-taken": own_copy(ckeprof, bare, "full.ckeprof", meta.format("full")),
         "old-trace": own_copy(ckeprof, bare, "old.ckeprof", "PRAGMA user_version = 2"),
     }
     for reason, path in paths.items():

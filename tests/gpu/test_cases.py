@@ -21,6 +21,8 @@ def test_case(ckeprof, request, name):
     fixed, fixed_step_ns = record_steps(ckeprof, f"{name}-fixed", program, "--fixed")
     realistic.check_cause(name, trace)
     realistic.check_fixed(name, fixed)
+    if "lines" in realistic.CASES[name]:
+        realistic.check_site(name, trace)
     if name in realistic.MISSES:
         request.applymarker(pytest.mark.xfail(reason=realistic.MISSES[name]))
     elif name in realistic.NEAR_MISSES:
@@ -38,3 +40,4 @@ def test_pytorch(ckeprof, request, torch_python, name):
     path = ckeprof.root / "tests" / "cases" / "pytorch" / script
     trace, step_ns = record_steps(ckeprof, name, torch_python, "-B", path, *flags, env=one_rank)
     realistic.check_pytorch(name, trace, step_ns)
+    realistic.check_site(name, trace)
