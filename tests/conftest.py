@@ -126,6 +126,22 @@ def send(ckeprof):
 
 
 @pytest.fixture
+def fake_cupti(ckeprof):
+    return ckeprof.program("cuda_feed").parent / "fake_cuda" / "libcupti.so.13"
+
+
+@pytest.fixture
+def feed(ckeprof, fake_cupti):
+    """Records steps of `cuda_feed`, which plays the part of CUDA's driver."""
+
+    def record(steps, flags=(), cupti=fake_cupti, **options):
+        program = ckeprof.program("cuda_feed")
+        return ckeprof.record(program, *steps.split(), flags=["--cupti", cupti, *flags], **options)
+
+    return record
+
+
+@pytest.fixture
 def only_pocl(monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", "libpocl.so.2")
 

@@ -15,20 +15,6 @@ hooks_dlsym = pytest.mark.skipif(
 )
 
 
-@pytest.fixture
-def fake_cupti(ckeprof):
-    return ckeprof.program("cuda_feed").parent / "fake_cuda" / "libcupti.so.13"
-
-
-@pytest.fixture
-def feed(ckeprof, fake_cupti):
-    def record(steps, flags=(), cupti=fake_cupti, **options):
-        program = ckeprof.program("cuda_feed")
-        return ckeprof.record(program, *steps.split(), flags=["--cupti", cupti, *flags], **options)
-
-    return record
-
-
 def test_kernel_keeps_its_shape_resources_and_call(feed):
     trace = feed("init resources kernels")
     assert trace.rows(

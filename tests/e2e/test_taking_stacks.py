@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from machine import BUILD, ROOT
+from sites import place as labelled
 
 PROGRAMS = ROOT / "tests/programs"
 MAIN = PROGRAMS / "opencl_stacks.c"
@@ -31,13 +32,7 @@ pytestmark = pytest.mark.usefixtures("only_pocl")
 
 
 def place(label, source=MAIN):
-    """The file and line that end with this comment."""
-    [line] = [
-        number
-        for number, text in enumerate(source.read_text().splitlines(), 1)
-        if re.search(rf"(/\* {label} \*/|# {label})$", text)
-    ]
-    return source.name, line
+    return labelled(label, source)
 
 
 def stacks(trace):

@@ -1,10 +1,10 @@
 """The lines that CUDA's calls and kernels are recorded with."""
 
-import re
 from pathlib import Path
 
 import pytest
 from machine import ROOT
+from sites import place, sites
 
 pytestmark = pytest.mark.shares_gpu
 
@@ -12,19 +12,6 @@ both_modes = pytest.mark.parametrize("flags", [[], ["--sm"]], ids=["cupti", "sm"
 
 PROGRAM = ROOT / "tests/programs/cuda_buffers.cu"
 BACKWARD = Path(__file__).with_name("backward.py")
-
-
-def labelled(source, label):
-    lines = source.read_text().splitlines()
-    [line] = [i + 1 for i, text in enumerate(lines) if re.search(rf"; +/\* {label} |# {label}$", text)]
-    return source.name, line
-
-
-def sites(trace, stacks, *parameters):
-    """Of the stacks that a query gives."""
-    query = "SELECT file, line FROM frames WHERE stack = ? AND own ORDER BY depth LIMIT 1"
-    found = [trace.rows(query, stack) for (stack,) in set(trace.rows(stacks, *parameters))]
-    return {(Path(rows[0][0] or "").name, rows[0][1]) if rows else None for rows in found}
 
 
 @both_modes
@@ -40,7 +27,7 @@ def test_calls(ckeprof, flags):
         "cudaFree",
     ):
         found = sites(trace, "SELECT stack FROM calls WHERE name = ?", name)
-        assert found == {labelled(PROGRAM, name)}, name
+        assert found == {place(name, PROGRAM)}, name
     assert trace.rows("SELECT DISTINCT module FROM frames WHERE module LIKE '%cupti%'") == []
 
 
@@ -48,7 +35,7 @@ def test_calls(ckeprof, flags):
 def test_threads(ckeprof, flags):
     trace = ckeprof.record(ckeprof.program("cuda_buffers"), "threads", "500", flags=flags)
     launches = "SELECT c.stack FROM kernels k JOIN calls c ON c.id = k.call"
-    assert sites(trace, launches) == {labelled(PROGRAM, "in a thread")}
+    assert sites(trace, launches) == {place("in a thread", PROGRAM)}
 
 
 @pytest.mark.parametrize("flag", ["--no-stacks", "--light"])
@@ -62,9 +49,9 @@ def test_a_graphs_kernels_have_both_lines(ckeprof):
     trace = ckeprof.record(ckeprof.program("cuda_buffers"), "graph")
     for name, label in [("twice", "first"), ("shifted", "second"), ("unmangled", "added")]:
         captured = sites(trace, "SELECT captured_stack FROM kernels WHERE instr(name, ?)", name)
-        assert captured == {labelled(PROGRAM, f"{label} node")}
+        assert captured == {place(f"{label} node", PROGRAM)}
     launches = "SELECT c.stack FROM kernels k JOIN calls c ON c.id = k.call"
-    assert sites(trace, launches) == {labelled(PROGRAM, "replay")}
+    assert sites(trace, launches) == {place("replay", PROGRAM)}
 
 
 @both_modes
@@ -75,4 +62,4 @@ def test_a_backward_pass_belongs_to_the_line_that_started_it(ckeprof, torch_pyth
         " JOIN kernels k ON k.call = c.id WHERE r.name = ? AND c.tid != r.tid"
     )
     for label in ("scalar", "given", "grad", "own function"):
-        assert sites(trace, launches, label) == {labelled(BACKWARD, label)}, label
+        assert sites(trace, launches, label) == {place(label, BACKWARD)}, label

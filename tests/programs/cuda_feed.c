@@ -63,9 +63,8 @@ static const Step life_steps[] = {
 
 static const Step *find_step(const char *name)
 {
-    const Step *const tables[] = {
-        life_steps,  record_steps, driver_call_steps, stream_work_steps, client_steps,
-        range_steps, NULL};
+    const Step *const tables[] = {life_steps,   record_steps, driver_call_steps, stream_work_steps,
+                                  client_steps, range_steps,  launch_steps,      NULL};
     for (const Step *const *table = tables; *table; table++) {
         for (const Step *step = *table; step->name; step++) {
             if (strcmp(step->name, name) == 0)

@@ -28,6 +28,7 @@ typedef struct {
 extern const Step record_steps[];
 extern const Step driver_call_steps[];
 extern const Step stream_work_steps[];
+extern const Step launch_steps[];
 extern const Step client_steps[];
 extern const Step range_steps[];
 
@@ -38,6 +39,7 @@ void *fake(const char *function);
 void set_origin(void);
 
 void add_launch(uint32_t correlation, uint32_t stream, uint64_t from, uint64_t to);
+void add_node(uint32_t correlation, uint64_t node);
 void add_wait_calls(void);
 
 /* `first` and `second` are the call's first two parameters, which are handles. */

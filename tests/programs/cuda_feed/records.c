@@ -50,6 +50,12 @@ void add_launch(uint32_t correlation, uint32_t stream, uint64_t from, uint64_t t
         .name = "plain");
 }
 
+void add_node(uint32_t correlation, uint64_t node)
+{
+    ADD(Kernel, CONCURRENT_KERNEL, DURING(correlation * UINT64_C(100), correlation * 100 + 50),
+        ON(BLOCKING), .correlationId = correlation, .name = "node", .graphNodeId = node);
+}
+
 void set_origin(void)
 {
     struct timespec now;

@@ -1,4 +1,6 @@
 /* The fake CUPTI's one subscription: fake_cupti_call() tells the subscriber of a call. */
+#include "tests/programs/fake_cuda/kernel.h"
+
 #include <cupti.h>
 #include <stdbool.h>
 #include <string.h>
@@ -9,6 +11,42 @@ static CUpti_CallbackFunc subscribed;
 static void *subscribed_data;
 static _Atomic bool has_callback[2][MOST_CALL_IDS]; /* the driver's, and the runtime's */
 static _Atomic bool is_listed[MOST_CALL_IDS];
+
+static _Atomic bool tells_of_nodes;
+static uint64_t captured_node;
+
+/* A node's handle is its id. */
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
+{
+    *nodeId = (uintptr_t)node;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphExecId(CUgraphExec graphExec, uint32_t *pId)
+{
+    *pId = (uintptr_t)graphExec;
+    return CUPTI_SUCCESS;
+}
+
+static void tell_of_node(CUpti_CallbackId what, uint64_t node, uint64_t original)
+{
+    CUpti_GraphData graph = {.node = (CUgraphNode)node, .originalNode = (CUgraphNode)original};
+    if (subscribed && tells_of_nodes)
+        subscribed(subscribed_data, CUPTI_CB_DOMAIN_RESOURCE, what,
+                   &(CUpti_ResourceData){.resourceDescriptor = &graph});
+}
+
+/* The next call makes this node. */
+void fake_cupti_capture(uint64_t node)
+{
+    captured_node = node;
+}
+
+void fake_cupti_clone(uint64_t node, uint64_t original)
+{
+    tell_of_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, node, 0);
+    tell_of_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, node, original);
+}
 
 void fake_cupti_call(const char *name, const void *parameters, uint32_t correlation,
                      CUresult result)
@@ -28,7 +66,12 @@ void fake_cupti_call(const char *name, const void *parameters, uint32_t correlat
                                    .context = (CUcontext)&data,
                                    .correlationData = &kept,
                                    .correlationId = correlation};
+        if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel && result == CUDA_SUCCESS)
+            data.symbolName = (*(const FakeKernel *const *)parameters)->name;
         subscribed(subscribed_data, domain, call, &data);
+        if (captured_node)
+            tell_of_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, captured_node, 0);
+        captured_node = 0;
         data.callbackSite = CUPTI_API_EXIT;
         data.functionReturnValue = &result;
         subscribed(subscribed_data, domain, call, &data);
@@ -80,6 +123,9 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
     bool is_runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
     if (!subscriber || !subscribed || (!is_runtime && is_retired(cbid)))
         return CUPTI_ERROR_INVALID_PARAMETER;
-    has_callback[is_runtime][cbid] = enable;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        tells_of_nodes = enable;
+    else
+        has_callback[is_runtime][cbid] = enable;
     return CUPTI_SUCCESS;
 }

@@ -1,4 +1,6 @@
-/* A libcuda.so.1 that describes two devices converts green contexts, and can do nothing else. */
+/* A libcuda.so.1 that describes two devices and kernels, and converts green contexts. */
+#include "tests/programs/fake_cuda/kernel.h"
+
 #include <cuda.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,4 +51,21 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
     (void)dev;
     *pi = (int)attrib;
     return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction hfunc)
+{
+    *name = ((const FakeKernel *)hfunc)->name;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
+                            size_t *paramSize)
+{
+    const size_t *bytes = ((const FakeKernel *)func)->parameter_bytes;
+    *paramOffset = 0;
+    for (size_t i = 0; i < paramIndex; i++)
+        *paramOffset += bytes[i];
+    *paramSize = bytes[paramIndex];
+    return *paramSize ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
