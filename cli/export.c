@@ -83,11 +83,12 @@ int cke_command_export(int argc, char **argv)
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "The file to write (default: standard output)", "FILE"},
         {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Replace it if it exists", NULL},
+        cke_filter_step_option(&filter),
         {0}};
     const CkeUsage usage = {
         .synopsis = "TRACE [--format " FORMAT_NAMES "] [-o FILE] [OPTION...]",
-        .description = "Writes a timeline for ui.perfetto.dev, or a table with one row for each "
-                       "kernel, copy and fill.\n\n"
+        .description = "Writes a timeline with steps and findings for ui.perfetto.dev, or a table "
+                       "with one row for each kernel, copy and fill.\n\n"
                        "Example: ckeprof export app.ckeprof -o app.json",
         .entries = entries,
         .filter = &filter,

@@ -1,3 +1,4 @@
+#include "analysis/cutting.h"
 #include "cli/output.h"
 #include "report/meter.h"
 #include "report/options.h"
@@ -15,12 +16,53 @@ static void report(CkeTrace *trace, const char *path)
     cke_say_missing_dependencies(trace);
 }
 
+static bool write_cut(const CkeTrace *trace, const CkeFilter *filter, const char *output,
+                      CkePrivacy privacy, GError **error)
+{
+    const CkeFilter by_time = {.range = filter->range, .from = filter->from, .to = filter->to};
+    g_auto(CkeSelection) selection = {0};
+    g_auto(CkeSelection) period = {0};
+    if (!cke_filter_select(filter, trace, &selection, error) ||
+        !cke_filter_select(&by_time, trace, &period, error))
+        return false;
+    if (selection.held_up)
+        cke_say("%s: %s", trace->path, cke_filter_held_up_remark);
+    g_auto(CkeCut) cut = cke_cut_of(&selection, &period);
+    g_autofree char *message = g_strdup_printf(
+        "This trace was cut down, and lacks %s that ran beside or between those that it has. "
+        "`explain` takes their time for idle time, and cannot name a wait for them.",
+        cke_text_count(cut.left_out, "operation").text);
+    const CkeNotice notice = {.topic = CKE_TOPIC_DEPENDENCIES, .message = message};
+    return cke_trace_write_cut(&cut, cut.left_out > 0 ? &notice : NULL, output, privacy, error);
+}
+
+static bool convert(char **inputs, const CkeFilter *filter, const char *output, CkePrivacy privacy,
+                    GError **error)
+{
+    CkeMeter meter;
+    CkeProgress progress = cke_meter_begin(&meter);
+    if (!filter->device && !filter->kernel && !filter->range && !filter->from && !filter->to) {
+        bool converted = cke_trace_import(inputs, output, privacy, progress, error);
+        cke_meter_end(&meter);
+        return converted;
+    }
+    /* Opening is quicker than merging, but drops the arguments in another profiler's file. */
+    g_autoptr(CkeTrace) trace =
+        inputs[1] || privacy.keep_arguments
+            ? cke_trace_merge(inputs, privacy, progress, error)
+            : cke_trace_open(inputs[0],
+                             &(CkeLoadOptions){.parts = CKE_LOAD_ALL, .progress = progress}, error);
+    cke_meter_end(&meter);
+    return trace && write_cut(trace, filter, output, privacy, error);
+}
+
 int cke_command_import(int argc, char **argv)
 {
     g_autofree char *path = NULL;
     gboolean force = false;
     gboolean keep_arguments = false;
     gboolean anonymous = false;
+    g_auto(CkeFilter) filter = {0};
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The trace to write", "TRACE"},
         {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Replace it if it exists", NULL},
@@ -35,13 +77,14 @@ int cke_command_import(int argc, char **argv)
         ", plain or gzipped,\n"
         "into a trace. Several files of one host merge, and so do ckeprof's own traces.\n"
         "The other commands read these formats directly too, but a trace opens faster and\n"
-        "has the SQL views.\n\n"
+        "has the SQL views. Filters cut the result down, as to the steps worth sharing.\n\n"
         "Example: ckeprof import rank-*.sqlite -o job.ckeprof",
         NULL);
     const CkeUsage usage = {
-        .synopsis = "FILE... -o TRACE [OPTION...]",
+        .synopsis = "FILE|FOLDER... -o TRACE [OPTION...]",
         .description = description,
         .entries = entries,
+        .filter = &filter,
         .min_operands = 1,
         .max_operands = CKE_ANY_NUMBER,
     };
@@ -56,11 +99,8 @@ int cke_command_import(int argc, char **argv)
         return CKE_EXIT_BAD_INPUT;
     g_autoptr(GError) error = NULL;
     g_autoptr(CkeTrace) trace = NULL;
-    CkeMeter meter;
-    if (cke_trace_import(inputs, output.draft, (CkePrivacy){keep_arguments, anonymous},
-                         cke_meter_begin(&meter), &error))
+    if (convert(inputs, &filter, output.draft, (CkePrivacy){keep_arguments, anonymous}, &error))
         trace = cke_trace_open(output.draft, &(CkeLoadOptions){0}, &error);
-    cke_meter_end(&meter);
     if (!trace) {
         g_autoptr(GString) message = g_string_new(error->message);
         g_string_replace(message, output.draft, path, 0);

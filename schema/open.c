@@ -70,12 +70,9 @@ bool cke_trace_is_likely(const char *path)
             cke_source_mentions(source, "\"ph\""));
 }
 
-bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy,
-                      CkeProgress progress, GError **error)
+static bool merge_into(CkeWriter *writer, char *const *paths, CkePrivacy privacy,
+                       CkeProgress progress, GError **error)
 {
-    g_autoptr(CkeWriter) writer = cke_writer_create(output, true, error);
-    if (!writer)
-        return false;
     g_autoptr(CkeImport) import = cke_import_new(writer, privacy, (CkeProgress){0});
     double count = g_strv_length((char **)paths);
     for (unsigned i = 0; paths[i]; i++) {
@@ -85,6 +82,37 @@ bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy
             return false;
     }
     return cke_writer_finish(writer, error);
+}
+
+bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy,
+                      CkeProgress progress, GError **error)
+{
+    g_autoptr(CkeWriter) writer = cke_writer_create(output, true, error);
+    return writer && merge_into(writer, paths, privacy, progress, error);
+}
+
+CkeTrace *cke_trace_merge(char *const *paths, CkePrivacy privacy, CkeProgress progress,
+                          GError **error)
+{
+    g_autoptr(CkeWriter) writer = cke_writer_create_in_memory();
+    if (!merge_into(writer, paths, privacy, progress, error))
+        return NULL;
+    return cke_trace_load_database(cke_writer_database(writer), paths[0], NULL, error);
+}
+
+bool cke_trace_write_cut(const CkeCut *cut, const CkeNotice *notice, const char *output,
+                         CkePrivacy privacy, GError **error)
+{
+    g_autoptr(CkeWriter) writer = cke_writer_create(output, true, error);
+    if (!writer)
+        return false;
+    g_autoptr(CkeImport) import = cke_import_new(writer, privacy, (CkeProgress){0});
+    import->cut = cut;
+    if (notice)
+        cke_writer_add_notice(writer, notice);
+    return cke_import_add(import, &cke_importer_native, &(CkeSource){.path = cut->trace->path},
+                          error) &&
+           cke_writer_finish(writer, error);
 }
 
 static bool import_into(CkeWriter *writer, CkeSource *source, CkeProgress progress, GError **error)

@@ -1,6 +1,7 @@
 /* Opens a file of any format that ckeprof reads, recognised by its content. It is never changed. */
 #pragma once
 
+#include "schema/cut.h"
 #include "schema/loader.h"
 #include "schema/privacy.h"
 
@@ -16,6 +17,14 @@ bool cke_trace_is_likely(const char *path);
  * clock. */
 bool cke_trace_import(char *const *paths, const char *output, CkePrivacy privacy,
                       CkeProgress progress, GError **error);
+
+/* The same, into a trace in memory that is named after the first file. */
+CkeTrace *cke_trace_merge(char *const *paths, CkePrivacy privacy, CkeProgress progress,
+                          GError **error);
+
+/* Replaces `output` with a part of a trace. `notice` is added to it, and may be NULL. */
+bool cke_trace_write_cut(const CkeCut *cut, const CkeNotice *notice, const char *output,
+                         CkePrivacy privacy, GError **error);
 
 /* New, for help and messages: "Nsight Systems reports, ... and PyTorch profiler JSON". */
 char *cke_foreign_formats(void);

@@ -10,5 +10,5 @@
 /* One row for each operation, by device and then by start. Times are those of the SQL views. */
 void cke_export_csv(const CkeSelection *selection, FILE *stream);
 
-/* Chrome trace JSON, with times counted from the earliest event. */
+/* Chrome trace JSON, with steps and findings, and times counted from the earliest event. */
 void cke_export_perfetto(const CkeSelection *selection, FILE *stream);

@@ -1,6 +1,6 @@
 #include "analysis/sweep.h"
 #include "report/export/export.h"
-#include "report/export/tracks.h"
+#include "report/export/findings.h"
 #include "report/stacks.h"
 #include "report/stats/report.h"
 #include "report/summary.h"
@@ -24,6 +24,7 @@ enum {
 typedef struct {
     const CkeSelection *selection;
     const CkeTrace *trace;
+    const CkeExplanation *explanation;
     CkeTracks tracks;
     CkeJson *json;
     bool *starts_arrow;      /* by call */
@@ -131,6 +132,9 @@ static void put_arguments(const Export *export, const CkeOperation *operation)
     if (shape->flags & CKE_SHAPE_IN_GRAPH)
         cke_json_bool(json, "in_graph", true);
     put_site(export, operation->call);
+    const CkeExplanation *explanation = export->explanation;
+    cke_export_wait(json, &explanation->devices[export->trace->queues[operation->queue].device],
+                    &explanation->waits[operation - export->trace->operations]);
     cke_json_end_object(json);
 }
 
@@ -202,6 +206,7 @@ static void write_devices(Export *export)
     g_autoptr(GPtrArray) rows = new_rows(export->trace->queue_count);
     for (uint32_t i = 0; (i = cke_selection_next_device(selection, i)) != CKE_NONE; i++) {
         int64_t group = add_device_group(export, i, "Device");
+        cke_export_findings(&export->tracks, group, selection, &export->explanation->devices[i]);
         for (uint32_t j = 0; (j = cke_selection_next(selection, i, j)) != CKE_NONE; j++)
             write_operation(export, rows, group, j);
         write_concurrency(export, i, group);
@@ -324,6 +329,8 @@ static int64_t earliest_ns(const CkeTrace *trace)
 void cke_export_perfetto(const CkeSelection *selection, FILE *stream)
 {
     const CkeTrace *trace = selection->trace;
+    g_autoptr(CkeExplanation) explanation =
+        cke_explain(trace, &(CkeExplainOptions){.selection = selection, .skips_path = true});
     g_autoptr(CkeJson) json = cke_json_new(stream, false);
     g_autofree bool *starts_arrow = g_new0(bool, trace->call_count);
     g_autofree int64_t *process_groups = g_new0(int64_t, trace->process_count);
@@ -333,6 +340,7 @@ void cke_export_perfetto(const CkeSelection *selection, FILE *stream)
     Export export = {
         .selection = selection,
         .trace = trace,
+        .explanation = explanation,
         .tracks = {json, earliest_ns(trace), 0},
         .json = json,
         .starts_arrow = starts_arrow,

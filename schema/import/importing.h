@@ -5,6 +5,7 @@
  * (events.h). Only the places that events use are written. */
 #pragma once
 
+#include "schema/cut.h"
 #include "schema/import/launches.h"
 #include "schema/import/source.h"
 #include "schema/privacy.h"
@@ -33,6 +34,7 @@ typedef struct {
     CkeWriter *writer;
     CkePrivacy privacy;
     CkeProgress progress;
+    const CkeCut *cut; /* read in place of the file, or NULL */
     GStringChunk *text;
     GError *error; /* the first failure in a function that cannot return one */
 

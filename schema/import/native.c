@@ -1,4 +1,5 @@
-/* Merges a ckeprof trace, such as that of one rank of a job, into the one being written. */
+/* Merges a ckeprof trace, such as that of one rank of a job, into the one being written. With a
+ * cut, it copies only what that keeps, and no name that only the rest uses. */
 #include "schema/ending.h"
 #include "schema/import/devices.h"
 #include "schema/import/places.h"
@@ -36,8 +37,9 @@ static uint32_t new_string(const Copy *copy, uint32_t index)
 
 static int64_t call_id(const Copy *copy, uint32_t call)
 {
-    return call == CKE_NONE ? CKE_NO_ID
-                            : cke_import_id(copy->import, 0, copy->trace->calls[call].row);
+    return call == CKE_NONE || !cke_cut_has_call(copy->import->cut, call)
+               ? CKE_NO_ID
+               : cke_import_id(copy->import, 0, copy->trace->calls[call].row);
 }
 
 #define SHIFT(copy, event)                                                                         \
@@ -94,7 +96,12 @@ static int64_t first_user(const CkeTrace *trace, uint32_t device)
 static void copy_catalogue(Copy *copy)
 {
     const CkeTrace *trace = copy->trace;
+    g_autofree bool *is_used = g_new0(bool, trace->shape_count);
+    for (uint32_t i = 0; i < trace->operation_count; i++)
+        is_used[trace->operations[i].shape] |= cke_cut_has_operation(copy->import->cut, i);
     for (uint32_t i = 0; i < trace->shape_count; i++) {
+        if (!is_used[i])
+            continue;
         CkeShape shape = trace->shapes[i];
         shape.name = new_string(copy, shape.name);
         copy->shapes[i] = cke_writer_add_shape(copy->writer, &shape);
@@ -120,23 +127,37 @@ static void copy_catalogue(Copy *copy)
     }
 }
 
+static uint32_t copy_frame(const Copy *copy, uint32_t index)
+{
+    const CkeTrace *trace = copy->trace;
+    CkeFrame frame = trace->frames[index];
+    frame.function = new_string(copy, frame.function);
+    frame.module = new_string(copy, frame.module);
+    frame.context = frame.context ? 1 + new_string(copy, frame.context - 1) : 0;
+    frame.file = cke_import_source_file(copy->import, trace->strings[frame.file]);
+    /* A digest would tell someone who has the source that it is this program's. */
+    frame.digest = copy->import->privacy.anonymous ? 0 : frame.digest;
+    return cke_writer_add_frame(copy->writer, &frame);
+}
+
 static void copy_stacks(const Copy *copy)
 {
     const CkeTrace *trace = copy->trace;
-    g_autofree uint32_t *frames = g_new(uint32_t, trace->frame_count);
-    for (uint32_t i = 0; i < trace->frame_count; i++) {
-        CkeFrame frame = trace->frames[i];
-        frame.function = new_string(copy, frame.function);
-        frame.module = new_string(copy, frame.module);
-        frame.context = frame.context ? 1 + new_string(copy, frame.context - 1) : 0;
-        frame.file = cke_import_source_file(copy->import, trace->strings[frame.file]);
-        /* A digest would tell someone who has the source that it is this program's. */
-        frame.digest = copy->import->privacy.anonymous ? 0 : frame.digest;
-        frames[i] = cke_writer_add_frame(copy->writer, &frame);
+    const CkeCut *cut = copy->import->cut;
+    g_autofree bool *is_used = g_new0(bool, trace->stack_count + 1);
+    for (uint32_t i = 0; i < trace->call_count; i++)
+        is_used[trace->calls[i].stack] |= cke_cut_has_call(cut, i);
+    for (uint32_t i = 0; i < trace->operation_count; i++)
+        is_used[cke_operation_captured_stack(trace, &trace->operations[i])] |=
+            cke_cut_has_operation(cut, i);
+    for (uint32_t i = trace->stack_count; i-- > 1;)
+        is_used[trace->stacks[i].caller] |= is_used[i];
+    for (uint32_t i = 1; i < trace->stack_count; i++) {
+        if (is_used[i] || !cut)
+            copy->stacks[i] =
+                cke_writer_add_stack(copy->writer, copy_frame(copy, trace->stacks[i].frame),
+                                     copy->stacks[trace->stacks[i].caller]);
     }
-    for (uint32_t i = 1; i < trace->stack_count; i++)
-        copy->stacks[i] = cke_writer_add_stack(copy->writer, frames[trace->stacks[i].frame],
-                                               copy->stacks[trace->stacks[i].caller]);
 }
 
 static void copy_accesses(const Copy *copy)
@@ -151,7 +172,12 @@ static void copy_accesses(const Copy *copy)
         buffer.allocation = allocations[buffer.allocation] - 1;
         buffers[i] = cke_writer_add_buffer(copy->writer, &buffer);
     }
+    g_autofree bool *is_used = g_new0(bool, trace->access_set_count + 1);
+    for (uint32_t i = 0; i < trace->operation_count; i++)
+        is_used[trace->operations[i].accesses] |= cke_cut_has_operation(copy->import->cut, i);
     for (uint32_t i = 1; i < trace->access_set_count; i++) {
+        if (!is_used[i])
+            continue;
         CkeAccessSet set = trace->access_sets[i];
         g_autofree CkeAccess *accesses = g_new(CkeAccess, set.count);
         for (uint32_t j = 0; j < set.count; j++) {
@@ -177,6 +203,10 @@ static void copy_collectives(const Copy *copy, const uint32_t *ids)
         collective.operation = GPOINTER_TO_UINT(g_hash_table_lookup(
                                    by_old_id, GUINT_TO_POINTER(collective.operation))) -
                                1;
+        if (copy->import->cut && collective.operation == CKE_NONE &&
+            (trace->collectives[i].operation != CKE_NONE ||
+             !cke_cut_touches(copy->import->cut, collective.start_ns, collective.start_ns)))
+            continue;
         collective.thread = new_id(copy->threads, collective.thread);
         collective.name = new_string(copy, collective.name);
         collective.communicator = new_string(copy, collective.communicator);
@@ -187,8 +217,12 @@ static void copy_collectives(const Copy *copy, const uint32_t *ids)
 static void copy_device_events(const Copy *copy)
 {
     const CkeTrace *trace = copy->trace;
+    const CkeCut *cut = copy->import->cut;
     g_autofree uint32_t *ids = g_new(uint32_t, trace->operation_count);
     for (uint32_t i = 0; i < trace->operation_count; i++) {
+        ids[i] = CKE_NONE;
+        if (!cke_cut_has_operation(cut, i))
+            continue;
         CkeOperation operation = trace->operations[i];
         SHIFT(copy, operation);
         cke_import_fingerprint(copy->import, &operation,
@@ -203,12 +237,16 @@ static void copy_device_events(const Copy *copy)
     copy_collectives(copy, ids);
     for (uint32_t i = 0; i < trace->block_count; i++) {
         CkeBlock block = trace->blocks[i];
+        if (!cke_cut_has_operation(cut, block.operation))
+            continue;
         SHIFT(copy, block);
         block.operation = ids[block.operation];
         cke_writer_add_block(copy->writer, &block);
     }
     for (uint32_t i = 0; i < trace->migration_count; i++) {
         CkeMigration migration = trace->migrations[i];
+        if (!cke_cut_touches(cut, migration.start_ns, migration.end_ns))
+            continue;
         SHIFT(copy, migration);
         migration.device = copy->devices[migration.device];
         migration.process = copy->processes[migration.process];
@@ -219,7 +257,10 @@ static void copy_device_events(const Copy *copy)
 static void copy_host_events(const Copy *copy)
 {
     const CkeTrace *trace = copy->trace;
+    const CkeCut *cut = copy->import->cut;
     for (uint32_t i = 0; i < trace->call_count; i++) {
+        if (!cke_cut_has_call(cut, i))
+            continue;
         CkeCall call = trace->calls[i];
         SHIFT(copy, call);
         call.name = new_string(copy, call.name);
@@ -228,6 +269,8 @@ static void copy_host_events(const Copy *copy)
         cke_writer_add_call(copy->writer, call_id(copy, i), &call);
     }
     for (uint32_t i = 0; i < trace->range_count; i++) {
+        if (!cke_cut_has_range(cut, i))
+            continue;
         CkeRange range = trace->ranges[i];
         SHIFT(copy, range);
         range.name = new_string(copy, range.name);
@@ -236,12 +279,17 @@ static void copy_host_events(const Copy *copy)
     }
     for (uint32_t i = 0; i < trace->overhead_count; i++) {
         CkeOverhead overhead = trace->overheads[i];
+        if (overhead.call == CKE_NONE ? !cke_cut_touches(cut, overhead.start_ns, overhead.end_ns)
+                                      : !cke_cut_has_call(cut, overhead.call))
+            continue;
         SHIFT(copy, overhead);
         overhead.thread = new_id(copy->threads, overhead.thread);
         cke_writer_add_overhead(copy->writer, &overhead, call_id(copy, overhead.call));
     }
     for (uint32_t i = 0; i < trace->host_function_count; i++) {
         CkeHostFunction function = trace->host_functions[i];
+        if (!cke_cut_has_call(cut, function.call))
+            continue;
         SHIFT(copy, function);
         function.queue = new_id(copy->queues, function.queue);
         function.thread = new_id(copy->threads, function.thread);
@@ -249,6 +297,8 @@ static void copy_host_events(const Copy *copy)
     }
     for (uint32_t i = 0; i < trace->sync_count; i++) {
         const CkeSync *sync = &trace->syncs[i];
+        if (!cke_cut_has_call(cut, sync->call))
+            continue;
         CkeSyncRow row = {sync->kind, call_id(copy, sync->call), new_id(copy->queues, sync->queue),
                           call_id(copy, sync->target), CKE_NO_ID};
         cke_writer_add_sync(copy->writer, &row);
@@ -275,8 +325,9 @@ static void copy_captures(const Copy *copy)
 
 static bool read_trace(CkeImport *import, CkeSource *source, GError **error)
 {
-    g_autoptr(CkeTrace) trace =
-        cke_trace_load_database(source->database, source->path, NULL, error);
+    g_autoptr(CkeTrace) loaded =
+        import->cut ? NULL : cke_trace_load_database(source->database, source->path, NULL, error);
+    const CkeTrace *trace = import->cut ? import->cut->trace : loaded;
     if (!trace)
         return false;
     const char *profiler = cke_trace_meta(trace, "source");

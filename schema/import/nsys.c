@@ -27,11 +27,15 @@ static const char *const usual_places[] = {
 static const char janitor_script[] =
     "trap '' TERM; read -r line; kill -s TERM -- -$$; command -p rm -rf -- \"$1\"";
 
+/* It adds NCCL's communicators to their ranges. Older versions refuse it, and are asked again. */
+#define PAYLOADS_FLAG "--include-blobs"
+
 /* nsys writes a progress bar and its complaints into one stream. */
 typedef struct {
     GString *line;
     GString *complaint; /* the last line that was no progress bar */
     double fraction;
+    bool names_flag;
 } Output;
 
 char *cke_nsys_find(void)
@@ -120,6 +124,7 @@ static void end_line(Output *output)
         output->fraction = CLAMP(percent / 100, output->fraction, 1);
     else if (*line)
         g_string_assign(output->complaint, line);
+    output->names_flag |= strstr(line, PAYLOADS_FLAG) != NULL;
     g_string_truncate(output->line, 0);
 }
 
@@ -159,6 +164,56 @@ static void prepare_nsys(void *leader)
     dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
+/* Sets `status` as waitpid() does. False if nsys could not start, or was cancelled. */
+static bool run(const CkeNsysExport *export, const char *const *command, Output *output,
+                CkeProgress progress, int *status, GError **error)
+{
+    GPid child = 0;
+    int descriptor = -1;
+    if (!g_spawn_async_with_pipes(
+            NULL, (char **)command, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH,
+            prepare_nsys, GINT_TO_POINTER(export->janitor), &child, NULL, &descriptor, NULL, error))
+        return false;
+    bool is_finished = follow(descriptor, output, progress);
+    close(descriptor);
+    if (!is_finished)
+        kill(child, SIGKILL);
+    *status = wait_for(child);
+    return is_finished;
+}
+
+static bool export_file(const CkeNsysExport *export, const char *nsys, const char *input,
+                        const char *name, CkeProgress progress, GError **error)
+{
+    const char *flag = PAYLOADS_FLAG "=true";
+    const char *command[] = {nsys,         "export", "--type", "sqlite", "-o",
+                             export->path, input,    flag,     NULL};
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) complaint = g_string_new(NULL);
+    g_autoptr(GError) cause = NULL;
+    Output output = {line, complaint, 0, false};
+    int status = 0;
+    bool has_run = run(export, command, &output, progress, &status, &cause);
+    if (has_run && status != 0 && output.names_flag) {
+        command[G_N_ELEMENTS(command) - 2] = NULL;
+        g_string_truncate(complaint, 0);
+        has_run = run(export, command, &output, progress, &status, &cause);
+    }
+    if (cause)
+        return cke_trace_fail(error, CKE_TRACE_ERROR_IO,
+                              "cannot export %s: %s; name a working nsys in CKEPROF_NSYS", name,
+                              cause->message);
+    if (!has_run)
+        return cke_trace_fail(error, CKE_TRACE_ERROR_CANCELLED, "reading %s was cancelled", name);
+    if (WIFSIGNALED(status))
+        return refuse(nsys, name, g_strsignal(WTERMSIG(status)), error);
+    if (status == 0 && g_file_test(export->path, G_FILE_TEST_EXISTS))
+        return true;
+    if (complaint->len == 0)
+        g_string_printf(complaint, "it exited with %d and no message", WEXITSTATUS(status));
+    return refuse(nsys, name, complaint->str, error);
+}
+
 bool cke_nsys_export(CkeNsysExport *export, const char *nsys, CkeSource *report,
                      CkeProgress progress, GError **error)
 {
@@ -169,34 +224,5 @@ bool cke_nsys_export(CkeNsysExport *export, const char *nsys, CkeSource *report,
                               "a folder that you can write",
                               report->path, cause->message);
     g_autofree char *input = plain_file(export, report, error);
-    if (!input)
-        return false;
-    const char *command[] = {nsys, "export", "--type", "sqlite", "-o", export->path, input, NULL};
-    GPid child = 0;
-    int descriptor = -1;
-    if (!g_spawn_async_with_pipes(NULL, (char **)command, NULL,
-                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, prepare_nsys,
-                                  GINT_TO_POINTER(export->janitor), &child, NULL, &descriptor, NULL,
-                                  &cause))
-        return cke_trace_fail(error, CKE_TRACE_ERROR_IO,
-                              "cannot export %s: %s; name a working nsys in CKEPROF_NSYS",
-                              report->path, cause->message);
-
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) complaint = g_string_new(NULL);
-    bool is_finished = follow(descriptor, &(Output){line, complaint, 0}, progress);
-    close(descriptor);
-    if (!is_finished)
-        kill(child, SIGKILL);
-    int status = wait_for(child);
-    if (!is_finished)
-        return cke_trace_fail(error, CKE_TRACE_ERROR_CANCELLED, "reading %s was cancelled",
-                              report->path);
-    if (WIFSIGNALED(status))
-        return refuse(nsys, report->path, g_strsignal(WTERMSIG(status)), error);
-    if (status == 0 && g_file_test(export->path, G_FILE_TEST_EXISTS))
-        return true;
-    if (complaint->len == 0)
-        g_string_printf(complaint, "it exited with %d and no message", WEXITSTATUS(status));
-    return refuse(nsys, report->path, complaint->str, error);
+    return input && export_file(export, nsys, input, report->path, progress, error);
 }

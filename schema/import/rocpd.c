@@ -5,6 +5,7 @@
 #include "schema/database.h"
 #include "schema/format.h"
 #include "schema/import/rocprof.h"
+#include "schema/launcher.h"
 #include "schema/scan.h"
 
 #include <string.h>
@@ -84,6 +85,22 @@ static void read_node(Reader *reader, CkeRow *row)
     reader->run.host = text_in(reader, row, 0);
 }
 
+/* The environment is a JSON object, and what launchers set needs no escapes. */
+static CkeMembership find_membership(const char *environment)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("\"(\\w++)\": ?\"([^\"\\\\\\n]*+)\"", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(pattern, environment, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *line = g_match_info_expand_references(match, "\\1=\\2\n", NULL);
+        if (line && cke_launcher_sets(line))
+            g_string_append(lines, line);
+    }
+    return cke_launcher_take(lines->str);
+}
+
 static void read_process(Reader *reader, CkeRow *row)
 {
     const char *command = cke_row_text(row, 1);
@@ -91,6 +108,7 @@ static void read_process(Reader *reader, CkeRow *row)
     reader->run.pid = cke_row_any(row, 0, 0);
     reader->run.program = cke_import_keep(reader->run.import, cke_unless_empty(program));
     reader->run.command = text_in(reader, row, 1);
+    reader->run.member = find_membership(cke_row_text(row, 2));
     reader->process_count++;
 }
 
@@ -208,7 +226,7 @@ static const Table metadata = {"rocpd_metadata", "tag, value", read_metadata};
 static const Table tables[] = {
     {"rocpd_string", "id, string", read_string},
     {"rocpd_info_node", "hostname", read_node},
-    {PROCESS_TABLE, "pid, command", read_process},
+    {PROCESS_TABLE, "pid, command, environment", read_process},
     {"rocpd_info_thread", "id, tid", read_thread},
     {"rocpd_info_agent",
      "id, type, type_index, product_name, name, " EXTRA("gpu_id") ", " EXTRA("cu_count") ", " //

@@ -257,6 +257,7 @@ static bool write_process(CkeRocprof *run, GError **error)
     g_autoptr(CkeHipWaits) waits = cke_hip_waits_new();
     Writing writing = {run, launches, stream_agents, .waits = waits};
     g_autofree char *name = run->program ? g_path_get_basename(run->program) : NULL;
+    run->import->capture.member = run->member;
     cke_import_describe_process(run->import, run->pid, name);
     g_hash_table_foreach(run->agents, describe_gpu, run);
     survey_kernels(&writing);

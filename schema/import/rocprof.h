@@ -61,6 +61,7 @@ typedef struct {
     const char *host;
     const char *program;
     const char *command; /* with its arguments */
+    CkeMembership member;
     bool has_counters;
     GHashTable *agents;  /* by id */
     GHashTable *kernels; /* by id */

@@ -76,6 +76,9 @@ char *cke_unreadable_describe(const CkeSource *source, const char *formats)
         if (g_content_type_equals(type, by_content_type[i].mark))
             return g_strdup(by_content_type[i].description);
     }
+    if (cke_source_mentions(source, "NVIDIA Nsight Systems Stream"))
+        return g_strdup("is a capture that Nsight Systems has not finished; make a .nsys-rep of it "
+                        "with the `QdstrmImporter -i FILE` of the same version");
     if (cke_source_starts_with(source, CKE_NSYS_REPORT_START) ||
         g_str_has_suffix(path, ".nsys-rep") || g_str_has_suffix(path, ".qdrep"))
         return describe_nsight_report(path);

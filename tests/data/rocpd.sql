@@ -11,7 +11,8 @@ INSERT INTO rocpd_string_a1 VALUES (1, 'HSA_AMD_EXT_API'), (2, 'HIP_RUNTIME_API_
 CREATE TABLE rocpd_info_node_a1 (id, hostname);
 INSERT INTO rocpd_info_node_a1 VALUES (1, 'node');
 CREATE TABLE rocpd_info_process_a1 (id, pid, command, environment);
-INSERT INTO rocpd_info_process_a1 VALUES (50, 50, '/home/me/app --token=private', '{"KEY":"private"}');
+INSERT INTO rocpd_info_process_a1 VALUES (50, 50, '/home/me/app --token=private',
+    '{"KEY":"private","RANK":"3","WORLD_SIZE":"8"}');
 CREATE TABLE rocpd_info_thread_a1 (id, tid);
 INSERT INTO rocpd_info_thread_a1 VALUES (1, 51);
 CREATE TABLE rocpd_info_agent_a1 (id, type, type_index, uuid, name, product_name, extdata);

@@ -98,6 +98,7 @@ BAD_FILES = {
     "cut short & gzip": lambda c: write(c, gzip.compress(sample(c).encode())[:-6]),
     "nsys export --type sqlite -o": lambda c: write(c, b"\0private", "my report.nsys-rep"),
     "Nsight Systems & nsys export": lambda c: write(c, "NVIDIA Tegra Profiler Report 2025"),
+    "QdstrmImporter": lambda c: write(c, "U3w[END]NVIDIA Nsight Systems Stream 2025.3.1.0!"),
     "SQLite & no trace": lambda c: execute(c.folder / "db", "CREATE TABLE t (x)"),
     "damaged & (": lambda c: write(c, gzip.compress(cut(nsight(c)).read_bytes())),
     "damaged & cut short": lambda c: cut(nsight(c)),

@@ -99,7 +99,7 @@ def test_names_stay_text(ckeprof):
         "bad\ufffd",
         NAMES[4],
     ]
-    names = [item["name"] for item in Timeline(ckeprof, path).slices]
+    names = [item["name"] for item in Timeline(ckeprof, path).slices if item["cat"] == "kernel"]
     assert names == [name.replace("\udcff", "\ufffd") for name in NAMES]
 
 
@@ -127,7 +127,7 @@ def test_whatever_overlaps_is_split(ckeprof):
         for n in range(1, 301)
     ]
     timeline = Timeline(ckeprof, write(ckeprof, events))
-    assert Counter(item["cat"] for item in timeline.slices) == {
+    assert Counter(item["cat"] for item in timeline.slices if item["cat"] != "finding") == {
         "kernel": 300,
         "call": 300,
         "range": 300,
@@ -156,6 +156,14 @@ def test_blocks_get_lanes_by_sm(ckeprof):
         ("SM 005", "gemm", 2),
         ("SM 130", "gemm", 0),
     ]
+
+
+def test_steps_can_be_named_and_stay_inside_a_window(ckeprof):
+    path = ckeprof.data / "cases" / "halo-exchange.ckeprof.gz"
+    flags = ("--step", "iteration", "--from", "10ms")
+    rows = ckeprof.json("stats", path, "--by", "step", *flags)["rows"]
+    steady = [(r["start_ns"], r["start_ns"] + r["step_ns"]) for r in rows if r["phase"] == "steady"]
+    assert Timeline(ckeprof, path, *flags).spans("step") == steady != []
 
 
 def test_a_trace_without_gpu_work(ckeprof):

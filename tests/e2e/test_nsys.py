@@ -57,6 +57,11 @@ def test_a_report_says_what_its_export_does(ckeprof, install, scratch):
     assert not list(scratch.iterdir())
 
 
+def test_an_older_nsys_is_asked_without_the_flag_that_it_lacks(ckeprof, install):
+    report = install(f'[ -z "$7" ] || {{ echo "unrecognised option $7" >&2; exit 1; }}; {EXPORTS}')
+    assert imported(ckeprof, report).kernel_count() == 2
+
+
 FAILURES = {
     "magic number": 'touch "$5"; printf "\\r[=1%% ]\\nBad magic number\\n\\r[=2%% ]" >&2; exit 1',
     "with 3": 'cp made.sqlite "$5"; exit 3',

@@ -64,6 +64,10 @@ def test_kernels_copies_calls_and_ranges(ckeprof, make):
     assert device["findings"][0]["cause"] == "event-wait"
 
 
+def test_rocpd_gives_the_rank(ckeprof):
+    assert imported(ckeprof, rocpd(ckeprof)).rows("SELECT pid, rank FROM ranks") == [(50, 3)]
+
+
 def test_a_handle_that_is_used_again_is_another_stream(ckeprof):
     process = sample(ckeprof)
     process["strings"]["buffer_records"][2]["operations"].append("hipStreamDestroy")
