@@ -40,20 +40,27 @@ static Process *survey(const CkeCut *cut, const CkeSelection *period)
     return processes;
 }
 
-/* A range around a launch outside the period, such as the step before, takes its calls along. */
-static void narrow_bounds(const CkeTrace *trace, Process *processes)
+/* A range or a capture around a launch outside the period, such as the step before, takes its calls
+ * along. */
+static void shut_out(Process *process, CkeInterval time)
 {
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    if (time.start_ns <= process->neighbours.start_ns && time.end_ns <= process->launches.start_ns)
+        process->bounds.start_ns = MAX(process->bounds.start_ns, time.end_ns - 1);
+    if (time.end_ns > process->neighbours.end_ns && time.start_ns > process->launches.end_ns)
+        process->bounds.end_ns = MIN(process->bounds.end_ns, time.start_ns);
+}
+
+static void find_bounds(const CkeTrace *trace, Process *processes)
+{
+    for (uint32_t i = 0; i < trace->process_count; i++) {
         processes[i].bounds = processes[i].neighbours;
+        for (uint32_t j = 0; j < trace->capture_count; j++)
+            shut_out(&processes[i], trace->captures[j]);
+    }
     for (uint32_t i = 0; i < trace->range_count; i++) {
         const CkeRange *range = &trace->ranges[i];
-        Process *process = &processes[trace->threads[range->thread].process];
-        if (range->start_ns <= process->neighbours.start_ns &&
-            range->end_ns <= process->launches.start_ns)
-            process->bounds.start_ns = MAX(process->bounds.start_ns, range->end_ns - 1);
-        if (range->end_ns > process->neighbours.end_ns &&
-            range->start_ns > process->launches.end_ns)
-            process->bounds.end_ns = MIN(process->bounds.end_ns, range->start_ns);
+        shut_out(&processes[trace->threads[range->thread].process],
+                 (CkeInterval){range->start_ns, range->end_ns});
     }
 }
 
@@ -114,7 +121,7 @@ CkeCut cke_cut_of(const CkeSelection *selection, const CkeSelection *period)
     for (uint32_t i = 0; i < trace->device_count; i++)
         keep_operations(&cut, selection, &trace->devices[i]);
     g_autofree Process *processes = survey(&cut, period);
-    narrow_bounds(trace, processes);
+    find_bounds(trace, processes);
     keep_calls(&cut, processes);
     for (uint32_t i = 0; i < trace->range_count; i++) {
         const CkeRange *range = &trace->ranges[i];

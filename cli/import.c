@@ -19,7 +19,8 @@ static void report(CkeTrace *trace, const char *path)
 static bool write_cut(const CkeTrace *trace, const CkeFilter *filter, const char *output,
                       CkePrivacy privacy, GError **error)
 {
-    const CkeFilter by_time = {.range = filter->range, .from = filter->from, .to = filter->to};
+    CkeFilter by_time = *filter;
+    by_time.device = by_time.kernel = NULL;
     g_auto(CkeSelection) selection = {0};
     g_auto(CkeSelection) period = {0};
     if (!cke_filter_select(filter, trace, &selection, error) ||
@@ -41,7 +42,7 @@ static bool convert(char **inputs, const CkeFilter *filter, const char *output, 
 {
     CkeMeter meter;
     CkeProgress progress = cke_meter_begin(&meter);
-    if (!filter->device && !filter->kernel && !filter->range && !filter->from && !filter->to) {
+    if (!cke_filter_is_set(filter)) {
         bool converted = cke_trace_import(inputs, output, privacy, progress, error);
         cke_meter_end(&meter);
         return converted;

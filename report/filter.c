@@ -32,6 +32,12 @@ void cke_filter_clear(CkeFilter *filter)
     *filter = (CkeFilter){0};
 }
 
+bool cke_filter_is_set(const CkeFilter *filter)
+{
+    return filter->device || filter->kernel || filter->range || filter->from || filter->to ||
+           filter->capture;
+}
+
 GOptionEntry *cke_filter_options(CkeFilter *filter)
 {
     /* Unlike strings, file names pass unconverted in any locale. */

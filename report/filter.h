@@ -24,6 +24,9 @@ GOptionEntry *cke_filter_options(CkeFilter *filter);
 /* The flag --step, for the commands that speak of steps. */
 GOptionEntry cke_filter_step_option(CkeFilter *filter);
 
+/* Whether any was given that leaves something out. */
+bool cke_filter_is_set(const CkeFilter *filter);
+
 /* Finds mistakes that need no trace, so that they show before a long load. */
 bool cke_filter_check(const CkeFilter *filter, GError **error);
 

@@ -310,6 +310,8 @@ static void copy_captures(const Copy *copy)
     const CkeTrace *trace = copy->trace;
     for (uint32_t i = 0; i < trace->capture_count; i++) {
         CkeInterval time = trace->captures[i];
+        if (!cke_cut_touches(copy->import->cut, time.start_ns, time.end_ns))
+            continue;
         time.start_ns = cke_import_time(copy->import, time.start_ns);
         if (time.end_ns != CKE_STILL_ON_NS)
             time.end_ns = cke_import_time(copy->import, time.end_ns);
@@ -317,6 +319,8 @@ static void copy_captures(const Copy *copy)
     }
     for (uint32_t i = 0; i < trace->pause_count; i++) {
         CkePause pause = trace->pauses[i];
+        if (!cke_cut_touches(copy->import->cut, pause.start_ns, pause.end_ns))
+            continue;
         SHIFT(copy, pause);
         pause.process = copy->processes[pause.process];
         cke_writer_add_pause(copy->writer, &pause);

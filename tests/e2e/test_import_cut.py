@@ -39,6 +39,17 @@ def test_a_step_keeps_its_calls_and_nothing_names_the_others(ckeprof):
     assert names == [b"second"] * 2
 
 
+def test_captures_keep_the_break_between_them(ckeprof):
+    whole = imported(ckeprof, three_steps(ckeprof))
+    whole.alter(
+        "DELETE FROM host_range; INSERT INTO capture VALUES"
+        " (1, 1000000, 900000), (2, 2000000, 900000), (3, 3000000, 900000)"
+    )
+    cut = imported(ckeprof, whole.path.rename(ckeprof.folder / "whole"), "--capture", "2-3")
+    assert (cut.stats()["captures"], cut.device()["span_ns"]) == (2, 1000000)
+    assert cut.value("SELECT count(*) FROM calls") == 4
+
+
 def test_a_time_keeps_whole_operations(ckeprof):
     cut = imported(ckeprof, three_steps(ckeprof), "--from", "1.4ms", "--to", "2.1ms")
     assert [row[2:] for row in cut.rows(OPERATIONS)] == [(2020000, 2520000), (3020000, 3520000)]
