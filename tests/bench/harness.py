@@ -180,7 +180,7 @@ def compare(
 
 def print_trace_size(launches: int) -> None:
     if (trace := Path("ckeprof", TRACE)).exists():
-        print(f"  trace: {trace.stat().st_size / launches:.1f} bytes a launch (target 55)")
+        print(f"  trace: {trace.stat().st_size / launches:.1f} bytes a launch (target 60)")
 
 
 def read_launch_us(line: str) -> float | None:

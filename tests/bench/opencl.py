@@ -64,6 +64,21 @@ def outside(options: argparse.Namespace) -> None:
     print(f"  trace: {Path(TRACE).stat().st_size} bytes after the 10M")
 
 
+def buffers(options: argparse.Namespace) -> None:
+    modes: dict[str, Command] = {
+        "events": [WORK, "events"],
+        "light": [*CKEPROF, "--light", "--", WORK, "plain"],
+        "ckeprof": [*CKEPROF, "--", WORK, "plain"],
+    }
+    for count, kind in ((300, "that come round again"), (options.launches, "with a new one each")):
+        print(f"{options.launches} launches of three buffers {kind}, in microseconds each")
+        arguments: Command = [str(options.launches), str(options.batch), str(count)]
+        figures, _ = measure(modes, arguments, options, read_launch_us)
+        compare("launch", figures, "ckeprof", "events", 1.15)
+        compare("launch", figures, "ckeprof", "light")
+        print_trace_size(options.launches)
+
+
 def memory(options: argparse.Namespace) -> None:
     compare_memory(lambda count: [WORK, "plain", str(count), str(options.batch)])
 
@@ -117,7 +132,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=1000, help="launches between clFinish calls")
     parser.add_argument("--turns", type=int, default=20, help="in each round outside a capture")
     parser.add_argument("--seconds", type=int, default=300, help="length of the clock run")
-    run_parts(parser, launches, outside, memory, idle, clock)
+    run_parts(parser, launches, buffers, outside, memory, idle, clock)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 /* Sends made-up launches through the ring, so that the recorder can be tested without a driver.
  *
  * Its arguments are steps, done in order; see the table at the end. */
+#include "collector/accesses/accesses.h"
+#include "collector/accesses/allocations.h"
 #include "collector/ring/guest.h"
 #include "collector/ring/ring.h"
 
@@ -16,6 +18,11 @@ static pid_t described_in;
 static uint32_t kernel_name;
 static uint32_t call_name;
 static uint32_t stack_id;
+static uint32_t captured_stack_id;
+
+#define POOL UINT64_C(0x7f0000000000)
+static long pointer_count;
+static long stride; /* by which the pointers advance at each launch */
 
 static void describe(void)
 {
@@ -49,6 +56,15 @@ static CkeWireCall send_call(void)
     return call;
 }
 
+static uint32_t send_accesses(long launch)
+{
+    CkeAccesses accesses;
+    cke_accesses_begin(&accesses);
+    for (long i = 0; i < pointer_count; i++)
+        cke_accesses_add_pointer(&accesses, POOL + 256 * i + stride * launch, CKE_ACCESS_UNKNOWN);
+    return cke_accesses_id(&accesses);
+}
+
 static void *send_launches(void *count)
 {
     for (long i = 0; i < *(long *)count; i++) {
@@ -60,7 +76,9 @@ static void *send_launches(void *count)
             .call = call.id,
             .start_ns = call.end_ns,
             .end_ns = call.end_ns + 20,
-            .name = kernel_name};
+            .name = kernel_name,
+            .accesses = send_accesses(i),
+            .stack = captured_stack_id};
         cke_guest_send(&kernel, sizeof kernel);
         if (errno != EDOM)
             abort();
@@ -107,6 +125,24 @@ static void read_stack(long is_cut)
     }
     CkeWireStack stack = {{.type = CKE_WIRE_STACK}, ++stack_id, (uint32_t)is_cut};
     cke_guest_send_with_tail(&stack, sizeof stack, frames, count * sizeof *frames);
+}
+
+/* The kernels that follow were captured with the last stack. */
+static void capture(__attribute__((unused)) long unused)
+{
+    captured_stack_id = stack_id;
+}
+
+/* The kernels that follow get so many pointers into a new pool. */
+static void set_pointers(long count)
+{
+    cke_allocations_add(POOL, 1 << 30, 0);
+    pointer_count = count;
+}
+
+static void set_stride(long bytes)
+{
+    stride = bytes;
 }
 
 static void set_buffering(long buffering)
@@ -207,6 +243,9 @@ static const struct {
     {"threads", launch_from_32_threads},
     {"unfinished", leave_unfinished},
     {"stack", read_stack},
+    {"captured", capture},
+    {"pointers", set_pointers},
+    {"stride", set_stride},
     {"buffering", set_buffering},
     {"scribble", scribble},
     {"fork", fork_children},
