@@ -78,10 +78,11 @@ static uint32_t send_new(const CkeAccesses *accesses, const void *key)
 {
     if (sent.ids.count == CKE_WIRE_MOST_ACCESS_SETS) {
         if (!sent.has_told_of_limit)
-            cke_guest_notice("dependencies", cke_settings()->program,
-                             "used more than %d different sets of buffers, so later operations "
-                             "with a new set have none",
-                             CKE_WIRE_MOST_ACCESS_SETS);
+            cke_guest_notice(
+                "dependencies", NULL,
+                "a process used more than %d different sets of buffers, so those of its later "
+                "operations are unknown; record a shorter part with --duration",
+                CKE_WIRE_MOST_ACCESS_SETS);
         sent.has_told_of_limit = true;
         return 0;
     }

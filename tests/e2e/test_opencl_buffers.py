@@ -60,7 +60,9 @@ def test_the_driver_tells_directions_where_the_program_let_it(record):
 
 
 def test_a_binary_has_only_the_flags(record):
-    sets = touched(record("directions", "-DX=1", "binary"), "bytes")
+    trace = record("directions", "-DX=1", "binary")
+    assert trace.rows("SELECT topic FROM notices") == [("dependencies",)]
+    sets = touched(trace, "bytes")
     assert sets[0] == {("unknown", 100), ("unknown", 200)}
     assert sets[3] == {("read", 300), ("write", 400)}
 

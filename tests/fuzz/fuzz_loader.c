@@ -26,10 +26,16 @@ void cke_fuzz_add_seeds(GPtrArray *seeds)
     g_autoptr(CkeBuilder) builder = cke_builder_new();
     CKE_QUEUE(builder, .flags = CKE_QUEUE_DEFAULT);
     CKE_QUEUE(builder, .device = 1);
+    uint32_t pool = cke_builder_buffer(builder, 4096);
     for (uint32_t i = 0; i < 60; i++) {
+        uint32_t part = cke_builder_buffer_within(builder, pool, i % 8 * 256, i % 3 * 200);
+        uint32_t accesses =
+            CKE_FLAGGED_ACCESSES(builder, i % 9 == 0, {part, i % CKE_ACCESS_COUNT},
+                                 {cke_builder_buffer(builder, i), CKE_ACCESS_WRITE});
         int64_t now = i * 100;
         int64_t call = CKE_CALL(builder, "launch", now, now + 5);
-        CKE_TRANSFER(builder, i % 2, i % CKE_KIND_COUNT, now + 9, now + 300, .call = call);
+        CKE_TRANSFER(builder, i % 2, i % CKE_KIND_COUNT, now + 9, now + 300, .call = call,
+                     .accesses = accesses);
         cke_builder_block(builder, i, i, i % 4, now + 10, now + 250);
         cke_builder_sync(builder, i % CKE_SYNC_COUNT, call, i % 2, call - 1);
         cke_builder_range(builder, "step", now, now + 150);

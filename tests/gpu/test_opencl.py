@@ -91,3 +91,11 @@ def test_faults(ckeprof, arguments, status, kernels):
     trace = ckeprof.record(program, *arguments.split(), status=status, timeout=60)
     assert trace.value("SELECT count(*) FROM kernels WHERE name = 'nop'") == kernels
     assert trace.losses() == {}
+
+
+def test_directions_of_buffers(ckeprof):
+    trace = ckeprof.record(ckeprof.program("opencl_buffers"), "directions")
+    assert trace.rows(
+        "SELECT name, mode, bytes FROM kernels k JOIN accesses ON operation = k.id"
+        " JOIN buffers b ON b.id = buffer WHERE name = 'scale' AND all_accesses ORDER BY bytes"
+    ) == [("scale", "read", 100), ("scale", "write", 200)]

@@ -40,6 +40,9 @@ static void assert_promises(const CkeTrace *trace)
         g_assert_cmpuint(operation->shape, <, trace->shape_count);
         g_assert_cmpuint(trace->shapes[operation->shape].name, <, trace->string_count);
         ASSERT_INDEX(operation->call, trace->call_count);
+        ASSERT_INDEX(cke_operation_captured_site(trace, operation), trace->frame_count);
+        CkeAccessSet set = cke_operation_accesses(trace, operation);
+        g_assert_cmpuint(set.first + set.count, <=, trace->access_count);
     }
     for (uint32_t i = 0; i < trace->sync_count; i++) {
         g_assert_cmpuint(trace->syncs[i].call, <, trace->call_count);

@@ -25,8 +25,13 @@ static CkeBuilder *build_everything(void)
     CkeBuilder *builder = cke_builder_new();
     uint32_t queue = CKE_QUEUE(builder, .flags = CKE_QUEUE_HAS_PRIORITY, .priority = -2);
     int64_t launch = CKE_CALL(builder, "launch", 10, 15);
-    uint32_t kernel = CKE_KERNEL(builder, queue, "gemm", 20, 90, .call = launch, .channel = 3,
-                                 .shape.grid = {4, 2, 1}, .shape.registers = 32);
+    uint32_t pool = cke_builder_buffer(builder, 4096);
+    uint32_t tensor = cke_builder_buffer_within(builder, pool, 512, 0);
+    uint32_t accesses = CKE_ACCESSES(builder, {tensor, CKE_ACCESS_READ}, {pool, CKE_ACCESS_READ},
+                                     {tensor, CKE_ACCESS_WRITE});
+    uint32_t kernel =
+        CKE_KERNEL(builder, queue, "gemm", 20, 90, .call = launch, .accesses = accesses,
+                   .channel = 3, .shape.grid = {4, 2, 1}, .shape.registers = 32);
     cke_builder_block(builder, kernel, 7, 131, 21, 80);
     cke_builder_range(builder, "step", 5, 100);
     cke_builder_sync(builder, CKE_SYNC_HOST_QUEUE, CKE_CALL(builder, "wait", 16, 95), queue, 0);
@@ -53,6 +58,10 @@ static void test_round_trip(void)
     g_assert_cmpstr(cke_operation_name(trace, kernel), ==, "gemm");
     g_assert_cmpint(kernel->end_ns, ==, 90);
     g_assert_cmpuint(kernel->channel, ==, 3);
+    CkeAccessSet set = cke_operation_accesses(trace, kernel);
+    g_assert_cmpuint(set.count, ==, 2);
+    g_assert_cmpuint(trace->accesses[set.first].mode, ==, CKE_ACCESS_WRITE);
+    g_assert_cmpint(trace->buffers[trace->accesses[set.first].buffer].offset, ==, 512);
     g_assert_cmpint(cke_shape_blocks(&trace->shapes[kernel->shape]), ==, 8);
     g_assert_cmpstr(call_name(trace, kernel->call), ==, "launch");
     g_assert_cmpstr(call_name(trace, trace->overheads[0].call), ==, "launch");
@@ -197,6 +206,14 @@ static void test_refusals(void)
         {"UPDATE operation SET start_ns = 'soon'", CKE_TRACE_ERROR_DAMAGED, "start_ns"},
         {"UPDATE operation SET duration_ns = -1", CKE_TRACE_ERROR_DAMAGED, "duration_ns"},
         {"UPDATE call SET duration_ns = 1 << 62", CKE_TRACE_ERROR_DAMAGED, "duration_ns"},
+        {"UPDATE operation SET accesses = 2", CKE_TRACE_ERROR_DAMAGED, "accesses"},
+        {"UPDATE operation SET stack = 1", CKE_TRACE_ERROR_DAMAGED, "stack"},
+        {"UPDATE buffer SET allocation = 1 << 30", CKE_TRACE_ERROR_DAMAGED, "allocation"},
+        {"UPDATE buffer SET offset_bytes = 4097", CKE_TRACE_ERROR_DAMAGED, "offset_bytes"},
+        {"UPDATE buffer SET bytes = 4096", CKE_TRACE_ERROR_DAMAGED, "bytes"},
+        {"UPDATE access SET buffer = 2", CKE_TRACE_ERROR_DAMAGED, "buffer"},
+        {"UPDATE access SET mode = 3", CKE_TRACE_ERROR_DAMAGED, "mode"},
+        {"DELETE FROM access_set", CKE_TRACE_ERROR_DAMAGED, "access_set"},
         {"UPDATE call SET thread = 5", CKE_TRACE_ERROR_DAMAGED, "thread"},
         {"UPDATE shape SET kind = 7", CKE_TRACE_ERROR_DAMAGED, "kind"},
         {"UPDATE shape SET source_memory = 5", CKE_TRACE_ERROR_DAMAGED, "source_memory"},

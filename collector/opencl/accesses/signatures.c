@@ -61,8 +61,14 @@ static void read_source(cl_program program, const char *options, const char *nam
 {
     cl_api_clGetProgramInfo ask = cke_opencl_driver.clGetProgramInfo;
     size_t size = 0;
-    if (!ask || ask(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS || size <= 1)
+    if (!ask || ask(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS || size <= 1) {
+        cke_guest_notice("dependencies", NULL,
+                         "some OpenCL programs had no source, so buffers that their kernels only "
+                         "read may count as written; "
+                         "turn off the cache of binaries (PYOPENCL_NO_CACHE=1, "
+                         "OPENCV_OPENCL_CACHE_ENABLE=0), or build with -cl-kernel-arg-info");
         return;
+    }
     char *source = calloc(size + 1, 1);
     if (source && ask(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS)
         cke_parameters_read(source, options, name, modes, count);
