@@ -13,7 +13,9 @@ def test_a_set_is_stored_once(send):
 
 
 def test_a_set_beyond_the_limit_is_partial(send):
-    trace = send(f"pointers={MOST_ACCESSES}", "launch=1", f"pointers={MOST_ACCESSES + 1}", "launch=1")
+    trace = send(
+        f"pointers={MOST_ACCESSES}", "launch=1", f"pointers={MOST_ACCESSES + 1}", "launch=1"
+    )
     assert trace.rows("SELECT all_accesses FROM kernels ORDER BY id") == [(1,), (0,)]
 
 

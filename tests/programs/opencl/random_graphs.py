@@ -95,7 +95,9 @@ class Graph:
         places = {"src_offset": 4 * start, "dst_offset": 4 * to, "byte_count": 4 * words}
 
         def enqueue(queue, waits):
-            return cl.enqueue_copy(queue, target.argument, source.argument, **places, wait_for=waits)
+            return cl.enqueue_copy(
+                queue, target.argument, source.argument, **places, wait_for=waits
+            )
 
         return enqueue, [source.span(start, words)], [target.span(to, words)]
 
@@ -115,7 +117,9 @@ class Graph:
         start, at, words = self.stretch()
 
         def enqueue(queue, waits):
-            return function(queue, buffer.argument, self.host[at : at + words], 4 * start, waits, False)
+            return function(
+                queue, buffer.argument, self.host[at : at + words], 4 * start, waits, False
+            )
 
         return enqueue, [buffer.span(start, words)], [["host", at, at + words]]
 
@@ -131,7 +135,9 @@ class Graph:
         events = {}
         while len(events) < COMMANDS:
             ready = max(
-                i for i in range(COMMANDS) if i not in events and events.keys() >= {*dependencies[i]}
+                i
+                for i in range(COMMANDS)
+                if i not in events and events.keys() >= {*dependencies[i]}
             )
             queue = self.random.choice(queues)
             events[ready] = self.commands[ready][0](queue, [events[i] for i in dependencies[ready]])
