@@ -35,8 +35,8 @@ def derived(ckeprof, trace, commands):
 
 
 @pytest.mark.usefixtures("only_pocl")
-def test_derived_dependencies_keep_the_results(ckeprof, tmp_path):
-    pytest.importorskip("pyopencl")
+def test_derived_dependencies_keep_the_results(ckeprof, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYOPENCL_NO_CACHE", "1")  # a cached binary has no `const`
     program = [sys.executable, ckeprof.root / "tests/programs/opencl/random_graphs.py", str(GRAPHS)]
     trace = ckeprof.record(*program)
     truths = json.loads(trace.result.stdout)

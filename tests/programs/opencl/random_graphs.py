@@ -3,8 +3,8 @@
 Runs seeded random graphs of kernels, copies and fills over shared memory, and prints JSON.
 
 Without a file, it runs them on one queue, and prints what each command truly reads and writes. With
-files that list each command's dependencies, it runs them on four queues, once for each file. It then
-enqueues the latest command that is allowed first, so that a missing dependency shows in the result.
+files that list each command's dependencies, it runs them on four queues, once for each file. It
+then enqueues the latest allowed command first, so that a missing dependency shows in the result.
 """
 
 import hashlib
