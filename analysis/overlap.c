@@ -2,46 +2,36 @@
 
 #include "analysis/sweep.h"
 
-typedef enum {
-    ROLE_COMPUTE,
-    ROLE_COMMUNICATION,
-    ROLE_TRANSFER,
-    ROLE_COUNT,
-} Role;
-
-static Role role_of(const CkeTrace *trace, const CkeOperation *operation)
+static CkeWork work_of(const CkeTrace *trace, const CkeOperation *operation)
 {
     if (operation->kind != CKE_KIND_KERNEL)
-        return ROLE_TRANSFER;
-    return trace->shapes[operation->shape].flags & CKE_SHAPE_COMMUNICATION ? ROLE_COMMUNICATION
-                                                                           : ROLE_COMPUTE;
+        return CKE_WORK_TRANSFER;
+    return trace->shapes[operation->shape].flags & CKE_SHAPE_COMMUNICATION ? CKE_WORK_COMMUNICATION
+                                                                           : CKE_WORK_COMPUTE;
 }
 
-/* The sweep only sorts time by level and by which roles ran. The figures follow from that. */
+/* The sweep only sorts time by level and by which kinds of work ran. The figures follow from that. */
 typedef struct {
     GArray *levels;
-    int64_t mixes_ns[1 << ROLE_COUNT];
+    int64_t mixes_ns[CKE_MIX_COUNT];
 } Times;
 
 static void add_time(Times *times, const int64_t *running, int64_t ns)
 {
-    int64_t kernels = running[ROLE_COMPUTE] + running[ROLE_COMMUNICATION];
+    int64_t kernels = running[CKE_WORK_COMPUTE] + running[CKE_WORK_COMMUNICATION];
     if (kernels >= times->levels->len)
         g_array_set_size(times->levels, kernels + 1);
     g_array_index(times->levels, int64_t, kernels) += ns;
-    times->mixes_ns[(running[ROLE_COMPUTE] > 0) << ROLE_COMPUTE |
-                    (running[ROLE_COMMUNICATION] > 0) << ROLE_COMMUNICATION |
-                    (running[ROLE_TRANSFER] > 0) << ROLE_TRANSFER] += ns;
+    times->mixes_ns[cke_mix_of(running)] += ns;
 }
 
-/* Takes over the levels. */
-static void add_up(CkeOverlap *overlap, Times *times)
+static void add_mixes(CkeOverlap *overlap, const int64_t *mixes_ns)
 {
-    for (size_t mix = 0; mix < G_N_ELEMENTS(times->mixes_ns); mix++) {
-        int64_t ns = times->mixes_ns[mix];
-        bool compute = mix & 1 << ROLE_COMPUTE;
-        bool communication = mix & 1 << ROLE_COMMUNICATION;
-        bool transfer = mix & 1 << ROLE_TRANSFER;
+    for (size_t mix = 0; mix < CKE_MIX_COUNT; mix++) {
+        int64_t ns = mixes_ns[mix];
+        bool compute = mix & 1 << CKE_WORK_COMPUTE;
+        bool communication = mix & 1 << CKE_WORK_COMMUNICATION;
+        bool transfer = mix & 1 << CKE_WORK_TRANSFER;
         overlap->span_ns += ns;
         overlap->busy_ns += mix ? ns : 0;
         overlap->kernel_busy_ns += compute || communication ? ns : 0;
@@ -50,15 +40,21 @@ static void add_up(CkeOverlap *overlap, Times *times)
         overlap->comm_busy_ns += communication ? ns : 0;
         overlap->comm_hidden_ns += communication && compute ? ns : 0;
     }
+}
+
+/* Takes over the levels. */
+static void add_up(CkeOverlap *overlap, Times *times)
+{
+    add_mixes(overlap, times->mixes_ns);
     overlap->max_concurrent_kernels = times->levels->len - 1;
     overlap->levels_ns = (int64_t *)g_array_free(g_steal_pointer(&times->levels), false);
     for (int64_t level = 2; level <= overlap->max_concurrent_kernels; level++)
         overlap->kernel_overlap_ns += overlap->levels_ns[level];
 }
 
-static void add_operation(CkeOverlap *overlap, Role role, CkeInterval interval)
+static void add_operation(CkeOverlap *overlap, CkeWork work, CkeInterval interval)
 {
-    if (role == ROLE_TRANSFER) {
+    if (work == CKE_WORK_TRANSFER) {
         overlap->transfers++;
         return;
     }
@@ -72,7 +68,7 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
     const CkeTrace *trace = selection->trace;
     g_autofree bool *queue_seen = g_new0(bool, trace->queue_count);
     Times times = {.levels = g_array_set_size(g_array_new(false, true, sizeof(int64_t)), 1)};
-    int64_t running[ROLE_COUNT] = {0};
+    int64_t running[CKE_WORK_COUNT] = {0};
 
     g_auto(CkeSweep) sweep = cke_sweep_begin(selection, device);
     CkeOverlap overlap = {.start_ns = sweep.time_ns};
@@ -83,15 +79,31 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
         if (edge.elapsed_ns > 0)
             add_time(&times, running, edge.elapsed_ns);
         const CkeOperation *operation = &trace->operations[edge.operation];
-        Role role = role_of(trace, operation);
-        running[role] += edge.starts ? 1 : -1;
+        CkeWork work = work_of(trace, operation);
+        running[work] += edge.starts ? 1 : -1;
         if (edge.starts) {
-            add_operation(&overlap, role, cke_selection_clip(selection, edge.operation));
+            add_operation(&overlap, work, cke_selection_clip(selection, edge.operation));
             overlap.queues += !queue_seen[operation->queue];
             queue_seen[operation->queue] = true;
         }
     }
     add_up(&overlap, &times);
+    return overlap;
+}
+
+CkeOverlap cke_overlap_of_outline(const CkeOutline *outline, int64_t device_id)
+{
+    const CkeOutlineTotal *total = cke_outline_total(outline, device_id);
+    if (!total)
+        return (CkeOverlap){0};
+    CkeOverlap overlap = {.kernels = total->kernels,
+                          .transfers = total->transfers,
+                          .queues = total->queues,
+                          .start_ns = total->start_ns,
+                          .kernel_sum_ns = total->kernel_sum_ns,
+                          .kernel_overlap_ns = total->kernel_overlap_ns,
+                          .max_concurrent_kernels = total->max_concurrent_kernels};
+    add_mixes(&overlap, total->mixes_ns);
     return overlap;
 }
 

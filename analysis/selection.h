@@ -6,8 +6,6 @@
 #include "analysis/times.h"
 #include "schema/trace.h"
 
-#define CKE_ALL_TIME ((CkeInterval){INT64_MIN, INT64_MAX})
-
 typedef struct {
     const CkeTrace *trace;
     CkeInterval window; /* on the trace's clock */

@@ -87,14 +87,28 @@ static void step(CkeInserter *inserter, sqlite3_stmt *statement, const int64_t *
     sqlite3_reset(statement);
 }
 
-void cke_inserter_run(CkeInserter *inserter, const char *sql, const int64_t *integers,
-                      int integer_count, const char *const *texts)
+static sqlite3_stmt *find_statement(CkeInserter *inserter, const char *sql)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(inserter->statements, sql);
     if (!statement) {
         statement = prepare(inserter, sql);
         g_hash_table_insert(inserter->statements, (void *)sql, statement);
     }
+    return statement;
+}
+
+void cke_inserter_run_with_bytes(CkeInserter *inserter, const char *sql, const int64_t *integers,
+                                 int integer_count, const void *bytes, size_t size)
+{
+    sqlite3_stmt *statement = find_statement(inserter, sql);
+    sqlite3_bind_blob64(statement, integer_count + 1, bytes, size, SQLITE_TRANSIENT);
+    step(inserter, statement, integers, integer_count);
+}
+
+void cke_inserter_run(CkeInserter *inserter, const char *sql, const int64_t *integers,
+                      int integer_count, const char *const *texts)
+{
+    sqlite3_stmt *statement = find_statement(inserter, sql);
     for (int i = integer_count; i < sqlite3_bind_parameter_count(statement); i++) {
         const char *text = texts[i - integer_count];
         size_t length = text ? strlen(text) : 0;

@@ -33,4 +33,6 @@ void cke_inserter_flush(CkeInserter *inserter);
 /* These run at once. The parameters of `sql`, a literal, are the integers and then the texts. */
 void cke_inserter_run(CkeInserter *inserter, const char *sql, const int64_t *integers,
                       int integer_count, const char *const *texts);
+void cke_inserter_run_with_bytes(CkeInserter *inserter, const char *sql, const int64_t *integers,
+                                 int integer_count, const void *bytes, size_t size);
 void cke_inserter_execute(CkeInserter *inserter, const char *sql);

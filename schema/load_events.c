@@ -10,14 +10,6 @@ typedef struct {
     int64_t call;
 } Marker;
 
-/* A start, and a duration in the next column. */
-static inline CkeInterval read_interval(CkeRow *row, int column)
-{
-    int64_t start_ns = cke_row_integer(row, column, -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
-    int64_t duration_ns = cke_row_integer(row, column + 1, 0, CKE_TIME_LIMIT_NS - start_ns);
-    return (CkeInterval){start_ns, start_ns + duration_ns};
-}
-
 static void index_add(CkeIdIndex *index, CkeRow *row, int64_t id)
 {
     const int64_t *ids = index->ids.items;
@@ -67,7 +59,7 @@ static void read_call(CkeLoading *loading, CkeRow *row)
 {
     uint32_t rank = loading->rows.count;
     index_add(&loading->call_index, row, cke_row_integer(row, 0, INT64_MIN, INT64_MAX));
-    CkeInterval time = read_interval(row, 3);
+    CkeInterval time = cke_row_interval(row, 3);
     CKE_ROWS_APPEND(&loading->rows, CkeCall) = (CkeCall){
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,
@@ -95,10 +87,12 @@ static void read_operation(CkeLoading *loading, CkeRow *row)
     uint32_t id = (uint32_t)cke_row_integer(row, 0, loading->next_operation_id, CKE_NONE - 1);
     uint32_t queue = cke_row_index(row, 1, trace->queue_count);
     uint32_t shape_id = cke_row_index(row, 2, loading->shape_ids);
-    CkeInterval time = read_interval(row, 3);
+    CkeInterval time = cke_row_interval(row, 3);
     if (!cke_row_is_good(row))
         return;
     loading->next_operation_id = id + 1;
+    if (cke_trace_is_part(trace) && !cke_part_has(&trace->part, time))
+        return;
     if (loading->index_operations)
         index_add(&loading->operation_index, row, id);
     uint32_t shape = loading->shape_by_id[shape_id];
@@ -155,9 +149,11 @@ static void finish_operations(CkeLoading *loading)
 static void read_block(CkeLoading *loading, CkeRow *row)
 {
     uint32_t operation = index_find(&loading->operation_index, cke_row_index(row, 0, CKE_NONE));
+    if (operation == CKE_NONE && cke_trace_is_part(loading->trace))
+        return;
     if (operation == CKE_NONE)
         cke_row_reject(row, 0);
-    CkeInterval time = read_interval(row, 3);
+    CkeInterval time = cke_row_interval(row, 3);
     CKE_ROWS_APPEND(&loading->rows, CkeBlock) = (CkeBlock){
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,
@@ -169,7 +165,7 @@ static void read_block(CkeLoading *loading, CkeRow *row)
 
 static void read_range(CkeLoading *loading, CkeRow *row)
 {
-    CkeInterval time = read_interval(row, 2);
+    CkeInterval time = cke_row_interval(row, 2);
     CKE_ROWS_APPEND(&loading->rows, CkeRange) = (CkeRange){
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,
@@ -180,7 +176,7 @@ static void read_range(CkeLoading *loading, CkeRow *row)
 
 static void read_overhead(CkeLoading *loading, CkeRow *row)
 {
-    CkeInterval time = read_interval(row, 3);
+    CkeInterval time = cke_row_interval(row, 3);
     CKE_ROWS_APPEND(&loading->rows, CkeOverhead) = (CkeOverhead){
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,
@@ -192,7 +188,7 @@ static void read_overhead(CkeLoading *loading, CkeRow *row)
 
 static void read_host_function(CkeLoading *loading, CkeRow *row)
 {
-    CkeInterval time = read_interval(row, 3);
+    CkeInterval time = cke_row_interval(row, 3);
     CkeHostFunction function = {
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,
@@ -206,7 +202,7 @@ static void read_host_function(CkeLoading *loading, CkeRow *row)
 
 static void read_migration(CkeLoading *loading, CkeRow *row)
 {
-    CkeInterval time = read_interval(row, 2);
+    CkeInterval time = cke_row_interval(row, 2);
     CKE_ROWS_APPEND(&loading->rows, CkeMigration) = (CkeMigration){
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,

@@ -15,10 +15,17 @@ typedef struct {
     int64_t format;
     CkeLoading loading;
     const CkeLoadedTable *table;
+    const CkePlan *plan;
 } Loader;
 
-static bool check_format(sqlite3 *database, int64_t format, const char *path, GError **error)
+static int64_t format_of(sqlite3 *database)
 {
+    return cke_database_integer(database, "PRAGMA user_version", 0);
+}
+
+bool cke_trace_check_format(sqlite3 *database, const char *path, GError **error)
+{
+    int64_t format = format_of(database);
     if (!cke_database_is_trace(database))
         return cke_trace_fail(
             error, CKE_TRACE_ERROR_FOREIGN,
@@ -46,8 +53,9 @@ static int64_t count_events(const Loader *loader)
 {
     int64_t count = 0;
     for (const CkeLoadedTable *table = cke_event_tables; table->name; table++) {
+        const CkeSpanSet *ids = cke_plan_rows(loader->plan, table->name);
         if (is_wanted(loader, table))
-            count += cke_scan_count(loader->scan.database, table->name);
+            count += ids ? cke_span_set_size(ids) : cke_scan_count(loader->scan.database, table->name);
     }
     return count;
 }
@@ -74,7 +82,7 @@ static bool load_tables(Loader *loader, const CkeLoadedTable *tables, GError **e
         if (!is_wanted(loader, table))
             continue;
         loader->table = table;
-        if (!cke_scan_table(&loader->scan, table->name, table->columns, error))
+        if (!cke_scan_rows(&loader->scan, table->name, table->columns, cke_plan_rows(loader->plan, table->name), error))
             return false;
         if (table->array.item_size > 0)
             move_rows_to_trace(&loader->loading, table);
@@ -100,7 +108,7 @@ static void loading_clear(CkeLoading *loading)
     g_hash_table_unref(loading->device_ids);
 }
 
-static bool has_breaks(sqlite3 *database)
+bool cke_database_has_breaks(sqlite3 *database)
 {
     return cke_scan_count(database, "capture") > 1 || cke_scan_count(database, "pause") > 0;
 }
@@ -109,25 +117,27 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
                                   const CkeLoadOptions *options, GError **error)
 {
     static const CkeLoadOptions everything = {.parts = CKE_LOAD_ALL};
-    int64_t format = cke_database_integer(database, "PRAGMA user_version", 0);
-    if (!check_format(database, format, path, error))
+    if (!cke_trace_check_format(database, path, error))
         return NULL;
+    int64_t format = format_of(database);
     g_autoptr(CkeTrace) trace = g_new0(CkeTrace, 1);
     trace->path = g_strdup(path);
     trace->meta = g_hash_table_new(g_str_hash, g_str_equal);
     trace->text = g_string_chunk_new(1 << 14);
 
     options = options ? options : &everything;
-    unsigned parts = options->parts | (has_breaks(database) ? CKE_LOAD_HOST : 0);
-    Loader loader = {{database, path, read_row, &loader, options->progress}, parts, format};
+    unsigned parts = options->parts | (cke_database_has_breaks(database) ? CKE_LOAD_HOST : 0);
+    Loader loader = {{database, path, read_row, &loader, options->progress}, parts, format, .plan = options->plan};
     loader.loading = (CkeLoading){
         .trace = trace,
         .has_host = parts & CKE_LOAD_HOST,
         .device_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .index_operations =
-            (options->parts & CKE_LOAD_BLOCKS) && cke_scan_count(database, "block") > 0,
+            (options->parts & CKE_LOAD_BLOCKS) && cke_scan_ids(database, "block").last >= 0,
     };
     trace->format = format;
+    if (options->plan)
+        trace->part = options->plan->part;
     if (options->progress.report)
         loader.scan.rows_expected = count_events(&loader);
     bool loaded = load_tables(&loader, cke_catalogue_tables, error) &&
@@ -135,6 +145,10 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
                   load_tables(&loader, cke_access_tables, error) &&
                   load_tables(&loader, cke_rank_tables, error) &&
                   load_tables(&loader, cke_event_tables, error);
+    if (options->plan) {
+        trace->part.shapes = g_steal_pointer(&loader.loading.shape_by_id);
+        trace->part.shape_ids = loader.loading.shape_ids;
+    }
     loading_clear(&loader.loading);
     if (!loaded)
         return NULL;

@@ -103,9 +103,17 @@ static const char collectives[] =
     "|deep_ep(::|\\d)(?![\\w:]*get_dispatch_layout)" /* DeepEP */
     "|(vllm\\d+)?cross_device_reduce_\\dstage)";     /* vLLM */
 
-static Library library_of(const char *kernel, const GRegex *collective)
+bool cke_names_is_collective(const char *kernel)
 {
-    if (g_regex_match(collective, kernel, 0, NULL))
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern, g_regex_new(collectives, G_REGEX_RAW, 0, NULL));
+    return g_regex_match(pattern, kernel, 0, NULL);
+}
+
+static Library library_of(const char *kernel)
+{
+    if (cke_names_is_collective(kernel))
         return LIBRARY_COLLECTIVES;
     return strstr(kernel, "at::native::") ? LIBRARY_PYTORCH : LIBRARY_OTHER;
 }
@@ -113,7 +121,6 @@ static Library library_of(const char *kernel, const GRegex *collective)
 static void classify_kernels(CkeTrace *trace)
 {
     g_autofree uint8_t *libraries = g_new0(uint8_t, trace->string_count);
-    g_autoptr(GRegex) collective = g_regex_new(collectives, G_REGEX_RAW, 0, NULL);
     bool has_pytorch = false;
     for (uint32_t i = 0; i < trace->shape_count; i++) {
         CkeShape *shape = &trace->shapes[i];
@@ -121,7 +128,7 @@ static void classify_kernels(CkeTrace *trace)
         if (shape->kind != CKE_KIND_KERNEL)
             continue;
         if (libraries[shape->name] == LIBRARY_UNREAD)
-            libraries[shape->name] = library_of(trace->strings[shape->name], collective);
+            libraries[shape->name] = library_of(trace->strings[shape->name]);
         if (libraries[shape->name] == LIBRARY_COLLECTIVES)
             shape->flags |= CKE_SHAPE_COMMUNICATION;
         has_pytorch |= libraries[shape->name] == LIBRARY_PYTORCH;

@@ -10,6 +10,9 @@
 /* The role of calls of this name, as the view `calls` spells it: "launch", "queue-wait", ... */
 const char *cke_names_role_of(const char *call);
 
+/* Whether a kernel of this name is a collective's. */
+bool cke_names_is_collective(const char *kernel);
+
 /* Sets CkeCall.role, CKE_SHAPE_COMMUNICATION and CkeProcess.uses_pytorch in a trace being
  * loaded. */
 void cke_names_classify(CkeTrace *trace);

@@ -121,23 +121,29 @@ static bool import_into(CkeWriter *writer, CkeSource *source, CkeProgress progre
     return add_source(import, source, error) && cke_writer_finish(writer, error);
 }
 
-/* Through a trace in memory, so that `stats FILE` says the same as after `import FILE`. */
-static CkeTrace *open_foreign(CkeSource *source, CkeLoadOptions options, GError **error)
-{
-    g_autoptr(CkeWriter) writer = cke_writer_create_in_memory();
-    if (!import_into(writer, source, cke_progress_part(options.progress, 0, IMPORT_SHARE), error))
-        return NULL;
-    options.progress = cke_progress_part(options.progress, IMPORT_SHARE, 1);
-    return cke_trace_load_database(cke_writer_database(writer), source->path, &options, error);
-}
-
-CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error)
+CkeReader *cke_reader_open(const char *path, unsigned parts, CkeProgress *progress, GError **error)
 {
     g_autoptr(CkeSource) source = cke_source_open(path, error);
     if (!source)
         return NULL;
-    if (cke_source_is_trace(source))
-        return cke_trace_load_database(source->database, source->path, options, error);
-    return open_foreign(source, options ? *options : (CkeLoadOptions){.parts = CKE_LOAD_ALL},
-                        error);
+    if (cke_source_is_trace(source)) {
+        CkeSource *owner = g_steal_pointer(&source);
+        return cke_reader_new(owner->database, owner->path, parts, owner,
+                              (GDestroyNotify)cke_source_free, error);
+    }
+    /* Through a trace in memory, so that `stats FILE` says the same as after `import FILE`. */
+    g_autoptr(CkeWriter) writer = cke_writer_create_in_memory();
+    if (!import_into(writer, source, cke_progress_part(*progress, 0, IMPORT_SHARE), error))
+        return NULL;
+    *progress = cke_progress_part(*progress, IMPORT_SHARE, 1);
+    sqlite3 *database = cke_writer_database(writer);
+    return cke_reader_new(database, source->path, parts, g_steal_pointer(&writer),
+                          (GDestroyNotify)cke_writer_free, error);
+}
+
+CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error)
+{
+    CkeLoadOptions given = options ? *options : (CkeLoadOptions){.parts = CKE_LOAD_ALL};
+    g_autoptr(CkeReader) reader = cke_reader_open(path, given.parts, &given.progress, error);
+    return reader ? cke_reader_load(reader, CKE_ALL_TIME, given.progress, error) : NULL;
 }

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "schema/cut.h"
-#include "schema/loader.h"
 #include "schema/privacy.h"
+#include "schema/reader.h"
+
+/* `parts` are CkeLoadParts. Another profiler's file is imported here, which takes `*progress` some
+ * way: it becomes the part that is left. */
+CkeReader *cke_reader_open(const char *path, unsigned parts, CkeProgress *progress, GError **error);
 
 /* Without `options`, everything is loaded. */
 CkeTrace *cke_trace_open(const char *path, const CkeLoadOptions *options, GError **error);

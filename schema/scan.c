@@ -105,6 +105,17 @@ int64_t cke_scan_count(sqlite3 *database, const char *table)
     return count;
 }
 
+CkeSpan cke_scan_ids(sqlite3 *database, const char *table)
+{
+    bool had_views = allow_views(database, false);
+    g_autofree char *lowest = g_strconcat("SELECT min(rowid) FROM ", table, NULL);
+    g_autofree char *highest = g_strconcat("SELECT max(rowid) FROM ", table, NULL);
+    CkeSpan ids = {cke_database_integer(database, lowest, 0),
+                   cke_database_integer(database, highest, -1)};
+    allow_views(database, had_views);
+    return ids;
+}
+
 char **cke_scan_columns(sqlite3 *database, const char *table, bool *computed)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -121,8 +132,37 @@ char **cke_scan_columns(sqlite3 *database, const char *table, bool *computed)
     return g_strv_builder_end(names);
 }
 
+static bool run(const Cursor *cursor, const CkeSpanSet *ids, GError **error)
+{
+    g_autofree char *sql =
+        g_strdup_printf("SELECT take_row(%s) FROM %s NOT INDEXED%s", cursor->columns, cursor->table,
+                        ids ? " WHERE rowid BETWEEN ? AND ?" : "");
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    bool succeeded =
+        sqlite3_prepare_v2(cursor->scan->database, sql, -1, &statement, NULL) == SQLITE_OK;
+    for (uint32_t i = 0; succeeded && i < (ids ? ids->count : 1); i++) {
+        sqlite3_reset(statement);
+        if (ids) {
+            sqlite3_bind_int64(statement, 1, ((const CkeSpan *)ids->items)[i].first);
+            sqlite3_bind_int64(statement, 2, ((const CkeSpan *)ids->items)[i].last);
+        }
+        succeeded = sqlite3_step(statement) == SQLITE_ROW;
+    }
+    if (!succeeded)
+        describe(cursor, error);
+    return succeeded;
+}
+
 bool cke_scan_table(CkeScan *scan, const char *table, const char *columns, GError **error)
 {
+    return cke_scan_rows(scan, table, columns, NULL, error);
+}
+
+bool cke_scan_rows(CkeScan *scan, const char *table, const char *columns, const CkeSpanSet *ids,
+                   GError **error)
+{
+    if (ids && ids->count == 0)
+        return true;
     sqlite3 *database = scan->database;
     bool computed = false;
     g_strfreev(cke_scan_columns(database, table, &computed));
@@ -140,13 +180,7 @@ bool cke_scan_table(CkeScan *scan, const char *table, const char *columns, GErro
     sqlite3_create_function(database, "take_row", -1, flags, &cursor, NULL, take_row, end_rows);
 
     bool had_views = allow_views(database, false);
-
-    g_autofree char *sql =
-        g_strdup_printf("SELECT take_row(%s) FROM %s NOT INDEXED", columns, table);
-    bool succeeded = sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
-    if (!succeeded)
-        describe(&cursor, error);
-
+    bool succeeded = run(&cursor, ids, error);
     allow_views(database, had_views);
     sqlite3_create_function(database, "take_row", -1, flags, NULL, NULL, NULL, NULL);
     return succeeded;

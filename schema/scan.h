@@ -5,6 +5,7 @@
 #pragma once
 
 #include "schema/progress.h"
+#include "schema/spans.h"
 #include "schema/trace.h"
 
 #include <sqlite3.h>
@@ -31,6 +32,14 @@ typedef struct {
 /* Passes each row to `scan->read`, in the order of the table's key. `columns` are separated by
  * ", ". */
 bool cke_scan_table(CkeScan *scan, const char *table, const char *columns, GError **error);
+
+/* The same for the rows with those `ids`, or for all if that is NULL. */
+bool cke_scan_rows(CkeScan *scan, const char *table, const char *columns, const CkeSpanSet *ids,
+                   GError **error);
+
+/* The lowest and the highest row id. The first is the higher for a table that is empty, is absent
+ * or cannot be read. */
+CkeSpan cke_scan_ids(sqlite3 *database, const char *table);
 
 /* The names of a table's columns, for g_strfreev(); none when it is absent. Sets `computed`, which
  * may be NULL, if one is a generated column. */
@@ -90,6 +99,14 @@ static inline uint32_t cke_row_index(CkeRow *row, int column, uint32_t count)
 static inline uint32_t cke_row_index_or_none(CkeRow *row, int column, uint32_t count)
 {
     return cke_row_is_null(row, column) ? CKE_NONE : cke_row_index(row, column, count);
+}
+
+/* A start, and a duration in the next column. */
+static inline CkeInterval cke_row_interval(CkeRow *row, int column)
+{
+    int64_t start_ns = cke_row_integer(row, column, -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+    int64_t duration_ns = cke_row_integer(row, column + 1, 0, CKE_TIME_LIMIT_NS - start_ns);
+    return (CkeInterval){start_ns, start_ns + duration_ns};
 }
 
 /* "" for NULL. Valid until the reader returns. */

@@ -111,3 +111,17 @@ CREATE TABLE capture (id INTEGER PRIMARY KEY, start_ns INTEGER NOT NULL, duratio
 CREATE TABLE pause (
     process INTEGER NOT NULL, start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL
 );
+
+-- The rest only saves time, and a reader does without it: see time_index.h and outline/outline.h.
+CREATE TABLE time_index (
+    key INTEGER NOT NULL, chunk INTEGER NOT NULL, source INTEGER NOT NULL,
+    row_count INTEGER NOT NULL, low INTEGER NOT NULL, high INTEGER NOT NULL,
+    PRIMARY KEY (key, chunk, source)
+) WITHOUT ROWID;
+CREATE TABLE outline_total (
+    device INTEGER, start_ns INTEGER, end_ns INTEGER, kernels INTEGER, transfers INTEGER,
+    queues INTEGER, kernel_sum_ns INTEGER, kernel_overlap_ns INTEGER, max_concurrent_kernels INTEGER,
+    mix_0_ns INTEGER, mix_1_ns INTEGER, mix_2_ns INTEGER, mix_3_ns INTEGER,
+    mix_4_ns INTEGER, mix_5_ns INTEGER, mix_6_ns INTEGER, mix_7_ns INTEGER
+);
+CREATE TABLE outline_lane (kind INTEGER, subject INTEGER, start_ns INTEGER, bin_ns INTEGER, bins BLOB);

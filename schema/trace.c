@@ -19,6 +19,7 @@ void cke_trace_free(CkeTrace *trace)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
     g_free(trace->collectives);
+    g_free(trace->part.shapes);
     g_hash_table_unref(trace->meta);
     g_string_chunk_free(trace->text);
     g_free(trace);
@@ -37,6 +38,8 @@ bool cke_trace_is_imported(const CkeTrace *trace)
 
 CkeInterval cke_trace_span(const CkeTrace *trace)
 {
+    if (cke_trace_is_part(trace))
+        return trace->part.span;
     if (trace->operation_count == 0)
         return (CkeInterval){0, 0};
     CkeInterval span = {INT64_MAX, INT64_MIN};

@@ -26,6 +26,13 @@ typedef struct {
     int64_t end_ns;
 } CkeInterval;
 
+#define CKE_ALL_TIME ((CkeInterval){INT64_MIN, INT64_MAX})
+
+static inline bool cke_is_all_time(CkeInterval time)
+{
+    return time.start_ns == INT64_MIN && time.end_ns == INT64_MAX;
+}
+
 typedef struct {
     int64_t id; /* the number that users see */
     const char *name;
@@ -292,11 +299,27 @@ typedef struct {
 /* The topic of notices that matter to `explain`, but change no figure of `stats`. */
 #define CKE_TOPIC_DEPENDENCIES "dependencies"
 
+/* Says that a trace holds only a part of its file; see schema/reader.h. It is all zeros in a trace
+ * that is whole. */
+typedef struct {
+    /* The trace has exactly the operations that touch this time, and all else that does. It has
+     * their launches too, with some calls and ranges around them. */
+    CkeInterval time;
+
+    /* Of the whole file. */
+    int64_t operation_count;
+    CkeInterval span;   /* its operations */
+    CkeInterval extent; /* also its calls and ranges, if those were asked for */
+    uint32_t *shapes;   /* the index in the trace for each id in the file */
+    uint32_t shape_ids;
+} CkePart;
+
 typedef struct {
     char *path;
     int64_t format; /* of its file */
     bool ended_cleanly;
     int64_t lost; /* the sum of `losses` */
+    CkePart part;
 
     CkeDevice *devices; /* by id */
     CkeProcess *processes;
@@ -377,7 +400,24 @@ const char *cke_trace_meta(const CkeTrace *trace, const char *key);
 /* Another profiler recorded it. */
 bool cke_trace_is_imported(const CkeTrace *trace);
 
-/* From the first operation's start to the last one's end; {0, 0} without operations. */
+static inline bool cke_trace_is_part(const CkeTrace *trace)
+{
+    return trace->part.operation_count > 0;
+}
+
+static inline bool cke_part_has(const CkePart *part, CkeInterval operation)
+{
+    return operation.start_ns <= part->time.end_ns && operation.end_ns >= part->time.start_ns;
+}
+
+/* The index of the shape that has this id in the file, or CKE_NONE. */
+static inline uint32_t cke_part_shape(const CkePart *part, uint32_t id)
+{
+    return id < part->shape_ids ? part->shapes[id] : CKE_NONE;
+}
+
+/* From the first operation's start to the last one's end, in the whole file; {0, 0} without
+ * operations. */
 CkeInterval cke_trace_span(const CkeTrace *trace);
 
 /* A new string, or NULL when the variable was not set. */

@@ -1,7 +1,7 @@
 #include "schema/writer.h"
 
 #include "schema/database.h"
-#include "schema/inserter.h"
+#include "schema/indexer.h"
 #include "schema/limits.h"
 #include "schema/names.h"
 
@@ -18,6 +18,7 @@
 
 struct CkeWriter {
     CkeInserter inserter;
+    CkeIndexer indexer;
     bool cut_short;
     bool has_remarks;
     GHashTable *strings;
@@ -46,6 +47,7 @@ static void flush(CkeWriter *writer)
     if (writer->inserter.cut_text)
         cke_writer_add_notice(
             writer, &(CkeNotice){"limit", NULL, "Names and other texts were cut to 1 MiB."});
+    cke_indexer_flush(&writer->indexer);
     cke_inserter_flush(&writer->inserter);
 }
 
@@ -76,6 +78,7 @@ static CkeWriter *writer_new(const char *path, sqlite3 *database)
 {
     CkeWriter *writer = g_new0(CkeWriter, 1);
     writer->inserter = cke_inserter_begin(database, path);
+    writer->indexer = cke_indexer_begin(&writer->inserter);
     writer->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     writer->shapes = g_hash_table_new_full(cke_shape_hash, cke_shape_equal, g_free, NULL);
     writer->frames = new_table_by_bytes();
@@ -113,6 +116,7 @@ void cke_writer_free(CkeWriter *writer)
 {
     if (!writer)
         return;
+    cke_indexer_clear(&writer->indexer);
     cke_inserter_clear(&writer->inserter);
     g_hash_table_unref(writer->strings);
     g_hash_table_unref(writer->shapes);
@@ -135,6 +139,7 @@ bool cke_writer_commit(CkeWriter *writer, GError **error)
 bool cke_writer_finish(CkeWriter *writer, GError **error)
 {
     flush(writer);
+    cke_indexer_finish(&writer->indexer);
     cke_writer_mark_whole(writer, true);
     cke_inserter_execute(&writer->inserter, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
     return succeeded(writer, error);
@@ -430,6 +435,7 @@ void cke_writer_update_queue(CkeWriter *writer, uint32_t id, const CkeQueue *que
         unless_zero(queue->partition_sms),
     };
     const char *texts[] = {cke_unless_empty(queue->name), cke_unless_empty(queue->partition)};
+    cke_indexer_set_queue(&writer->indexer, id, queue->device);
     cke_inserter_run(&writer->inserter,
                      "REPLACE INTO queue (id, device, process, context, flags, priority,"
                      " partition_sms, name, partition) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -452,6 +458,7 @@ uint32_t cke_writer_add_captured(CkeWriter *writer, const CkeOperation *operatio
     INSERT(writer, "operation", id == 0 ? 0 : CKE_SQL_NULL, operation->queue, operation->shape,
            operation->start_ns, operation->end_ns - operation->start_ns, unless_no_id(call),
            unless_none(operation->channel), unless_zero(operation->accesses), unless_zero(stack));
+    cke_indexer_add_operation(&writer->indexer, operation);
     return id;
 }
 
@@ -464,12 +471,16 @@ void cke_writer_set_captured_stack(CkeWriter *writer, uint32_t operation, uint32
 
 void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block)
 {
-    if (block->operation >= writer->operation_count || block->sm >= CKE_SM_LIMIT)
+    if (block->operation >= writer->operation_count || block->sm >= CKE_SM_LIMIT) {
         cke_writer_add_loss(writer, "blocks of an unknown kernel or SM", 1);
-    else if (check_times(writer, block->start_ns, block->end_ns,
+        return;
+    }
+    if (!check_times(writer, block->start_ns, block->end_ns,
                          "blocks with impossible timestamps"))
-        INSERT(writer, "block", block->operation, block->block, block->sm, block->start_ns,
+ return;
+INSERT(writer, "block", block->operation, block->block, block->sm, block->start_ns,
                block->end_ns - block->start_ns);
+cke_indexer_add_row(&writer->indexer, CKE_KEY_BLOCK, block->operation, block->operation);
 }
 
 void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call)
@@ -499,6 +510,7 @@ void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call)
                         call->flags,
                         unless_zero(call->stack)};
     cke_inserter_add(&writer->inserter, "call", keep_outer, values, G_N_ELEMENTS(values));
+    cke_indexer_add_call(&writer->indexer, id, call);
 }
 
 void cke_writer_set_call_stack(CkeWriter *writer, int64_t id, uint32_t stack)
@@ -510,9 +522,11 @@ void cke_writer_set_call_stack(CkeWriter *writer, int64_t id, uint32_t stack)
 
 void cke_writer_add_range(CkeWriter *writer, const CkeRange *range)
 {
-    if (check_times(writer, range->start_ns, range->end_ns, "ranges with impossible timestamps"))
-        INSERT(writer, "host_range", CKE_SQL_NULL, range->name, range->thread, range->start_ns,
+    if (!check_times(writer, range->start_ns, range->end_ns, "ranges with impossible timestamps"))
+ return;
+INSERT(writer, "host_range", CKE_SQL_NULL, range->name, range->thread, range->start_ns,
                range->end_ns - range->start_ns);
+cke_indexer_add_range(&writer->indexer, range);
 }
 
 void cke_writer_add_collective(CkeWriter *writer, const CkeCollective *collective)
@@ -530,32 +544,41 @@ void cke_writer_add_sync(CkeWriter *writer, const CkeSyncRow *sync)
 {
     INSERT(writer, "sync", sync->kind, sync->call, unless_none(sync->queue),
            unless_no_id(sync->target), unless_no_id(sync->event));
+    cke_indexer_add_row(&writer->indexer, CKE_KEY_SYNC, sync->call, sync->call);
+    if (sync->kind == CKE_SYNC_MARKER && sync->event != CKE_NO_ID)
+        cke_indexer_add_marker(&writer->indexer, sync->event);
 }
 
 void cke_writer_add_overhead(CkeWriter *writer, const CkeOverhead *overhead, int64_t call)
 {
-    if (check_times(writer, overhead->start_ns, overhead->end_ns,
+    if (!check_times(writer, overhead->start_ns, overhead->end_ns,
                     "overhead records with impossible timestamps"))
-        INSERT(writer, "overhead", overhead->kind, unless_no_id(call),
+ return;
+INSERT(writer, "overhead", overhead->kind, unless_no_id(call),
                unless_none(overhead->thread), overhead->start_ns,
                overhead->end_ns - overhead->start_ns);
+cke_indexer_add_row(&writer->indexer, CKE_KEY_OVERHEAD, overhead->start_ns, overhead->end_ns);
 }
 
 void cke_writer_add_host_function(CkeWriter *writer, const CkeHostFunction *function, int64_t call)
 {
-    if (check_times(writer, function->start_ns, function->end_ns,
+    if (!check_times(writer, function->start_ns, function->end_ns,
                     "host functions with impossible timestamps"))
-        INSERT(writer, "host_function", call, unless_none(function->queue),
+ return;
+INSERT(writer, "host_function", call, unless_none(function->queue),
                unless_none(function->thread), function->start_ns,
                function->end_ns - function->start_ns);
+cke_indexer_add_row(&writer->indexer, CKE_KEY_HOST_FUNCTION, function->start_ns, function->end_ns);
 }
 
 void cke_writer_add_migration(CkeWriter *writer, const CkeMigration *migration)
 {
-    if (check_times(writer, migration->start_ns, migration->end_ns,
+    if (!check_times(writer, migration->start_ns, migration->end_ns,
                     "migrations with impossible timestamps"))
-        INSERT(writer, "migration", migration->device, migration->process, migration->start_ns,
+ return;
+INSERT(writer, "migration", migration->device, migration->process, migration->start_ns,
                migration->end_ns - migration->start_ns, MAX(migration->bytes, 0), migration->flags);
+cke_indexer_add_row(&writer->indexer, CKE_KEY_MIGRATION, migration->start_ns, migration->end_ns);
 }
 
 void cke_writer_set_capture(CkeWriter *writer, uint32_t number, CkeInterval time)

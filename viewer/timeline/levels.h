@@ -6,14 +6,9 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "schema/outline/outline.h"
 
 typedef struct CkeLevels CkeLevels;
-
-typedef struct {
-    float mean;    /* kernels running, on average */
-    float overlap; /* the share of the column with two or more; exactly 0 when there is none */
-    uint32_t peak;
-} CkeLevel;
 
 /* Maps columns to time. Offsets from `origin_ns` stay exact in a double where times do not. */
 typedef struct {

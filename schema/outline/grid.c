@@ -1,0 +1,351 @@
+#include "schema/outline/grid.h"
+
+#include "schema/sort.h"
+
+#include <string.h>
+
+enum {
+    MOST_BINS = 1 << 15, /* of a lane */
+    MOST_BYTES = 16 << 20,
+    /* What a lane may take beyond any limit on bytes, since none can do with less than two bins. */
+    BYTES_A_LANE = 256,
+};
+
+typedef struct {
+    float busy_ns;
+    float longest_ns; /* above 0 if anything touches the bin */
+    uint32_t shape;
+    /* How many more items fill this bin than the one before. They are not in `busy_ns` yet, so that
+     * adding a long item costs no more than adding a short one. */
+    int32_t filling;
+} Cell;
+
+typedef struct {
+    int64_t mixes_ns[CKE_MIX_COUNT];
+    int64_t overlap_ns;
+    double kernel_ns;
+    int64_t peak;
+} Level;
+
+typedef struct {
+    int64_t subject;
+    CkeOutlineKind kind;
+    int64_t first; /* a bin's number is its start, shifted right */
+    size_t count;
+    size_t capacity;
+    char *bins;
+} Lane;
+
+struct CkeGrid {
+    int shift; /* a bin is 2^shift nanoseconds */
+    size_t bytes;
+    GPtrArray *lanes;
+    GHashTable *by_subject[CKE_OUTLINE_KIND_COUNT];
+};
+
+static size_t size_of(const Lane *lane)
+{
+    return lane->kind == CKE_OUTLINE_LEVELS ? sizeof(Level) : sizeof(Cell);
+}
+
+static int64_t bin_ns(const CkeGrid *grid)
+{
+    return INT64_C(1) << grid->shift;
+}
+
+static void lane_free(void *lane)
+{
+    g_free(((Lane *)lane)->bins);
+    g_free(lane);
+}
+
+CkeGrid *cke_grid_new(void)
+{
+    CkeGrid *grid = g_new0(CkeGrid, 1);
+    grid->lanes = g_ptr_array_new_with_free_func(lane_free);
+    for (int kind = 0; kind < CKE_OUTLINE_KIND_COUNT; kind++)
+        grid->by_subject[kind] = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return grid;
+}
+
+void cke_grid_free(CkeGrid *grid)
+{
+    for (int kind = 0; kind < CKE_OUTLINE_KIND_COUNT; kind++)
+        g_hash_table_unref(grid->by_subject[kind]);
+    g_ptr_array_unref(grid->lanes);
+    g_free(grid);
+}
+
+static Lane *find_lane(CkeGrid *grid, CkeOutlineKind kind, int64_t subject)
+{
+    Lane *lane = g_hash_table_lookup(grid->by_subject[kind], &subject);
+    if (!lane) {
+        lane = g_new(Lane, 1);
+        *lane = (Lane){subject, kind};
+        g_hash_table_add(grid->by_subject[kind], lane);
+        g_ptr_array_add(grid->lanes, lane);
+    }
+    return lane;
+}
+
+static inline void add_to_cell(Cell *cell, float busy_ns, float longest_ns, uint32_t shape)
+{
+    cell->busy_ns += busy_ns;
+    if (longest_ns > cell->longest_ns) {
+        cell->longest_ns = longest_ns;
+        cell->shape = shape;
+    }
+}
+
+static void fill_cells(const CkeGrid *grid, Lane *lane)
+{
+    Cell *cells = (Cell *)lane->bins;
+    float width_ns = (float)bin_ns(grid);
+    int32_t filling = 0;
+    for (size_t i = 1; lane->kind != CKE_OUTLINE_LEVELS && i < lane->count; i++) {
+        filling += cells[i].filling;
+        cells[i].filling = 0;
+        if (filling > 0)
+            add_to_cell(&cells[i], (float)filling * width_ns, width_ns, cells[i - 1].shape);
+    }
+}
+
+static void add_level(Level *sum, const Level *level)
+{
+    for (int mix = 0; mix < CKE_MIX_COUNT; mix++)
+        sum->mixes_ns[mix] += level->mixes_ns[mix];
+    sum->overlap_ns += level->overlap_ns;
+    sum->kernel_ns += level->kernel_ns;
+    sum->peak = MAX(sum->peak, level->peak);
+}
+
+static void merge_pairs(Lane *lane)
+{
+    size_t size = size_of(lane);
+    size_t kept = 0;
+    for (size_t i = 0; i < lane->count; i++) {
+        const void *bin = lane->bins + i * size;
+        const Cell *cell = bin;
+        if (i == 0 || (lane->first + (int64_t)i) % 2 == 0)
+            memmove(lane->bins + kept++ * size, bin, size);
+        else if (lane->kind == CKE_OUTLINE_LEVELS)
+            add_level((Level *)lane->bins + kept - 1, bin);
+        else
+            add_to_cell((Cell *)lane->bins + kept - 1, cell->busy_ns, cell->longest_ns, cell->shape);
+    }
+    lane->first >>= 1;
+    lane->count = kept;
+    if (kept < lane->capacity / 4) {
+        lane->capacity = kept;
+        lane->bins = g_realloc_n(lane->bins, kept, size);
+    }
+}
+
+static void widen_bins(CkeGrid *grid)
+{
+    grid->bytes = 0;
+    for (guint i = 0; i < grid->lanes->len; i++) {
+        Lane *lane = grid->lanes->pdata[i];
+        fill_cells(grid, lane);
+        merge_pairs(lane);
+        grid->bytes += lane->count * size_of(lane);
+    }
+    grid->shift++;
+}
+
+static void extend(CkeGrid *grid, Lane *lane, int64_t first, size_t count)
+{
+    size_t size = size_of(lane);
+    if (count > lane->capacity) {
+        lane->capacity = MIN(MAX(count, 2 * lane->capacity), MOST_BINS);
+        lane->bins = g_realloc_n(lane->bins, lane->capacity, size);
+    }
+    size_t before = lane->count ? (size_t)(lane->first - first) : 0;
+    if (before > 0) {
+        memmove(lane->bins + before * size, lane->bins, lane->count * size);
+        memset(lane->bins, 0, before * size);
+    }
+    memset(lane->bins + (before + lane->count) * size, 0, (count - before - lane->count) * size);
+    grid->bytes += (count - lane->count) * size;
+    lane->first = first;
+    lane->count = count;
+}
+
+/* Makes the lane reach over both of these times. */
+static void cover(CkeGrid *grid, Lane *lane, int64_t first_ns, int64_t last_ns)
+{
+    for (;; widen_bins(grid)) {
+        int64_t first = first_ns >> grid->shift;
+        int64_t last = last_ns >> grid->shift;
+        if (lane->count > 0) {
+            first = MIN(first, lane->first);
+            last = MAX(last, lane->first + (int64_t)lane->count - 1);
+        }
+        size_t count = (size_t)(last - first) + 1;
+        if (count == lane->count)
+            return;
+        if (count <= MOST_BINS && grid->bytes + (count - lane->count) * size_of(lane) <=
+                                      MOST_BYTES + (size_t)grid->lanes->len * BYTES_A_LANE) {
+            extend(grid, lane, first, count);
+            return;
+        }
+    }
+}
+
+static void add_item(CkeGrid *grid, Lane *lane, const CkeGridItem *item)
+{
+    int64_t last_ns = MAX(item->start_ns, item->end_ns - 1);
+    cover(grid, lane, item->start_ns, last_ns);
+    int64_t within = bin_ns(grid) - 1;
+    Cell *first = (Cell *)lane->bins + ((item->start_ns >> grid->shift) - lane->first);
+    Cell *last = (Cell *)lane->bins + ((last_ns >> grid->shift) - lane->first);
+    float head_ns = (float)(MIN(last_ns, item->start_ns | within) - item->start_ns + 1);
+    add_to_cell(first, head_ns, head_ns, item->shape);
+    if (last == first)
+        return;
+    float tail_ns = (float)((last_ns & within) + 1);
+    add_to_cell(last, tail_ns, tail_ns, item->shape);
+    if (last == first + 1)
+        return;
+    add_to_cell(first + 1, 0, (float)bin_ns(grid), item->shape);
+    first[1].filling++;
+    last->filling--;
+}
+
+void cke_grid_add(CkeGrid *grid, const CkeGridItem *items, size_t count)
+{
+    /* It is cheapest to widen the bins before they exist. */
+    while (count > 0 && grid->lanes->len == 0 &&
+           llabs(items[count - 1].start_ns - items[0].start_ns) >> grid->shift >= MOST_BINS)
+        grid->shift++;
+    Lane *recent[64] = {NULL};
+    for (const CkeGridItem *item = items; item < items + count; item++) {
+        Lane **lane = &recent[(item->subject * 3 + item->kind) % G_N_ELEMENTS(recent)];
+        if (!*lane || (*lane)->subject != item->subject || (*lane)->kind != item->kind)
+            *lane = find_lane(grid, item->kind, item->subject);
+        add_item(grid, *lane, item);
+    }
+}
+
+/* `running` is by CkeWork. */
+static inline void add_step(const CkeGrid *grid, Lane *lane, const int64_t *running,
+                            int64_t start_ns, int64_t end_ns)
+{
+    unsigned mix = cke_mix_of(running);
+    int64_t kernels = running[CKE_WORK_COMPUTE] + running[CKE_WORK_COMMUNICATION];
+    while (mix && start_ns < end_ns) {
+        Level *level = (Level *)lane->bins + ((start_ns >> grid->shift) - lane->first);
+        int64_t ns = MIN(end_ns - 1, start_ns | (bin_ns(grid) - 1)) - start_ns + 1;
+        level->mixes_ns[mix] += ns;
+        level->overlap_ns += kernels > 1 ? ns : 0;
+        level->kernel_ns += (double)ns * (double)kernels;
+        level->peak = MAX(level->peak, kernels);
+        start_ns += ns;
+    }
+}
+
+void cke_grid_sweep(CkeGrid *grid, int64_t device_id, const CkeGridItem *operations, size_t count,
+                    CkeInterval time)
+{
+    if (count == 0)
+        return;
+    g_autofree struct {
+        int64_t ns;
+        CkeWork work;
+    } *ends = g_malloc_n(count, sizeof *ends);
+    for (size_t i = 0; i < count; i++) {
+        ends[i].ns = operations[i].end_ns;
+        ends[i].work = operations[i].work;
+    }
+    cke_sort_by_start(ends, count, sizeof *ends);
+    int64_t now_ns = MAX(time.start_ns, operations[0].start_ns);
+    int64_t until_ns = MIN(time.end_ns, ends[count - 1].ns);
+    if (now_ns >= until_ns)
+        return;
+    Lane *lane = find_lane(grid, CKE_OUTLINE_LEVELS, device_id);
+    cover(grid, lane, now_ns, until_ns - 1);
+
+    int64_t running[CKE_WORK_COUNT] = {0};
+    for (size_t started = 0, ended = 0; ended < count;) {
+        bool starts = started < count && operations[started].start_ns <= ends[ended].ns;
+        int64_t edge_ns = starts ? operations[started].start_ns : ends[ended].ns;
+        edge_ns = CLAMP(edge_ns, now_ns, until_ns);
+        add_step(grid, lane, running, now_ns, edge_ns);
+        now_ns = edge_ns;
+        if (starts)
+            running[operations[started++].work]++;
+        else
+            running[ends[ended++].work]--;
+    }
+}
+
+CkeInterval cke_grid_wipe(CkeGrid *grid, CkeInterval time)
+{
+    int64_t within = bin_ns(grid) - 1;
+    GHashTableIter lanes;
+    g_hash_table_iter_init(&lanes, grid->by_subject[CKE_OUTLINE_LEVELS]);
+    for (void *key = NULL; g_hash_table_iter_next(&lanes, &key, NULL);) {
+        const Lane *lane = key;
+        int64_t first = MAX(time.start_ns >> grid->shift, lane->first);
+        int64_t last = MIN(time.end_ns >> grid->shift, lane->first + (int64_t)lane->count - 1);
+        for (int64_t bin = first; bin <= last; bin++)
+            ((Level *)lane->bins)[bin - lane->first] = (Level){0};
+    }
+    return (CkeInterval){time.start_ns & ~within, (time.end_ns | within) + 1};
+}
+
+void cke_grid_sum_up(const CkeGrid *grid, CkeOutlineTotal *total)
+{
+    const Lane *lane = g_hash_table_lookup(grid->by_subject[CKE_OUTLINE_LEVELS], &total->device);
+    Level sum = {0};
+    for (size_t i = 0; lane && i < lane->count; i++)
+        add_level(&sum, (const Level *)lane->bins + i);
+    sum.mixes_ns[0] = total->end_ns - total->start_ns;
+    for (int mix = 1; mix < CKE_MIX_COUNT; mix++)
+        sum.mixes_ns[0] -= sum.mixes_ns[mix];
+    memcpy(total->mixes_ns, sum.mixes_ns, sizeof sum.mixes_ns);
+    total->kernel_overlap_ns = sum.overlap_ns;
+    total->max_concurrent_kernels = sum.peak;
+}
+
+static void *export_bins(const CkeGrid *grid, const Lane *lane)
+{
+    void *bins = g_malloc_n(lane->count, cke_outline_bin_size(lane->kind));
+    double width_ns = (double)bin_ns(grid);
+    for (size_t i = 0; i < lane->count; i++) {
+        if (lane->kind == CKE_OUTLINE_LEVELS) {
+            const Level *level = (const Level *)lane->bins + i;
+            ((CkeLevel *)bins)[i] =
+                (CkeLevel){(float)(level->kernel_ns / width_ns),
+                           (float)((double)level->overlap_ns / width_ns), (uint32_t)level->peak};
+        } else {
+            const Cell *cell = (const Cell *)lane->bins + i;
+            ((CkeOutlineCell *)bins)[i] =
+                (CkeOutlineCell){(float)MIN(cell->busy_ns / width_ns, 1), cell->shape};
+        }
+    }
+    return bins;
+}
+
+static size_t exported_bytes(const CkeGrid *grid)
+{
+    size_t bytes = 0;
+    for (guint i = 0; i < grid->lanes->len; i++) {
+        const Lane *lane = grid->lanes->pdata[i];
+        bytes += (MAX(lane->count, 2) - 2) * cke_outline_bin_size(lane->kind);
+    }
+    return bytes;
+}
+
+void cke_grid_export(CkeGrid *grid, size_t bytes, GArray *lanes)
+{
+    while (exported_bytes(grid) > bytes)
+        widen_bins(grid);
+    for (guint i = 0; i < grid->lanes->len; i++) {
+        Lane *lane = grid->lanes->pdata[i];
+        fill_cells(grid, lane);
+        CkeOutlineLane exported = {lane->kind,   lane->subject,         lane->first * bin_ns(grid),
+                                   bin_ns(grid), (uint32_t)lane->count, export_bins(grid, lane)};
+        g_array_append_val(lanes, exported);
+    }
+}

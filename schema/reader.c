@@ -1,0 +1,74 @@
+#include "schema/reader.h"
+
+#include "schema/outline/outliner.h"
+
+struct CkeReader {
+    sqlite3 *database;
+    char *path;
+    unsigned parts;
+    void *owner;
+    GDestroyNotify free_owner;
+    CkeTimeIndex *index;
+};
+
+CkeReader *cke_reader_new(sqlite3 *database, const char *path, unsigned parts, void *owner,
+                          GDestroyNotify free_owner, GError **error)
+{
+    parts |= cke_database_has_breaks(database) ? CKE_LOAD_HOST : 0;
+    g_autoptr(CkeReader) reader = g_new(CkeReader, 1);
+    *reader = (CkeReader){database, g_strdup(path), parts, owner, free_owner};
+    return cke_trace_check_format(database, path, error) ? g_steal_pointer(&reader) : NULL;
+}
+
+void cke_reader_free(CkeReader *reader)
+{
+    g_clear_pointer(&reader->index, cke_time_index_free);
+    if (reader->free_owner)
+        reader->free_owner(reader->owner);
+    g_free(reader->path);
+    g_free(reader);
+}
+
+bool cke_reader_has_more(const CkeReader *reader, int64_t operations)
+{
+    return cke_scan_ids(reader->database, "operation").last >= operations;
+}
+
+static CkeScan scan_of(const CkeReader *reader, CkeProgress progress)
+{
+    return (CkeScan){reader->database, reader->path, .progress = progress};
+}
+
+const CkeTimeIndex *cke_reader_index(CkeReader *reader, CkeProgress progress, GError **error)
+{
+    if (!reader->index)
+        reader->index = cke_time_index_read(scan_of(reader, progress), reader->parts, error);
+    return reader->index;
+}
+
+CkeTrace *cke_reader_load(CkeReader *reader, CkeInterval time, CkeProgress progress, GError **error)
+{
+    CkeLoadOptions options = {reader->parts, progress};
+    g_auto(CkePlan) plan = {0};
+    if (!cke_is_all_time(time)) {
+        const CkeTimeIndex *index = cke_reader_index(reader, progress, error);
+        if (!index || !cke_plan_make(&plan, scan_of(reader, (CkeProgress){0}), index, time,
+                                     reader->parts, error))
+            return NULL;
+        options.plan = plan.part.operation_count > 0 ? &plan : NULL;
+    }
+    return cke_trace_load_database(reader->database, reader->path, &options, error);
+}
+
+CkeOutline *cke_reader_outline(CkeReader *reader, CkeInterval time, CkeProgress progress,
+                               GError **error)
+{
+    const CkeTimeIndex *index = cke_reader_index(reader, progress, error);
+    if (!index)
+        return NULL;
+    CkeScan scan = scan_of(reader, progress);
+    CkeOutline *stored = cke_is_all_time(time)
+                             ? cke_outline_read(scan, cke_time_index_count(index, CKE_KEY_OPERATION))
+                             : NULL;
+    return stored ? stored : cke_outline_measure(scan, index, time, error);
+}
