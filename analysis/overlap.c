@@ -10,7 +10,8 @@ static CkeWork work_of(const CkeTrace *trace, const CkeOperation *operation)
                                                                            : CKE_WORK_COMPUTE;
 }
 
-/* The sweep only sorts time by level and by which kinds of work ran. The figures follow from that. */
+/* The sweep only sorts time by level and by which kinds of work ran. The figures follow from that.
+ */
 typedef struct {
     GArray *levels;
     int64_t mixes_ns[CKE_MIX_COUNT];

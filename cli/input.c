@@ -7,10 +7,11 @@
 bool cke_input_open(CkeInput *input, const char *path, unsigned parts, const CkeFilter *filter)
 {
     g_autoptr(GError) error = NULL;
-    CkeLoadOptions options = {.parts = parts | cke_filter_load_parts(filter)};
     CkeMeter meter;
-    options.progress = cke_meter_begin(&meter);
-    *input = (CkeInput){.trace = cke_trace_open(path, &options, &error)};
+    CkeProgress progress = cke_meter_begin(&meter);
+    g_autoptr(CkeReader) reader =
+        cke_reader_open(path, parts | cke_filter_load_parts(filter), &progress, &error);
+    *input = (CkeInput){.trace = reader ? cke_filter_load(filter, reader, progress, &error) : NULL};
     cke_meter_end(&meter);
     if (input->trace && cke_filter_select(filter, input->trace, &input->selection, &error)) {
         if (input->selection.held_up)

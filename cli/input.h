@@ -3,7 +3,7 @@
 
 #include "report/filter.h"
 
-/* A trace, and what the filters leave of it. */
+/* A trace, and what the filters leave of it. Under --from or --to, it may be a part of its file. */
 typedef struct {
     CkeTrace *trace;
     CkeSelection selection;

@@ -8,6 +8,9 @@
 #define refuse(error, ...)                                                                         \
     (g_set_error(error, g_quark_from_static_string("cke-filter-error"), 0, __VA_ARGS__), false)
 
+/* Operations that are loaded before a time, and as many after it. */
+#define CONTEXT_OPERATIONS 32768
+
 typedef struct {
     GArray *device_ids;
     GRegex *kernel;
@@ -134,6 +137,37 @@ bool cke_filter_check(const CkeFilter *filter, GError **error)
 {
     g_auto(Parsed) parsed = {0};
     return parse(filter, &parsed, error);
+}
+
+bool cke_filter_time(const CkeFilter *filter, CkeReader *reader, CkeProgress progress,
+                     CkeInterval *time, GError **error)
+{
+    *time = CKE_ALL_TIME;
+    g_auto(Parsed) parsed = {0};
+    if (!parse(filter, &parsed, error))
+        return false;
+    if (!filter->from && !filter->to)
+        return true;
+    const CkeTimeIndex *index = cke_reader_index(reader, progress, error);
+    if (!index || cke_time_index_count(index, CKE_KEY_OPERATION) == 0)
+        return index != NULL;
+    int64_t origin_ns = cke_time_index_extent(index, CKE_KEY_OPERATION).start_ns;
+    *time = (CkeInterval){origin_ns + parsed.from_ns,
+                          filter->to ? origin_ns + parsed.to_ns : INT64_MAX};
+    return true;
+}
+
+CkeTrace *cke_filter_load(const CkeFilter *filter, CkeReader *reader, CkeProgress progress,
+                          GError **error)
+{
+    CkeInterval time = CKE_ALL_TIME;
+    if (cke_reader_has_more(reader, CONTEXT_OPERATIONS) &&
+        !cke_filter_time(filter, reader, progress, &time, error))
+        return NULL;
+    if (!cke_is_all_time(time))
+        time = cke_time_index_widen(cke_reader_index(reader, progress, NULL), time,
+                                    CONTEXT_OPERATIONS);
+    return cke_reader_load(reader, time, progress, error);
 }
 
 static bool choose_captures(const CkeFilter *filter, const Parsed *parsed, CkeSelection *selection,

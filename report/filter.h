@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "schema/reader.h"
 
 /* As the user typed them; NULL when not given. It owns the strings. */
 typedef struct {
@@ -32,6 +33,15 @@ bool cke_filter_check(const CkeFilter *filter, GError **error);
 
 /* The CkeLoadParts that cke_filter_select() needs. */
 unsigned cke_filter_load_parts(const CkeFilter *filter);
+
+/* The time outside which the filters select nothing. */
+bool cke_filter_time(const CkeFilter *filter, CkeReader *reader, CkeProgress progress,
+                     CkeInterval *time, GError **error);
+
+/* Loads that time, with enough before and after it to tell what its operations waited for, and in
+ * which steps they lie. A small trace is thus loaded whole. */
+CkeTrace *cke_filter_load(const CkeFilter *filter, CkeReader *reader, CkeProgress progress,
+                          GError **error);
 
 /* Fails when a filter is set and no operation passes. Clear the selection either way. */
 bool cke_filter_select(const CkeFilter *filter, const CkeTrace *trace, CkeSelection *selection,

@@ -144,9 +144,10 @@ char **cke_summary_warnings(const CkeTrace *trace)
         g_autofree char *which = g_strdup_printf("Device %" G_GINT64_FORMAT ": ", device->id);
         if (distortion.flagged)
             add(warnings,
-                "%sThe block probe stretched %s by %.0f%% or more (estimate); record without --sm "
+                "%sThe block probe stretched %s%s by %.0f%% or more (estimate); record without "
+                "--sm "
                 "for true durations.",
-                trace->device_count > 1 ? which : "",
+                trace->device_count > 1 ? which : "", cke_trace_is_part(trace) ? "at least " : "",
                 cke_text_count(distortion.flagged, "kernel").text,
                 100 * CKE_DISTORTION_FLAGGED_SHARE);
     }

@@ -55,7 +55,8 @@ static int64_t count_events(const Loader *loader)
     for (const CkeLoadedTable *table = cke_event_tables; table->name; table++) {
         const CkeSpanSet *ids = cke_plan_rows(loader->plan, table->name);
         if (is_wanted(loader, table))
-            count += ids ? cke_span_set_size(ids) : cke_scan_count(loader->scan.database, table->name);
+            count +=
+                ids ? cke_span_set_size(ids) : cke_scan_count(loader->scan.database, table->name);
     }
     return count;
 }
@@ -82,7 +83,8 @@ static bool load_tables(Loader *loader, const CkeLoadedTable *tables, GError **e
         if (!is_wanted(loader, table))
             continue;
         loader->table = table;
-        if (!cke_scan_rows(&loader->scan, table->name, table->columns, cke_plan_rows(loader->plan, table->name), error))
+        if (!cke_scan_rows(&loader->scan, table->name, table->columns,
+                           cke_plan_rows(loader->plan, table->name), error))
             return false;
         if (table->array.item_size > 0)
             move_rows_to_trace(&loader->loading, table);

@@ -67,8 +67,9 @@ CkeOutline *cke_reader_outline(CkeReader *reader, CkeInterval time, CkeProgress 
     if (!index)
         return NULL;
     CkeScan scan = scan_of(reader, progress);
-    CkeOutline *stored = cke_is_all_time(time)
-                             ? cke_outline_read(scan, cke_time_index_count(index, CKE_KEY_OPERATION))
-                             : NULL;
+    CkeOutline *stored =
+        cke_is_all_time(time)
+            ? cke_outline_read(scan, cke_time_index_count(index, CKE_KEY_OPERATION))
+            : NULL;
     return stored ? stored : cke_outline_measure(scan, index, time, error);
 }

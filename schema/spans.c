@@ -43,7 +43,8 @@ int64_t cke_span_set_size(const CkeSpanSet *set)
     const CkeSpan *spans = set->items;
     int64_t size = 0;
     for (uint32_t i = 0; i < set->count; i++)
-        size += (int64_t)MIN((uint64_t)spans[i].last - (uint64_t)spans[i].first, UINT32_MAX - 1) + 1;
+        size +=
+            (int64_t)MIN((uint64_t)spans[i].last - (uint64_t)spans[i].first, UINT32_MAX - 1) + 1;
     return size;
 }
 

@@ -475,12 +475,11 @@ void cke_writer_add_block(CkeWriter *writer, const CkeBlock *block)
         cke_writer_add_loss(writer, "blocks of an unknown kernel or SM", 1);
         return;
     }
-    if (!check_times(writer, block->start_ns, block->end_ns,
-                         "blocks with impossible timestamps"))
- return;
-INSERT(writer, "block", block->operation, block->block, block->sm, block->start_ns,
-               block->end_ns - block->start_ns);
-cke_indexer_add_row(&writer->indexer, CKE_KEY_BLOCK, block->operation, block->operation);
+    if (!check_times(writer, block->start_ns, block->end_ns, "blocks with impossible timestamps"))
+        return;
+    INSERT(writer, "block", block->operation, block->block, block->sm, block->start_ns,
+           block->end_ns - block->start_ns);
+    cke_indexer_add_row(&writer->indexer, CKE_KEY_BLOCK, block->operation, block->operation);
 }
 
 void cke_writer_add_call(CkeWriter *writer, int64_t id, const CkeCall *call)
@@ -523,10 +522,10 @@ void cke_writer_set_call_stack(CkeWriter *writer, int64_t id, uint32_t stack)
 void cke_writer_add_range(CkeWriter *writer, const CkeRange *range)
 {
     if (!check_times(writer, range->start_ns, range->end_ns, "ranges with impossible timestamps"))
- return;
-INSERT(writer, "host_range", CKE_SQL_NULL, range->name, range->thread, range->start_ns,
-               range->end_ns - range->start_ns);
-cke_indexer_add_range(&writer->indexer, range);
+        return;
+    INSERT(writer, "host_range", CKE_SQL_NULL, range->name, range->thread, range->start_ns,
+           range->end_ns - range->start_ns);
+    cke_indexer_add_range(&writer->indexer, range);
 }
 
 void cke_writer_add_collective(CkeWriter *writer, const CkeCollective *collective)
@@ -552,33 +551,34 @@ void cke_writer_add_sync(CkeWriter *writer, const CkeSyncRow *sync)
 void cke_writer_add_overhead(CkeWriter *writer, const CkeOverhead *overhead, int64_t call)
 {
     if (!check_times(writer, overhead->start_ns, overhead->end_ns,
-                    "overhead records with impossible timestamps"))
- return;
-INSERT(writer, "overhead", overhead->kind, unless_no_id(call),
-               unless_none(overhead->thread), overhead->start_ns,
-               overhead->end_ns - overhead->start_ns);
-cke_indexer_add_row(&writer->indexer, CKE_KEY_OVERHEAD, overhead->start_ns, overhead->end_ns);
+                     "overhead records with impossible timestamps"))
+        return;
+    INSERT(writer, "overhead", overhead->kind, unless_no_id(call), unless_none(overhead->thread),
+           overhead->start_ns, overhead->end_ns - overhead->start_ns);
+    cke_indexer_add_row(&writer->indexer, CKE_KEY_OVERHEAD, overhead->start_ns, overhead->end_ns);
 }
 
 void cke_writer_add_host_function(CkeWriter *writer, const CkeHostFunction *function, int64_t call)
 {
     if (!check_times(writer, function->start_ns, function->end_ns,
-                    "host functions with impossible timestamps"))
- return;
-INSERT(writer, "host_function", call, unless_none(function->queue),
-               unless_none(function->thread), function->start_ns,
-               function->end_ns - function->start_ns);
-cke_indexer_add_row(&writer->indexer, CKE_KEY_HOST_FUNCTION, function->start_ns, function->end_ns);
+                     "host functions with impossible timestamps"))
+        return;
+    INSERT(writer, "host_function", call, unless_none(function->queue),
+           unless_none(function->thread), function->start_ns,
+           function->end_ns - function->start_ns);
+    cke_indexer_add_row(&writer->indexer, CKE_KEY_HOST_FUNCTION, function->start_ns,
+                        function->end_ns);
 }
 
 void cke_writer_add_migration(CkeWriter *writer, const CkeMigration *migration)
 {
     if (!check_times(writer, migration->start_ns, migration->end_ns,
-                    "migrations with impossible timestamps"))
- return;
-INSERT(writer, "migration", migration->device, migration->process, migration->start_ns,
-               migration->end_ns - migration->start_ns, MAX(migration->bytes, 0), migration->flags);
-cke_indexer_add_row(&writer->indexer, CKE_KEY_MIGRATION, migration->start_ns, migration->end_ns);
+                     "migrations with impossible timestamps"))
+        return;
+    INSERT(writer, "migration", migration->device, migration->process, migration->start_ns,
+           migration->end_ns - migration->start_ns, MAX(migration->bytes, 0), migration->flags);
+    cke_indexer_add_row(&writer->indexer, CKE_KEY_MIGRATION, migration->start_ns,
+                        migration->end_ns);
 }
 
 void cke_writer_set_capture(CkeWriter *writer, uint32_t number, CkeInterval time)

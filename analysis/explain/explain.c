@@ -32,6 +32,14 @@ static CkePace measure_pace(const CkeStudy *study)
         pace.max_ns = MAX(pace.max_ns, cke_length_ns(steps->steady[i].time));
         pace.operations += steps->steady[i].end - steps->steady[i].begin;
     }
+    /* What lies around the steps of a part is only where it was cut. */
+    const CkeTrace *trace = study->facts->trace;
+    pace.lacks_start =
+        cke_trace_is_part(trace) && trace->part.time.start_ns > trace->part.span.start_ns;
+    if (pace.lacks_start)
+        pace.start_up_ns = pace.loading_ns = 0;
+    if (cke_trace_is_part(trace) && trace->part.time.end_ns < trace->part.span.end_ns)
+        pace.tail_ns = 0;
     return pace;
 }
 

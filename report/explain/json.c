@@ -113,7 +113,7 @@ static void write_steps(const CkeDeviceExplanation *device, CkeJson *json)
     cke_json_integer(json, "step_ns", device->pace.step_ns);
     cke_json_integer(json, "median_ns", device->pace.median_ns);
     cke_json_integer(json, "max_ns", device->pace.max_ns);
-    cke_json_integer(json, "start_up_ns", device->pace.start_up_ns);
+    cke_json_integer_if(json, "start_up_ns", !device->pace.lacks_start, device->pace.start_up_ns);
     cke_json_end_object(json);
 
     cke_json_begin_array(json, "ledger");
@@ -179,6 +179,7 @@ void cke_explain_report_write(const CkeExplainReport *report, CkeJson *json)
 {
     cke_json_integer(json, "format", CKE_JSON_FORMAT);
     cke_report_write_trace(report->selection->trace, json);
+    cke_sample_write(report->sample, json);
     g_autoptr(CkeDependencyList) dependencies =
         report->operations ? cke_dependency_list_new(report->selection->trace) : NULL;
     cke_json_begin_array(json, "devices");

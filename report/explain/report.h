@@ -4,12 +4,14 @@
 #include "report/explain/overview.h"
 #include "report/explain/wording.h"
 #include "report/json.h"
+#include "report/sample.h"
 #include "report/text.h"
 
 typedef struct {
     const CkeSelection *selection;
     const CkeExplanation *explanation;
-    bool operations; /* also list each selected operation's wait */
+    bool operations;         /* also list each selected operation's wait */
+    const CkeSample *sample; /* that the two are of, or NULL */
 } CkeExplainReport;
 
 static inline const char *cke_explain_confidence(bool proven)

@@ -119,6 +119,14 @@ void cke_explain_append_overview(const CkeOverview *overview, GString *out, CkeT
 void cke_explain_report_print(const CkeExplainReport *report, FILE *stream, CkeTerminal terminal)
 {
     const char *separator = "";
+    g_autofree char *sample = report->sample ? cke_sample_describe(report->sample) : NULL;
+    if (sample) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        cke_text_append_paragraph(out, terminal, "",
+                                  "All of this is from %s --whole explains everything.", sample);
+        fputs(out->str, stream);
+        separator = "\n";
+    }
     for (uint32_t i = 0; (i = cke_selection_next_device(report->selection, i)) != CKE_NONE; i++) {
         g_autoptr(GString) out = g_string_new(separator);
         append_device(report->selection, &report->explanation->devices[i], out, terminal);

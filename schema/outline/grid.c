@@ -131,7 +131,8 @@ static void merge_pairs(Lane *lane)
         else if (lane->kind == CKE_OUTLINE_LEVELS)
             add_level((Level *)lane->bins + kept - 1, bin);
         else
-            add_to_cell((Cell *)lane->bins + kept - 1, cell->busy_ns, cell->longest_ns, cell->shape);
+            add_to_cell((Cell *)lane->bins + kept - 1, cell->busy_ns, cell->longest_ns,
+                        cell->shape);
     }
     lane->first >>= 1;
     lane->count = kept;

@@ -7,10 +7,10 @@
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
-    uint32_t subject;  /* a queue or a thread */
-    uint32_t shape;    /* of an operation */
-    uint16_t kind;     /* CkeOutlineKind */
-    uint16_t work;     /* CkeWork, of an operation */
+    uint32_t subject; /* a queue or a thread */
+    uint32_t shape;   /* of an operation */
+    uint16_t kind;    /* CkeOutlineKind */
+    uint16_t work;    /* CkeWork, of an operation */
 } CkeGridItem;
 
 typedef struct CkeGrid CkeGrid;

@@ -84,7 +84,8 @@ static void read_lane(void *outline, CkeRow *row)
     };
     CkeOutlineLane lane = {.kind = cke_row_index(row, 0, CKE_OUTLINE_KIND_COUNT),
                            .subject = cke_row_any(row, 1, 0),
-                           .start_ns = cke_row_integer(row, 2, -CKE_TIME_LIMIT_NS - 1, CKE_TIME_LIMIT_NS),
+                           .start_ns =
+                               cke_row_integer(row, 2, -CKE_TIME_LIMIT_NS - 1, CKE_TIME_LIMIT_NS),
                            .bin_ns = cke_row_integer(row, 3, 1, INT64_MAX)};
     const void *bytes = sqlite3_value_blob(row->values[BINS]);
     size_t size = (size_t)sqlite3_value_bytes(row->values[BINS]);

@@ -5,9 +5,9 @@
 
 enum {
     BATCH_ITEMS = 1 << 14,
-    HELD_BACK = 1 << 15, /* operations of each device */
+    HELD_BACK = 1 << 15,     /* operations of each device */
     CHUNKS_READ_AGAIN = 256, /* at a time */
-    MOST_MISSED = 1 << 12, /* stretches; more become one */
+    MOST_MISSED = 1 << 12,   /* stretches; more become one */
     /* A row takes over 20 bytes, so the outline adds less than 5% to the file. */
     BYTES_AN_ITEM = 1,
 };
