@@ -96,7 +96,7 @@ static bool plan_host(Planning *planning, const CkeTimeIndex *index, CkeSpanSet 
         return false;
     cke_time_index_find(index, CKE_KEY_CALL, times, &rows[CKE_KEY_CALL]);
     cke_time_index_values(index, CKE_KEY_CALL, &rows[CKE_KEY_CALL], times);
-    for (CkeIndexKey key = CKE_KEY_RANGE; key <= CKE_KEY_MIGRATION; key++)
+    for (CkeIndexKey key = CKE_KEY_RANGE; key < CKE_KEY_BLOCK; key++)
         cke_time_index_find(index, key, times, &rows[key]);
     return plan_waits(planning, index, error);
 }

@@ -36,6 +36,7 @@ static const struct {
     [CKE_KEY_OVERHEAD] = {"overhead", TIMES, CKE_LOAD_HOST},
     [CKE_KEY_HOST_FUNCTION] = {"host_function", TIMES, CKE_LOAD_HOST},
     [CKE_KEY_MIGRATION] = {"migration", TIMES, CKE_LOAD_HOST},
+    [CKE_KEY_COLLECTIVE] = {"collective", "rowid, start_ns, 0", CKE_LOAD_HOST},
     [CKE_KEY_BLOCK] = {"block", "rowid, operation", CKE_LOAD_BLOCKS},
     [CKE_KEY_SYNC] = {"sync", "rowid, call", CKE_LOAD_HOST},
     [CKE_KEY_MARKER] = {"sync", "rowid, event, kind", CKE_LOAD_HOST},

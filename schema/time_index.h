@@ -24,6 +24,7 @@ typedef enum {
     CKE_KEY_OVERHEAD,
     CKE_KEY_HOST_FUNCTION,
     CKE_KEY_MIGRATION,
+    CKE_KEY_COLLECTIVE,
 
     CKE_KEY_BLOCK,  /* by operation */
     CKE_KEY_SYNC,   /* by call */

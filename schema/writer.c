@@ -537,6 +537,8 @@ void cke_writer_add_collective(CkeWriter *writer, const CkeCollective *collectiv
            unless_none(collective->thread), collective->name, collective->communicator,
            collective->sequence == CKE_UNKNOWN ? CKE_SQL_NULL : collective->sequence,
            unless_zero(collective->ranks));
+    cke_indexer_add_row(&writer->indexer, CKE_KEY_COLLECTIVE, collective->start_ns,
+                        collective->start_ns);
 }
 
 void cke_writer_add_sync(CkeWriter *writer, const CkeSyncRow *sync)
