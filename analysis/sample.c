@@ -1,6 +1,5 @@
 #include "analysis/sample.h"
 
-#include "analysis/times.h"
 #include "schema/sort.h"
 
 /* A stretch holds at least eight steps, so where it cuts them changes its length by less. */
@@ -28,7 +27,8 @@ static CkeInterval time_of(const CkeTimeIndex *index, int64_t place, int64_t chu
                          cke_time_index_time(index, place + chunks)};
 }
 
-CkeSamplePlace cke_sample_place(const CkeTimeIndex *index, CkeInterval within, int64_t operations)
+CkeSamplePlace cke_sample_place(const CkeTimeIndex *index, CkeInterval within, int64_t operations,
+                                CkeBreaks breaks)
 {
     /* The first chunk is start-up, and nothing tells when the last one ends. */
     int64_t first = MAX(cke_time_index_place(index, within.start_ns), 1);
@@ -41,7 +41,8 @@ CkeSamplePlace cke_sample_place(const CkeTimeIndex *index, CkeInterval within, i
     g_autofree Stretch *stretches = g_new(Stretch, count);
     for (size_t i = 0; i < count; i++) {
         int64_t place = last - (int64_t)(i + 1) * chunks;
-        stretches[i] = (Stretch){cke_length_ns(time_of(index, place, chunks)), place};
+        stretches[i] =
+            (Stretch){cke_breaks_recorded_ns(breaks, time_of(index, place, chunks)), place};
     }
     cke_sort_by_start(stretches, count, sizeof *stretches);
 
@@ -58,7 +59,9 @@ CkeSamplePlace cke_sample_place(const CkeTimeIndex *index, CkeInterval within, i
     int64_t margin = MAX(chunks / MARGIN_PARTS, 1);
     sample.loaded = time_of(index, median.place - margin, chunks + 2 * margin);
     sample.alike_share = all_ns > 0 ? alike_ns / all_ns : 1;
-    if (stretches[count - 1].ns / FAR_LONGER_FACTOR > median.ns)
+    if (stretches[count - 1].ns / FAR_LONGER_FACTOR > median.ns) {
         sample.slowest = time_of(index, stretches[count - 1].place, chunks);
+        sample.slowest_factor = (double)stretches[count - 1].ns / (double)MAX(median.ns, 1);
+    }
     return sample;
 }

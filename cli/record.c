@@ -208,8 +208,8 @@ static void print_no_work(const CkeRecordResult *result, const CkeRecordOptions 
     fputs(verdict->str, stderr);
 }
 
-/* The verdict loads every operation, so it runs in a child process. That way, neither Ctrl-C nor a
- * lack of memory during it keeps ckeprof from exiting as the program did. */
+/* The verdict can take a second or two, so it runs in a child process. That way, neither Ctrl-C nor
+ * a lack of memory during it keeps ckeprof from exiting as the program did. */
 static void conclude(const CkeRecordResult *result, const CkeRecordOptions *options, bool quiet)
 {
     sigset_t all;

@@ -3,7 +3,6 @@
 #include "report/console.h"
 #include "report/verdict.h"
 #include "schema/database.h"
-#include "schema/loader.h"
 
 /* This reads no operations, so it is quick on any trace. */
 static void print_losses(sqlite3 *database)
@@ -17,21 +16,34 @@ static void print_losses(sqlite3 *database)
         cke_say("%s", sqlite3_column_text(lines, 0));
 }
 
-static CkeTrace *load(sqlite3 *database, const char *path, GError **error)
+/* `captures` is NULL for the whole trace, or else as in --capture. */
+static bool print_verdict(sqlite3 *database, const char *path, const char *captures, GError **error)
 {
-    bool is_large = cke_database_integer(database, "SELECT max(id) FROM operation", 0) >=
-                    CKE_VERDICT_MOST_EXPLAINED;
-    CkeLoadOptions options = {.parts = is_large ? 0 : CKE_LOAD_ALL};
-    return cke_trace_load_database(database, path, &options, error);
-}
-
-static void print_verdict(sqlite3 *database, const char *path, GError **error)
-{
-    g_autoptr(CkeTrace) trace = load(database, path, error);
-    if (!trace)
-        return;
-    g_autofree char *verdict = cke_verdict_text(trace, cke_terminal_of(stderr));
+    g_autoptr(CkeReader) reader = cke_reader_new(database, path, CKE_LOAD_HOST, NULL, NULL, error);
+    if (!reader)
+        return false;
+    g_auto(CkeSample) sample = {0};
+    char *rest = NULL;
+    guint64 first = captures ? g_ascii_strtoull(captures, &rest, 10) : 0;
+    guint64 last = rest && *rest ? g_ascii_strtoull(rest + 1, NULL, 10) : first;
+    if (!cke_sample_explain(&sample, reader, &(CkeFilter){.capture = (char *)captures},
+                            CKE_SAMPLE_QUICK, (CkeExplainOptions){.skips_path = true}, error)) {
+        /* A capture without work has a verdict too. */
+        if (!sample.trace || first < 1 || first > last || last > sample.trace->capture_count)
+            return false;
+        g_clear_error(error);
+    }
+    g_autoptr(CkeOutline) outline =
+        sample.is_all ? NULL : cke_reader_outline(reader, sample.within, (CkeProgress){0}, error);
+    if (!sample.is_all && !outline)
+        return false;
+    CkeJudged judged = {&sample, outline};
+    CkeTerminal terminal = cke_terminal_of(stderr);
+    g_autofree char *verdict = captures ? cke_verdict_on_captures(&judged, (uint32_t)first - 1,
+                                                                  (uint32_t)last - 1, terminal)
+                                        : cke_verdict_text(&judged, terminal);
     fputs(verdict, stderr);
+    return true;
 }
 
 void cke_conclusion_print(const char *path, bool quiet)
@@ -41,7 +53,7 @@ void cke_conclusion_print(const char *path, bool quiet)
     if (database && quiet)
         print_losses(database);
     else if (database)
-        print_verdict(database, path, &error);
+        print_verdict(database, path, NULL, &error);
     if (error)
         cke_say("%s", error->message);
 }
@@ -50,18 +62,8 @@ bool cke_conclusion_print_captures(const char *path, const char *numbers)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(sqlite3) database = cke_database_open_read_only(path, &error);
-    g_autoptr(CkeTrace) trace = database ? load(database, path, &error) : NULL;
-    if (!trace) {
-        cke_say("%s", error->message);
-        return false;
-    }
-    char *rest = NULL;
-    guint64 first = g_ascii_strtoull(numbers, &rest, 10);
-    guint64 last = *rest ? g_ascii_strtoull(rest + 1, NULL, 10) : first;
-    if (first < 1 || first > last || last > trace->capture_count)
-        return false;
-    g_autofree char *verdict = cke_verdict_on_captures(trace, (uint32_t)first - 1,
-                                                       (uint32_t)last - 1, cke_terminal_of(stderr));
-    fputs(verdict, stderr);
-    return true;
+    if (database && print_verdict(database, path, numbers, &error))
+        return true;
+    cke_say("%s", error->message);
+    return false;
 }

@@ -3,6 +3,7 @@
 #include "analysis/ranges.h"
 #include "report/range_names.h"
 #include "report/text.h"
+#include "schema/captures.h"
 
 /* Sets `error` from a format, as an expression whose value is false. */
 #define refuse(error, ...)                                                                         \
@@ -146,15 +147,33 @@ bool cke_filter_time(const CkeFilter *filter, CkeReader *reader, CkeProgress pro
     g_auto(Parsed) parsed = {0};
     if (!parse(filter, &parsed, error))
         return false;
+    const CkeTrace *captured = filter->capture ? cke_reader_captures(reader) : NULL;
+    if (captured && parsed.captures[1] <= captured->capture_count)
+        *time = cke_captures_time(captured, (uint32_t)parsed.captures[0] - 1,
+                                  (uint32_t)parsed.captures[1] - 1);
     if (!filter->from && !filter->to)
         return true;
     const CkeTimeIndex *index = cke_reader_index(reader, progress, error);
     if (!index || cke_time_index_count(index, CKE_KEY_OPERATION) == 0)
         return index != NULL;
     int64_t origin_ns = cke_time_index_extent(index, CKE_KEY_OPERATION).start_ns;
-    *time = (CkeInterval){origin_ns + parsed.from_ns,
-                          filter->to ? origin_ns + parsed.to_ns : INT64_MAX};
+    time->start_ns = MAX(time->start_ns, origin_ns + parsed.from_ns);
+    if (filter->to)
+        time->end_ns = MIN(time->end_ns, origin_ns + parsed.to_ns);
+    time->end_ns = MAX(time->start_ns, time->end_ns);
     return true;
+}
+
+/* Work that was launched before that time still starts after it. */
+static bool has_backlog(const CkeTrace *trace, int64_t time_ns)
+{
+    for (const CkeOperation *operation = trace->operations;
+         operation < trace->operations + trace->operation_count; operation++) {
+        if (operation->start_ns >= time_ns && operation->call != CKE_NONE &&
+            trace->calls[operation->call].start_ns < time_ns)
+            return true;
+    }
+    return false;
 }
 
 CkeTrace *cke_filter_load(const CkeFilter *filter, CkeReader *reader, CkeProgress progress,
@@ -164,10 +183,16 @@ CkeTrace *cke_filter_load(const CkeFilter *filter, CkeReader *reader, CkeProgres
     if (cke_reader_has_more(reader, CONTEXT_OPERATIONS) &&
         !cke_filter_time(filter, reader, progress, &time, error))
         return NULL;
-    if (!cke_is_all_time(time))
-        time = cke_time_index_widen(cke_reader_index(reader, progress, NULL), time,
-                                    CONTEXT_OPERATIONS);
-    return cke_reader_load(reader, time, progress, error);
+    if (cke_is_all_time(time))
+        return cke_reader_load(reader, time, progress, error);
+    const CkeTimeIndex *index = cke_reader_index(reader, progress, NULL);
+    CkeInterval wider = cke_time_index_widen(index, time, CONTEXT_OPERATIONS);
+    g_autoptr(CkeTrace) trace = cke_reader_load(reader, wider, progress, error);
+    /* A capture has what was launched in it, however much later that ran. */
+    if (!trace || !filter->capture || filter->to || wider.end_ns == INT64_MAX ||
+        !has_backlog(trace, time.end_ns))
+        return g_steal_pointer(&trace);
+    return cke_reader_load(reader, (CkeInterval){wider.start_ns, INT64_MAX}, progress, error);
 }
 
 static bool choose_captures(const CkeFilter *filter, const Parsed *parsed, CkeSelection *selection,

@@ -60,12 +60,14 @@ static bool try_samples(CkeSample *sample, CkeReader *reader, const CkeFilter *f
     if (!index)
         return false;
     int64_t count = cke_sample_count(index, sample->within);
+    const CkeTrace *captured = cke_reader_captures(reader);
+    CkeBreaks breaks = captured ? cke_breaks_of(captured, CKE_NONE) : (CkeBreaks){0};
     for (int64_t operations = size; operations <= CKE_SAMPLE_MOST; operations *= GROWTH) {
         cke_sample_clear(sample);
         if (count <= CKE_SAMPLE_MOST &&
             (size == CKE_SAMPLE_THOROUGH || count <= operations * LARGEST_PART))
             return true;
-        sample->place = cke_sample_place(index, sample->within, operations);
+        sample->place = cke_sample_place(index, sample->within, operations, breaks);
         if (!try_sample(sample, reader, filter, options, error))
             return false;
         if (sample->explanation && has_enough_steps(sample))
@@ -131,12 +133,10 @@ char *cke_sample_describe(const CkeSample *sample)
         "a sample of %s out of %s%" G_GINT64_FORMAT " (%s). %.0f%% of %s goes at about its pace.",
         cke_text_count(count_operations(sample), "operation").text, is_cut ? "about " : "",
         place->among, flags, floor(100 * place->alike_share), is_cut ? "that time" : "the run");
-    if (cke_length_ns(place->slowest) > 0) {
+    if (place->slowest_factor > 0) {
         g_autofree char *slowest = word_flags(sample->trace, place->slowest);
         g_string_append_printf(out, " The slowest part takes %.1f times as long: %s.",
-                               (double)cke_length_ns(place->slowest) /
-                                   (double)MAX(cke_length_ns(place->time), 1),
-                               slowest);
+                               place->slowest_factor, slowest);
     }
     return g_string_free(out, FALSE);
 }
@@ -149,7 +149,7 @@ void cke_sample_write(const CkeSample *sample, CkeJson *json)
     }
     const CkeSamplePlace *place = &sample->place;
     int64_t origin_ns = cke_trace_span(sample->trace).start_ns;
-    bool has_slowest = cke_length_ns(place->slowest) > 0;
+    bool has_slowest = place->slowest_factor > 0;
     cke_json_begin_object(json, "sample");
     cke_json_integer(json, "operations", count_operations(sample));
     cke_json_integer(json, "out_of", place->among);

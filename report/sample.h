@@ -26,7 +26,8 @@ typedef struct {
     CkeSamplePlace place;
 } CkeSample;
 
-/* Sets the `selection` of `options` itself. Clear the sample either way. */
+/* Sets the `selection` of `options` itself. Clear the sample either way: where it was the filters
+ * that failed, it has a trace, and is all. */
 bool cke_sample_explain(CkeSample *sample, CkeReader *reader, const CkeFilter *filter,
                         CkeSampleSize size, CkeExplainOptions options, GError **error);
 void cke_sample_clear(CkeSample *sample);

@@ -94,37 +94,60 @@ static void append_explanation(const CkeTrace *trace, const CkeDeviceExplanation
         cke_explain_append_advice(&words, "  ", out, terminal);
 }
 
-/* Of one typical step, where there is a loop. `explained` may be NULL. */
-static void append_sketch(CkeSelection shown, uint32_t device,
-                          const CkeDeviceExplanation *explained, size_t lanes, GString *out,
-                          CkeTerminal terminal)
+/* Of one typical step, where there is a loop. */
+static void append_sketch(const CkeSample *sample, const CkeDeviceExplanation *explained,
+                          size_t lanes, GString *out, CkeTerminal terminal)
 {
-    bool one_step = explained && explained->pace.count > 1 && explained->pace.median_ns > 0;
+    bool one_step = explained->pace.count > 1 && explained->pace.median_ns > 0;
     g_string_append_c(out, '\n');
-    shown.window = CKE_ALL_TIME;
+    CkeSelection shown = sample->selection;
+    shown.window = sample->is_all ? CKE_ALL_TIME : shown.window;
     if (one_step) {
         shown.window = explained->pace.typical;
         cke_text_append_paragraph(out, terminal, "  ", "One typical step:");
+    } else if (!sample->is_all) {
+        cke_text_append_paragraph(out, terminal, "  ", "A sample:");
     }
-    cke_sketch_append(&shown, device, lanes, out, terminal);
+    cke_sketch_append(&shown, explained->device, lanes, out, terminal);
     g_string_append_c(out, '\n');
 }
 
-/* `explained` may be NULL. */
-static void append_device(const CkeSelection *judged, const char *lead, uint32_t device,
-                          const CkeDeviceExplanation *explained, size_t lanes, GString *out,
-                          CkeTerminal terminal)
+/* Of all that is judged, even where the sample is only a part of that. */
+static CkeOverlap measure(const CkeJudged *judged, uint32_t device)
 {
-    const CkeTrace *trace = judged->trace;
-    g_auto(CkeOverlap) overlap = cke_overlap_measure(judged, device);
+    const CkeSample *sample = judged->sample;
+    return sample->is_all
+               ? cke_overlap_measure(&sample->selection, device)
+               : cke_overlap_of_outline(judged->outline, sample->trace->devices[device].id);
+}
+
+static bool is_sampled(const CkeSample *sample, uint32_t device)
+{
+    return cke_selection_next(&sample->selection, device, 0) != CKE_NONE;
+}
+
+static bool is_used(const CkeJudged *judged, uint32_t device)
+{
+    const CkeSample *sample = judged->sample;
+    return sample->is_all
+               ? is_sampled(sample, device)
+               : cke_outline_total(judged->outline, sample->trace->devices[device].id) != NULL;
+}
+
+static void append_device(const CkeJudged *judged, const char *lead, uint32_t device, size_t lanes,
+                          GString *out, CkeTerminal terminal)
+{
+    const CkeSample *sample = judged->sample;
+    const CkeTrace *trace = sample->trace;
+    const CkeDeviceExplanation *explained = &sample->explanation->devices[device];
+    g_auto(CkeOverlap) overlap = measure(judged, device);
     g_autofree char *headline = cke_summary_headline(trace, device, &overlap);
-    if (trace->devices[device].operation_count == trace->operation_count)
-        cke_text_append_paragraph(out, terminal, "ckeprof: ", "%s%s", lead, headline);
-    else
-        cke_text_append_paragraph(out, terminal, "ckeprof: ", "%sdevice %" G_GINT64_FORMAT ": %s",
-                                  lead, trace->devices[device].id, headline);
-    if (lanes > 0)
-        append_sketch(*judged, device, explained, lanes, out, terminal);
+    CkeInterval span = {overlap.start_ns, overlap.start_ns + overlap.span_ns};
+    bool spans_breaks = !sample->is_all && cke_breaks_divide(cke_breaks_of(trace, CKE_NONE), span);
+    cke_text_append_paragraph(out, terminal, "ckeprof: ", "%s%s%s", lead, headline,
+                              spans_breaks ? " with the breaks in the recording" : "");
+    if (lanes > 0 && is_sampled(sample, device))
+        append_sketch(sample, explained, lanes, out, terminal);
     g_autofree char *sentence = cke_summary_overlap(&overlap);
     g_string_append(out, terminal.colour ? "\033[1m" : "");
     cke_text_append_wrapped(out, "  ", sentence, terminal.columns);
@@ -133,35 +156,43 @@ static void append_device(const CkeSelection *judged, const char *lead, uint32_t
         append_hidden(out, terminal, "Transfers", overlap.transfer_hidden_ns,
                       overlap.transfer_busy_ns);
     append_hidden(out, terminal, "Communication", overlap.comm_hidden_ns, overlap.comm_busy_ns);
-    if (explained)
+    if (is_sampled(sample, device))
         append_explanation(trace, explained, out, terminal);
+    else
+        cke_text_append_paragraph(out, terminal, "  ", "It ran nothing during the sample.");
 }
 
 /* `lead` starts each headline. */
-static void append_devices(const CkeSelection *judged, const char *lead, GString *out,
+static void append_devices(const CkeJudged *judged, const char *lead, GString *out,
                            CkeTerminal terminal)
 {
-    const CkeTrace *trace = judged->trace;
+    const CkeSample *sample = judged->sample;
+    const CkeTrace *trace = sample->trace;
     size_t used = 0;
-    for (uint32_t i = 0; (i = cke_selection_next_device(judged, i)) != CKE_NONE; i++)
-        used++;
+    for (uint32_t i = 0; i < trace->device_count; i++)
+        used += is_used(judged, i);
     size_t lanes = LANES / CLAMP(used, 1, SKETCHED_DEVICES);
     size_t shown = 0;
-    g_autoptr(CkeExplanation) explanation =
-        trace->operation_count <= CKE_VERDICT_MOST_EXPLAINED
-            ? cke_explain(trace, &(CkeExplainOptions){.selection = judged, .skips_path = true})
-            : NULL;
-    for (uint32_t i = 0; (i = cke_selection_next_device(judged, i)) != CKE_NONE; i++) {
-        append_device(judged, lead, i, explanation ? &explanation->devices[i] : NULL,
-                      shown++ < SKETCHED_DEVICES ? lanes : 0, out, terminal);
+    for (uint32_t i = 0; i < trace->device_count; i++) {
+        if (!is_used(judged, i))
+            continue;
+        g_autofree char *named =
+            g_strdup_printf("%sdevice %" G_GINT64_FORMAT ": ", lead, trace->devices[i].id);
+        bool is_alone = used == 1 && trace->devices[i].operation_count == trace->operation_count;
+        append_device(judged, is_alone ? lead : named, i, shown++ < SKETCHED_DEVICES ? lanes : 0,
+                      out, terminal);
         g_string_append_c(out, '\n');
     }
-    if (used > 1) {
-        cke_text_append_paragraph(out, terminal, "  ",
-                                  "Kernels ran on several devices at once for %s.",
-                                  cke_text_duration(cke_overlap_between_devices(judged)).text);
-        g_string_append_c(out, '\n');
-    }
+    size_t length = out->len;
+    g_autofree char *sampled = cke_sample_describe(sample);
+    if (sampled)
+        cke_text_append_paragraph(out, terminal, "  ", "Steps and causes are from %s", sampled);
+    if (used > 1)
+        cke_text_append_paragraph(
+            out, terminal, "  ", "Kernels ran on several devices at once for %s%s.",
+            cke_text_duration(cke_overlap_between_devices(&sample->selection)).text,
+            sampled ? " of the sample" : "");
+    g_string_append(out, out->len > length ? "\n" : "");
 }
 
 /* The path as one word of a shell command. */
@@ -173,12 +204,12 @@ static char *shell_word(const char *path)
     return word[strspn(word, harmless)] ? g_shell_quote(word) : g_steal_pointer(&word);
 }
 
-char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal)
+char *cke_verdict_text(const CkeJudged *judged, CkeTerminal terminal)
 {
+    const CkeTrace *trace = judged->sample->trace;
     GString *out = g_string_new(NULL);
     if (trace->operation_count > 0) {
-        CkeSelection all = cke_selection_all(trace);
-        append_devices(&all, "", out, terminal);
+        append_devices(judged, "", out, terminal);
     } else {
         CkeNoWork known = describe_empty(trace);
         cke_verdict_append_no_work(&known, out, terminal);
@@ -189,24 +220,24 @@ char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal)
     if (trace->operation_count > 0) {
         g_autofree char *word = shell_word(trace->path);
         g_string_append(out, out->len > length ? "\n" : "");
-        if (trace->operation_count > CKE_VERDICT_MOST_EXPLAINED)
+        if (!judged->sample->is_all)
             g_string_append_printf(out, "  ckeprof explain %s\n", word);
         g_string_append_printf(out, "  ckeprof view %s\n", word);
     }
     return g_string_free(out, false);
 }
 
-char *cke_verdict_on_captures(const CkeTrace *trace, uint32_t first, uint32_t last,
+char *cke_verdict_on_captures(const CkeJudged *judged, uint32_t first, uint32_t last,
                               CkeTerminal terminal)
 {
+    const CkeTrace *trace = judged->sample->trace;
     GString *out = g_string_new(NULL);
     g_autofree char *numbers = first == last ? g_strdup_printf("%u", last + 1)
                                              : g_strdup_printf("%u-%u", first + 1, last + 1);
     g_autofree char *lead = g_strdup_printf("capture%s %s: ", first == last ? "" : "s", numbers);
-    g_auto(CkeSelection) judged = cke_selection_all(trace);
-    bool has_work = cke_selection_keep_captures(&judged, first, last);
+    bool has_work = judged->sample->explanation != NULL;
     if (has_work)
-        append_devices(&judged, lead, out, terminal);
+        append_devices(judged, lead, out, terminal);
     else
         cke_text_append_paragraph(out, terminal, "ckeprof: ", "%sno GPU work was launched in it.",
                                   lead);

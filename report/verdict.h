@@ -1,19 +1,21 @@
 /* What a recording ends with: a small timeline for the terminal, and whether kernels overlapped. */
 #pragma once
 
+#include "report/sample.h"
 #include "report/text.h"
-#include "schema/trace.h"
 
-/* Explaining more operations would keep the user waiting for seconds after every run. A larger
- * trace therefore need not be loaded with its host calls or blocks. */
-#define CKE_VERDICT_MOST_EXPLAINED 1000000
+typedef struct {
+    const CkeSample *sample;
+    const CkeOutline *outline; /* of all that the sample stands for, unless the sample is all */
+} CkeJudged;
 
 /* A new string of whole lines, the last of which says what to run next. It tells of losses and
- * notices, and gives the likely reasons when there is no GPU work. Load with CKE_LOAD_HOST. */
-char *cke_verdict_text(const CkeTrace *trace, CkeTerminal terminal);
+ * notices, and gives the likely reasons when there is no GPU work. */
+char *cke_verdict_text(const CkeJudged *judged, CkeTerminal terminal);
 
-/* The same for the captures from index `first` to `last`, while the program runs on. */
-char *cke_verdict_on_captures(const CkeTrace *trace, uint32_t first, uint32_t last,
+/* The same for the captures from index `first` to `last`, while the program runs on. The sample
+ * has no explanation where they hold no work. */
+char *cke_verdict_on_captures(const CkeJudged *judged, uint32_t first, uint32_t last,
                               CkeTerminal terminal);
 
 /* What is known about why a recording holds no GPU work. */

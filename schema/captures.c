@@ -50,6 +50,17 @@ static uint32_t capture_at(const CkeTrace *trace, int64_t time_ns)
     return (uint32_t)next - !is_next;
 }
 
+CkeInterval cke_captures_time(const CkeTrace *trace, uint32_t first, uint32_t last)
+{
+    const CkeInterval *captures = trace->captures;
+    CkeInterval time = CKE_ALL_TIME;
+    if (first > 0)
+        time.start_ns = middle_ns(captures[first - 1].end_ns, captures[first].start_ns);
+    if (last + 1 < trace->capture_count)
+        time.end_ns = middle_ns(captures[last].end_ns, captures[last + 1].start_ns);
+    return time;
+}
+
 static int64_t launch_ns(const CkeTrace *trace, const CkeOperation *operation)
 {
     return operation->call == CKE_NONE ? operation->start_ns

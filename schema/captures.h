@@ -40,6 +40,10 @@ int64_t cke_breaks_recorded_ns(CkeBreaks breaks, CkeInterval time);
  */
 uint32_t cke_capture_of(const CkeTrace *trace, const CkeOperation *operation);
 
+/* The time that counts as those captures', from the middle of the gap before the first to that of
+ * the gap after the last. They are indices. */
+CkeInterval cke_captures_time(const CkeTrace *trace, uint32_t first, uint32_t last);
+
 /* Whether the process may have made calls that were not recorded, between two calls that start at
  * these times. */
 bool cke_captures_interrupt(const CkeTrace *trace, uint32_t process, CkeInterval time);

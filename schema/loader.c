@@ -129,7 +129,10 @@ CkeTrace *cke_trace_load_database(sqlite3 *database, const char *path,
 
     options = options ? options : &everything;
     unsigned parts = options->parts | (cke_database_has_breaks(database) ? CKE_LOAD_HOST : 0);
-    Loader loader = {{database, path, read_row, &loader, options->progress}, parts, format, .plan = options->plan};
+    Loader loader = {{database, path, read_row, &loader, options->progress},
+                     parts,
+                     format,
+                     .plan = options->plan};
     loader.loading = (CkeLoading){
         .trace = trace,
         .has_host = parts & CKE_LOAD_HOST,

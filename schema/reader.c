@@ -9,6 +9,7 @@ struct CkeReader {
     void *owner;
     GDestroyNotify free_owner;
     CkeTimeIndex *index;
+    CkeTrace *captures;
 };
 
 CkeReader *cke_reader_new(sqlite3 *database, const char *path, unsigned parts, void *owner,
@@ -23,6 +24,7 @@ CkeReader *cke_reader_new(sqlite3 *database, const char *path, unsigned parts, v
 void cke_reader_free(CkeReader *reader)
 {
     g_clear_pointer(&reader->index, cke_time_index_free);
+    cke_trace_free(reader->captures);
     if (reader->free_owner)
         reader->free_owner(reader->owner);
     g_free(reader->path);
@@ -58,6 +60,14 @@ CkeTrace *cke_reader_load(CkeReader *reader, CkeInterval time, CkeProgress progr
         options.plan = plan.part.operation_count > 0 ? &plan : NULL;
     }
     return cke_trace_load_database(reader->database, reader->path, &options, error);
+}
+
+const CkeTrace *cke_reader_captures(CkeReader *reader)
+{
+    if (!reader->captures && cke_database_has_breaks(reader->database))
+        reader->captures =
+            cke_reader_load(reader, (CkeInterval){INT64_MIN, INT64_MIN}, (CkeProgress){0}, NULL);
+    return reader->captures;
 }
 
 CkeOutline *cke_reader_outline(CkeReader *reader, CkeInterval time, CkeProgress progress,

@@ -28,7 +28,11 @@ const CkeTimeIndex *cke_reader_index(CkeReader *reader, CkeProgress progress, GE
 CkeTrace *cke_reader_load(CkeReader *reader, CkeInterval time, CkeProgress progress,
                           GError **error);
 
+/* For a trace with several captures or a pause, one without events that tells when those were.
+ * Otherwise NULL, as on failure. The reader owns it. */
+const CkeTrace *cke_reader_captures(CkeReader *reader);
+
 /* A new outline of that time. It takes a pass over the time's rows, unless it is CKE_ALL_TIME and
- * the file has one. */
+ * the file has one. Only that of all time has the host's lanes. */
 CkeOutline *cke_reader_outline(CkeReader *reader, CkeInterval time, CkeProgress progress,
                                GError **error);

@@ -357,8 +357,9 @@ CkeOutline *cke_outline_measure(CkeScan scan, const CkeTimeIndex *index, CkeInte
     bool is_read =
         learn(outliner, error) &&
         scan_time(outliner, index, CKE_KEY_OPERATION, operation_columns, read_operation, error) &&
-        scan_time(outliner, index, CKE_KEY_CALL, host_columns, read_call, error) &&
-        scan_time(outliner, index, CKE_KEY_RANGE, host_columns, read_range, error);
+        (!cke_is_all_time(time) ||
+         (scan_time(outliner, index, CKE_KEY_CALL, host_columns, read_call, error) &&
+          scan_time(outliner, index, CKE_KEY_RANGE, host_columns, read_range, error)));
     outliner->scan.progress = (CkeProgress){0};
     return is_read ? cke_outliner_finish(outliner, error) : NULL;
 }

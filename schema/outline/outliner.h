@@ -25,7 +25,7 @@ bool cke_outliner_contradicts(const CkeOutliner *outliner, uint32_t queue, int64
 /* The trace must have all rows and their index by now. */
 CkeOutline *cke_outliner_finish(CkeOutliner *outliner, GError **error);
 
-/* The outline of what a trace has within `time`, from one pass over its rows. It has the host's
- * lanes if the index does. */
+/* The outline of what a trace has within `time`, from one pass over its rows. For all time, it has
+ * the host's lanes if the index does. */
 CkeOutline *cke_outline_measure(CkeScan scan, const CkeTimeIndex *index, CkeInterval time,
                                 GError **error);

@@ -9,10 +9,17 @@ enum {
 
 static const CkeTerminal pipe_output = {0};
 
+static char *verdict_on(CkeTrace *trace, CkeTerminal terminal)
+{
+    g_autoptr(CkeExplanation) explanation = cke_explain(trace, NULL);
+    CkeSample all = {trace, cke_selection_all(trace), explanation, .is_all = true};
+    return cke_verdict_text(&(CkeJudged){&all}, terminal);
+}
+
 static char *verdict_of(CkeBuilder *builder, CkeTerminal terminal)
 {
     g_autoptr(CkeTrace) trace = cke_builder_load(builder);
-    return cke_verdict_text(trace, terminal);
+    return verdict_on(trace, terminal);
 }
 
 static void assert_says(const char *verdict, const char *words)
@@ -142,7 +149,7 @@ static void test_losses_and_notices(void)
     cke_writer_add_notice(builder->writer, &(CkeNotice){"cupti", "app", "CUPTI \033refused"});
     g_autoptr(CkeTrace) trace = cke_builder_load(builder);
     trace->ended_cleanly = false;
-    g_autofree char *verdict = cke_verdict_text(trace, pipe_output);
+    g_autofree char *verdict = verdict_on(trace, pipe_output);
     assert_says(verdict, "cleanly");
     assert_says(verdict, "unfinished at exit: 7");
     assert_says(verdict, "app: CUPTI refused");
