@@ -48,11 +48,12 @@ static bool convert(char **inputs, const CkeFilter *filter, const char *output, 
         return converted;
     }
     /* Opening is quicker than merging, but drops the arguments in another profiler's file. */
-    g_autoptr(CkeTrace) trace =
-        inputs[1] || privacy.keep_arguments
-            ? cke_trace_merge(inputs, privacy, progress, error)
-            : cke_trace_open(inputs[0],
-                             &(CkeLoadOptions){.parts = CKE_LOAD_ALL, .progress = progress}, error);
+    bool merges = inputs[1] || privacy.keep_arguments;
+    g_autoptr(CkeReader) reader =
+        merges ? NULL : cke_reader_open(inputs[0], CKE_LOAD_ALL, &progress, error);
+    g_autoptr(CkeTrace) trace = merges   ? cke_trace_merge(inputs, privacy, progress, error)
+                                : reader ? cke_filter_load(filter, reader, progress, error)
+                                         : NULL;
     cke_meter_end(&meter);
     return trace && write_cut(trace, filter, output, privacy, error);
 }
