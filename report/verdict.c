@@ -98,7 +98,8 @@ static void append_explanation(const CkeTrace *trace, const CkeDeviceExplanation
 static void append_sketch(const CkeSample *sample, const CkeDeviceExplanation *explained,
                           size_t lanes, GString *out, CkeTerminal terminal)
 {
-    bool one_step = explained->pace.count > 1 && explained->pace.median_ns > 0;
+    bool one_step = explained->pace.count > 1 && explained->pace.median_ns > 0 &&
+                    explained->pace.source != CKE_STEPS_CAPTURE;
     g_string_append_c(out, '\n');
     CkeSelection shown = sample->selection;
     shown.window = sample->is_all ? CKE_ALL_TIME : shown.window;
@@ -116,9 +117,17 @@ static void append_sketch(const CkeSample *sample, const CkeDeviceExplanation *e
 static CkeOverlap measure(const CkeJudged *judged, uint32_t device)
 {
     const CkeSample *sample = judged->sample;
-    return sample->is_all
-               ? cke_overlap_measure(&sample->selection, device)
-               : cke_overlap_of_outline(judged->outline, sample->trace->devices[device].id);
+    if (sample->is_all)
+        return cke_overlap_measure(&sample->selection, device);
+    CkeOverlap overlap = cke_overlap_of_outline(judged->outline, sample->trace->devices[device].id);
+    /* A device's own breaks are known only with all of its operations. The host's are near them. */
+    CkeBreaks breaks = cke_breaks_of(sample->trace, CKE_NONE);
+    CkeInterval span = {overlap.start_ns, overlap.start_ns + overlap.span_ns};
+    overlap.breaks =
+        cke_breaks_before(breaks, span.end_ns) - cke_breaks_before(breaks, span.start_ns);
+    if (overlap.breaks > 0)
+        overlap.span_ns = MAX(cke_breaks_recorded_ns(breaks, span), overlap.busy_ns);
+    return overlap;
 }
 
 static bool is_sampled(const CkeSample *sample, uint32_t device)
@@ -142,10 +151,8 @@ static void append_device(const CkeJudged *judged, const char *lead, uint32_t de
     const CkeDeviceExplanation *explained = &sample->explanation->devices[device];
     g_auto(CkeOverlap) overlap = measure(judged, device);
     g_autofree char *headline = cke_summary_headline(trace, device, &overlap);
-    CkeInterval span = {overlap.start_ns, overlap.start_ns + overlap.span_ns};
-    bool spans_breaks = !sample->is_all && cke_breaks_divide(cke_breaks_of(trace, CKE_NONE), span);
     cke_text_append_paragraph(out, terminal, "ckeprof: ", "%s%s%s", lead, headline,
-                              spans_breaks ? " with the breaks in the recording" : "");
+                              !sample->is_all && overlap.breaks > 0 ? " (estimate)" : "");
     if (lanes > 0 && is_sampled(sample, device))
         append_sketch(sample, explained, lanes, out, terminal);
     g_autofree char *sentence = cke_summary_overlap(&overlap);

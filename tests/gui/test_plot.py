@@ -103,3 +103,25 @@ def test_it_says_how_the_program_ended(plot, tmp_path):
     maker = traces.half_overlapped()
     maker.rows["meta"] += [("exit_status", "139"), ("exit_signal", "11")]
     assert "signal 11" in plot(maker.save(tmp_path / "dead.ckeprof"), "-o", "x.png").stderr
+
+
+def test_a_break_is_hatched(ckeprof, plot, tmp_path):
+    def patterned_rows():
+        plot("long.ckeprof", "-f", "-o", "long.png")
+        image = Image.open(tmp_path / "long.png").convert("RGB")
+        middle = image.crop((image.width // 2, 0, image.width // 2 + 100, image.height))
+        rows = (middle.crop((0, y, 100, y + 1)) for y in range(middle.height))
+        return sum(len(row.getcolors()) > 2 for row in rows)
+
+    ckeprof.run("import", "app.ckeprof", "-o", "long.ckeprof")
+    trace = ckeprof.open("long.ckeprof")
+    trace.alter(
+        "INSERT INTO operation (queue, shape, start_ns, duration_ns)"
+        " SELECT queue, shape, start_ns + 1000000000, duration_ns FROM operation"
+    )
+    idle = patterned_rows()
+    start_ns = trace.value("SELECT min(start_ns) FROM kernels")
+    trace.alter(
+        f"INSERT INTO capture VALUES (1, {start_ns}, 100000000), (2, {start_ns + 10**9}, 100000000)"
+    )
+    assert patterned_rows() > idle + 50

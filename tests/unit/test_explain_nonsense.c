@@ -1,6 +1,7 @@
 /* Traces of random times and dependencies: explaining must end, and keep its promises. */
 #include "analysis/explain/delay.h"
 #include "analysis/explain/forecast.h"
+#include "analysis/overlap.h"
 #include "tests/support/script.h"
 
 enum {
@@ -150,8 +151,35 @@ static void assert_kept_facts_serve(const CkeExplanation *explanation, GRand *ra
     }
 }
 
-static void test_nonsense(void)
+static void add_breaks(CkeBuilder *builder, GRand *random, int64_t unit_ns)
 {
+    for (int i = g_rand_int_range(random, 1, 30); i > 0; i--) {
+        int64_t start_ns = any_time(random, unit_ns);
+        int64_t end_ns = start_ns + g_rand_int_range(random, 0, 10) * unit_ns;
+        if (g_rand_int_range(random, 0, 4) == 0)
+            cke_writer_add_pause(builder->writer, &(CkePause){start_ns, end_ns, 0});
+        else
+            cke_writer_set_capture(builder->writer, 0, (CkeInterval){start_ns, end_ns});
+    }
+}
+
+/* Returns how many breaks there were. */
+static int64_t assert_spans_agree(const CkeTrace *trace, const CkeExplanation *explanation)
+{
+    CkeSelection all = cke_selection_all(trace);
+    int64_t breaks = 0;
+    for (uint32_t i = 0; i < trace->device_count; i++) {
+        g_auto(CkeOverlap) overlap = cke_overlap_measure(&all, i);
+        g_assert_cmpint(overlap.span_ns, ==, explanation->devices[i].span_ns);
+        g_assert_cmpint(overlap.busy_ns, <=, overlap.span_ns);
+        breaks += overlap.breaks;
+    }
+    return breaks;
+}
+
+static void test_nonsense(const void *has_captures)
+{
+    int64_t breaks = 0;
     const int64_t units_ns[] = {1, 3000, 1000000, CKE_TIME_LIMIT_NS / 150};
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -162,17 +190,23 @@ static void test_nonsense(void)
                       .flags = g_rand_int_range(random, 0, CKE_QUEUE_HAS_PRIORITY));
         for (int i = 0; i < CALLS; i++)
             add_anything(builder, random, units_ns[seed % G_N_ELEMENTS(units_ns)]);
+        if (has_captures)
+            add_breaks(builder, random, units_ns[seed % G_N_ELEMENTS(units_ns)]);
         g_autoptr(CkeTrace) trace = cke_builder_load(builder);
         g_autoptr(CkeExplanation) explanation =
             cke_explain(trace, &(CkeExplainOptions){.keeps_facts = true});
         assert_promises(trace, explanation);
-        assert_kept_facts_serve(explanation, random);
+        breaks += assert_spans_agree(trace, explanation);
+        if (!has_captures)
+            assert_kept_facts_serve(explanation, random);
     }
+    g_assert_cmpint(breaks > SEEDS, ==, has_captures != NULL);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/explain/nonsense", test_nonsense);
+    g_test_add_data_func("/explain/nonsense", NULL, test_nonsense);
+    g_test_add_data_func("/explain/nonsense-in-captures", "", test_nonsense);
     return g_test_run();
 }

@@ -48,6 +48,21 @@ static void test_timeline(void)
     assert_says(verdict, "ckeprof view ");
 }
 
+/* The host runs ahead, so the first capture's kernel runs after the second capture has begun. */
+static void test_break(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    uint32_t queue = CKE_QUEUE(builder, .name = "only");
+    cke_writer_set_capture(builder->writer, 1, (CkeInterval){0, 1 * MS});
+    cke_writer_set_capture(builder->writer, 2, (CkeInterval){2 * MS, 3 * MS});
+    CKE_KERNEL(builder, queue, "a", 10 * MS, 19 * MS, .call = CKE_CALL(builder, "launch", 10, 20));
+    CKE_KERNEL(builder, queue, "b", 900 * MS, 918 * MS,
+               .call = CKE_CALL(builder, "launch", 2 * MS + 10, 2 * MS + 20));
+    g_autofree char *verdict = verdict_of(builder, (CkeTerminal){.columns = 40});
+    assert_says(verdict, "27.0 ms");
+    assert_says(verdict, "  only     #########:##################\n");
+}
+
 static void test_taking_turns_is_not_solid(void)
 {
     g_autoptr(CkeBuilder) builder = cke_builder_new();
@@ -185,6 +200,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdict/timeline", test_timeline);
     g_test_add_func("/verdict/taking-turns-is-not-solid", test_taking_turns_is_not_solid);
+    g_test_add_func("/verdict/break", test_break);
     g_test_add_func("/verdict/fits", test_fits);
     g_test_add_func("/verdict/plain-and-coloured", test_plain_and_coloured);
     g_test_add_func("/verdict/speaks-per-step", test_speaks_per_step);

@@ -8,7 +8,7 @@
 enum {
     HATCH_STEP = 8,
     NARROWEST_HATCHED = 4,
-    LABEL_HEIGHT = 18,
+    LABEL_HEIGHT = 15,
     LABEL_MARGIN = 6,
 };
 
@@ -28,8 +28,12 @@ static void hatch(CkePainter *painter, CkeBox box)
     cairo_restore(cairo);
 }
 
-static void label(CkePainter *painter, CkeBox box, CkeInterval time)
+/* In the section's first lane, so that no rule between lanes crosses it. */
+static void label(CkePainter *painter, const CkeBand *first, CkeBox box, CkeInterval time)
 {
+    CkeBox lane = cke_layout_band_box(painter->scene, first);
+    box.top = first->lane ? box.top : lane.bottom;
+    box.bottom = MIN(box.bottom, box.top + LABEL_HEIGHT + 2);
     g_autofree char *text =
         g_strdup_printf("%s not recorded", cke_text_duration_typeset(cke_length_ns(time)).text);
     double half = cke_canvas_text_width(painter->canvas, text, CKE_FONT_SMALL) / 2 + LABEL_MARGIN;
@@ -66,7 +70,7 @@ void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section)
         cke_canvas_fill(painter->canvas, box, painter->theme->heading);
         if (box.right - box.left >= NARROWEST_HATCHED) {
             hatch(painter, box);
-            label(painter, box, time);
+            label(painter, band, box, time);
         }
     }
 }
