@@ -18,6 +18,11 @@ static uint32_t *order_by_launch(const CkeTrace *trace, const CkeDevice *device)
         latest = MAX(latest, keyed[i].key);
     }
     cke_sort_by_start(keyed, device->operation_count, sizeof *keyed);
+    /* One capture's work may be held back until after the next one's. */
+    CkeBreaks breaks = cke_breaks_of(trace, (uint32_t)(device - trace->devices));
+    for (uint32_t i = 0; breaks.count && i < device->operation_count; i++)
+        keyed[i].key = cke_breaks_before(breaks, trace->operations[keyed[i].index].start_ns);
+    cke_sort_by_start(keyed, breaks.count ? device->operation_count : 0, sizeof *keyed);
     uint32_t *order = g_new(uint32_t, device->operation_count);
     for (uint32_t i = 0; i < device->operation_count; i++)
         order[i] = keyed[i].index;
