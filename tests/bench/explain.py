@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""How `ckeprof explain` scales. Prints ratios of CPU time, and fails when one misses its limit.
+"""How `ckeprof explain --whole` scales. Prints ratios of CPU time, and fails when one misses
+its limit.
 
 Needs a build (CKEPROF_BUILD, or ./build), 1 GB in the temporary folder and 4 GB of memory."""
 
@@ -10,7 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import BUILD, make_parser
-from stats import CKEPROF, MILLION, make_trace, measure
+from stats import CKEPROF, MILLION, judge, make_trace, measure
+
+WHOLE = (CKEPROF, "explain", "--whole")
 
 
 def mixed_trace(folder: Path, operations: int) -> Path:
@@ -27,10 +30,10 @@ def limits_of(name: str, make: Callable[[Path, int], Path]) -> list[tuple[str, f
     with tempfile.TemporaryDirectory() as folder:
         small = make(Path(folder), MILLION)
         stats = measure(f"{name}, 1M operations: stats", CKEPROF, "stats", small)
-        one = measure(f"{name}, 1M operations: explain", CKEPROF, "explain", small)
+        one = measure(f"{name}, 1M operations: explain", *WHOLE, small)
         small.unlink()
         large = make(Path(folder), 10 * MILLION)
-        ten = measure(f"{name}, 10M operations: explain", CKEPROF, "explain", large)
+        ten = measure(f"{name}, 10M operations: explain", *WHOLE, large)
     return [
         (f"{name}: explain against stats", one.seconds / stats.seconds, 10),
         (f"{name}: 10M operations against 1M", ten.seconds / one.seconds, 12),
@@ -39,10 +42,7 @@ def limits_of(name: str, make: Callable[[Path, int], Path]) -> list[tuple[str, f
 
 def main() -> int:
     make_parser(__doc__).parse_args()
-    limits = limits_of("many causes", mixed_trace) + limits_of("overlapped", overlapped_trace)
-    for label, value, limit in limits:
-        print(f"{label:52} {value:6.2f}   {'within' if value <= limit else 'OVER'} {limit}")
-    return int(any(value > limit for _, value, limit in limits))
+    return judge(limits_of("many causes", mixed_trace) + limits_of("overlapped", overlapped_trace))
 
 
 if __name__ == "__main__":

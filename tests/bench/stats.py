@@ -29,7 +29,7 @@ class Cost(NamedTuple):
 
 
 def run_once(command: list[str]) -> Cost:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
@@ -38,7 +38,7 @@ def run_once(command: list[str]) -> Cost:
 
 def measure(label: str, *command: object) -> Cost:
     cost = min(run_once([str(word) for word in command]) for _ in range(RUNS))
-    print(f"{label:52} {cost.seconds:6.2f} s {cost.gigabytes:5.2f} GB", flush=True)
+    print(f"{label:52} {cost.seconds:7.3f} s {cost.gigabytes:6.3f} GB", flush=True)
     return cost
 
 
@@ -85,14 +85,18 @@ def pair_limits(folder: Path) -> list[tuple[str, float, float]]:
     ]
 
 
-def main() -> int:
-    make_parser(__doc__).parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        limits = size_limits(Path(folder)) + pair_limits(Path(folder))
+def judge(limits: list[tuple[str, float, float]]) -> int:
+    """Prints each label, value and limit, and returns an exit status."""
     print()
     for label, value, limit in limits:
         print(f"{label:52} {value:6.2f}   {'within' if value <= limit else 'OVER'} {limit:.3g}")
     return int(any(value > limit for _, value, limit in limits))
+
+
+def main() -> int:
+    make_parser(__doc__).parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        return judge(size_limits(Path(folder)) + pair_limits(Path(folder)))
 
 
 if __name__ == "__main__":
