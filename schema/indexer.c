@@ -12,10 +12,8 @@ void cke_indexer_clear(CkeIndexer *indexer)
     g_clear_pointer(&indexer->outliner, cke_outliner_free);
 }
 
-static void outline(CkeIndexer *indexer, CkeGridItem item)
+static void digest(CkeIndexer *indexer)
 {
-    if (!indexer->outliner || !cke_outliner_add(indexer->outliner, item))
-        return;
     cke_inserter_flush(indexer->inserter);
     if (indexer->inserter->error)
         g_clear_pointer(&indexer->outliner, cke_outliner_free);
@@ -27,22 +25,26 @@ void cke_indexer_add_operation(CkeIndexer *indexer, const CkeOperation *operatio
 {
     cke_time_index_note(indexer->index, CKE_KEY_OPERATION, indexer->rows[CKE_KEY_OPERATION]++,
                         (CkeSpan){operation->start_ns, operation->end_ns});
-    outline(indexer, (CkeGridItem){operation->start_ns, operation->end_ns, operation->queue,
-                                   operation->shape, CKE_OUTLINE_QUEUE});
+    if (indexer->outliner &&
+        cke_outliner_add(indexer->outliner, CKE_OUTLINE_QUEUE, operation->start_ns,
+                         operation->end_ns, operation->queue, operation->shape))
+        digest(indexer);
 }
 
 void cke_indexer_add_call(CkeIndexer *indexer, int64_t id, const CkeCall *call)
 {
     cke_time_index_note(indexer->index, CKE_KEY_CALL, id, (CkeSpan){call->start_ns, call->end_ns});
-    outline(indexer,
-            (CkeGridItem){call->start_ns, call->end_ns, call->thread, .kind = CKE_OUTLINE_CALLS});
+    if (indexer->outliner && cke_outliner_add(indexer->outliner, CKE_OUTLINE_CALLS, call->start_ns,
+                                              call->end_ns, call->thread, 0))
+        digest(indexer);
 }
 
 void cke_indexer_add_range(CkeIndexer *indexer, const CkeRange *range)
 {
     cke_indexer_add_row(indexer, CKE_KEY_RANGE, range->start_ns, range->end_ns);
-    outline(indexer, (CkeGridItem){range->start_ns, range->end_ns, range->thread,
-                                   .kind = CKE_OUTLINE_RANGES});
+    if (indexer->outliner && cke_outliner_add(indexer->outliner, CKE_OUTLINE_RANGES,
+                                              range->start_ns, range->end_ns, range->thread, 0))
+        digest(indexer);
 }
 
 void cke_indexer_set_queue(CkeIndexer *indexer, uint32_t queue, int64_t device_id)

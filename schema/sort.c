@@ -67,6 +67,12 @@ static void merge(Sort *sort, size_t low, size_t middle, size_t high)
 void cke_sort_by_start(void *items, size_t count, size_t item_size)
 {
     Sort sort = {.items = items, .item_size = item_size};
+    size_t sorted = 1;
+    while (sorted < count &&
+           key_of(sort.items + (sorted - 1) * item_size) <= key_of(sort.items + sorted * item_size))
+        sorted++;
+    if (sorted >= count)
+        return;
     /* Merging as soon as two equal runs exist keeps the work in the cache. */
     for (size_t end = 2; end <= count; end += 2) {
         for (size_t width = 1; (end & (2 * width - 1)) == 0; width *= 2)

@@ -82,7 +82,7 @@ static inline Note *note_if(const Notes *notes, uint32_t place, int64_t chunk, i
 }
 
 /* Where hashes collide, a chunk gets a second note, which does no harm. */
-static Note *find_note(Notes *notes, int64_t chunk, int64_t source)
+G_GNUC_NO_INLINE static Note *find_note(Notes *notes, int64_t chunk, int64_t source)
 {
     uint64_t mixed = ((uint64_t)chunk + ((uint64_t)source << 32)) * UINT64_C(0x9e3779b97f4a7c15);
     void *hash = GUINT_TO_POINTER((guint)(mixed >> 32));

@@ -21,7 +21,7 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    int64_t mixes_ns[CKE_MIX_COUNT];
+    int64_t mixes_ns[CKE_MIX_COUNT]; /* the first lacks the idle time between two sweeps */
     int64_t overlap_ns;
     double kernel_ns;
     int64_t peak;
@@ -193,10 +193,12 @@ static void cover(CkeGrid *grid, Lane *lane, int64_t first_ns, int64_t last_ns)
     }
 }
 
-static void add_item(CkeGrid *grid, Lane *lane, const CkeGridItem *item)
+static inline void add_item(CkeGrid *grid, Lane *lane, const CkeGridItem *item)
 {
     int64_t last_ns = MAX(item->start_ns, item->end_ns - 1);
-    cover(grid, lane, item->start_ns, last_ns);
+    if (item->start_ns >> grid->shift < lane->first ||
+        last_ns >> grid->shift >= lane->first + (int64_t)lane->count)
+        cover(grid, lane, item->start_ns, last_ns);
     int64_t within = bin_ns(grid) - 1;
     Cell *first = (Cell *)lane->bins + ((item->start_ns >> grid->shift) - lane->first);
     Cell *last = (Cell *)lane->bins + ((last_ns >> grid->shift) - lane->first);
@@ -228,21 +230,34 @@ void cke_grid_add(CkeGrid *grid, const CkeGridItem *items, size_t count)
     }
 }
 
-/* `running` is by CkeWork. */
-static inline void add_step(const CkeGrid *grid, Lane *lane, const int64_t *running,
-                            int64_t start_ns, int64_t end_ns)
+typedef struct {
+    int64_t running[CKE_WORK_COUNT];
+    int64_t now_ns;
+    Level *level;    /* of the bin that `now_ns` is in, */
+    int64_t last_ns; /* and that bin's last moment */
+} Sweep;
+
+static inline void add_time(const Sweep *sweep, int64_t ns)
 {
-    unsigned mix = cke_mix_of(running);
-    int64_t kernels = running[CKE_WORK_COMPUTE] + running[CKE_WORK_COMMUNICATION];
-    while (mix && start_ns < end_ns) {
-        Level *level = (Level *)lane->bins + ((start_ns >> grid->shift) - lane->first);
-        int64_t ns = MIN(end_ns - 1, start_ns | (bin_ns(grid) - 1)) - start_ns + 1;
-        level->mixes_ns[mix] += ns;
-        level->overlap_ns += kernels > 1 ? ns : 0;
-        level->kernel_ns += (double)ns * (double)kernels;
-        level->peak = MAX(level->peak, kernels);
-        start_ns += ns;
+    int64_t kernels = sweep->running[CKE_WORK_COMPUTE] + sweep->running[CKE_WORK_COMMUNICATION];
+    Level *level = sweep->level;
+    level->mixes_ns[cke_mix_of(sweep->running)] += ns;
+    level->overlap_ns += kernels > 1 ? ns : 0;
+    level->kernel_ns += (double)ns * (double)kernels;
+    level->peak = MAX(level->peak, kernels);
+}
+
+static inline void advance(const CkeGrid *grid, Sweep *sweep, int64_t time_ns)
+{
+    if (time_ns <= sweep->now_ns)
+        return;
+    for (; time_ns - 1 > sweep->last_ns; sweep->last_ns += bin_ns(grid), sweep->level++) {
+        if (sweep->now_ns <= sweep->last_ns)
+            add_time(sweep, sweep->last_ns - sweep->now_ns + 1);
+        sweep->now_ns = sweep->last_ns + 1;
     }
+    add_time(sweep, time_ns - sweep->now_ns);
+    sweep->now_ns = time_ns;
 }
 
 void cke_grid_sweep(CkeGrid *grid, int64_t device_id, const CkeGridItem *operations, size_t count,
@@ -266,17 +281,16 @@ void cke_grid_sweep(CkeGrid *grid, int64_t device_id, const CkeGridItem *operati
     Lane *lane = find_lane(grid, CKE_OUTLINE_LEVELS, device_id);
     cover(grid, lane, now_ns, until_ns - 1);
 
-    int64_t running[CKE_WORK_COUNT] = {0};
-    for (size_t started = 0, ended = 0; ended < count;) {
-        bool starts = started < count && operations[started].start_ns <= ends[ended].ns;
-        int64_t edge_ns = starts ? operations[started].start_ns : ends[ended].ns;
-        edge_ns = CLAMP(edge_ns, now_ns, until_ns);
-        add_step(grid, lane, running, now_ns, edge_ns);
-        now_ns = edge_ns;
-        if (starts)
-            running[operations[started++].work]++;
-        else
-            running[ends[ended++].work]--;
+    Sweep sweep = {.now_ns = now_ns,
+                   .level = (Level *)lane->bins + ((now_ns >> grid->shift) - lane->first),
+                   .last_ns = now_ns | (bin_ns(grid) - 1)};
+    for (size_t started = 0, ended = 0; ended < count; ended++) {
+        for (; started < count && operations[started].start_ns <= ends[ended].ns; started++) {
+            advance(grid, &sweep, MIN(operations[started].start_ns, until_ns));
+            sweep.running[operations[started].work]++;
+        }
+        advance(grid, &sweep, MIN(ends[ended].ns, until_ns));
+        sweep.running[ends[ended].work]--;
     }
 }
 

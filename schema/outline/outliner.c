@@ -4,7 +4,7 @@
 #include "schema/sort.h"
 
 enum {
-    BATCH_ITEMS = 1 << 14,
+    BATCH_ITEMS = 1 << 13,
     HELD_BACK = 1 << 15,     /* operations of each device */
     CHUNKS_READ_AGAIN = 256, /* at a time */
     MOST_MISSED = 1 << 12,   /* stretches; more become one */
@@ -226,9 +226,11 @@ void cke_outliner_digest(CkeOutliner *outliner)
     digest(outliner);
 }
 
-bool cke_outliner_add(CkeOutliner *outliner, CkeGridItem item)
+bool cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, int64_t start_ns, int64_t end_ns,
+                      uint32_t subject, uint32_t shape)
 {
-    CKE_ROWS_APPEND(&outliner->batch, CkeGridItem) = item;
+    CKE_ROWS_APPEND(&outliner->batch, CkeGridItem) =
+        (CkeGridItem){start_ns, end_ns, subject, shape, (uint16_t)kind};
     return outliner->batch.count >= BATCH_ITEMS;
 }
 
@@ -327,7 +329,8 @@ CkeOutline *cke_outliner_finish(CkeOutliner *outliner, GError **error)
 static void add_row(CkeOutliner *outliner, CkeRow *row, CkeOutlineKind kind)
 {
     CkeGridItem item;
-    if (read_item(outliner, row, kind, &item) && cke_outliner_add(outliner, item))
+    if (read_item(outliner, row, kind, &item) &&
+        cke_outliner_add(outliner, kind, item.start_ns, item.end_ns, item.subject, item.shape))
         digest(outliner);
 }
 

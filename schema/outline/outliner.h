@@ -14,9 +14,10 @@ CkeOutliner *cke_outliner_new(CkeScan scan);
 void cke_outliner_free(CkeOutliner *outliner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeOutliner, cke_outliner_free)
 
-/* Only keeps the item, whose `work` need not be set. When it returns true, make sure that the trace
+/* Only keeps the item; see CkeGridItem. When it returns true, make sure that the trace
  * has all shapes and queues so far, and call cke_outliner_digest(). */
-bool cke_outliner_add(CkeOutliner *outliner, CkeGridItem item);
+bool cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, int64_t start_ns, int64_t end_ns,
+                      uint32_t subject, uint32_t shape);
 void cke_outliner_digest(CkeOutliner *outliner);
 
 /* Whether it has already taken that queue for one of another device. */
