@@ -41,7 +41,7 @@ static const char *step_of(const CkePace *pace)
 /* In the form of a compiler's messages, which editors and CI logs turn into links. */
 static void print_site(const CkeTrace *trace, const CkeSite *site)
 {
-    uint32_t frame = cke_call_site(trace, site->call);
+    uint32_t frame = cke_site_frame(trace, site);
     g_autofree char *place =
         frame == CKE_NONE ? cke_text_printable(trace->path) : cke_frame_place(trace, frame);
     g_autoptr(GString) line = g_string_new(NULL);

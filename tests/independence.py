@@ -31,8 +31,11 @@ def check_pattern(pattern, trace, fixed_trace):
     device, fixed = explain(trace), explain(fixed_trace)
     top = device["findings"][0]
     assert promised(fixed) == 0
-    tolerance = 0.15 if pattern == "streaming" else 0.1
-    assert top["predicted_step_ns"] == pytest.approx(fixed["steps"]["step_ns"], rel=tolerance)
+    if pattern == "streaming":
+        # Nothing says whether these kernels wait for memory or compute, so only the range holds.
+        assert top["best_step_ns"] <= fixed["steps"]["step_ns"] <= top["worst_step_ns"]
+    else:
+        assert top["predicted_step_ns"] == pytest.approx(fixed["steps"]["step_ns"], rel=0.1)
     if pattern in MOVED:
         assert (top["cause"], top["independence"]) == ("same-queue", "no-shared-buffers")
         assert [short(move["first"]) for move in top["moves"]] == MOVED[pattern]

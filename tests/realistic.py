@@ -53,6 +53,11 @@ def steady(device):
     return [each for each in device["findings"] if each["phase"] == "steady"]
 
 
+def is_chain(device, finding):
+    gains_nothing = finding["predicted_step_ns"] == device["steps"]["step_ns"]
+    return gains_nothing and finding["independence"] == "shared-buffers"
+
+
 def check_cause(name, trace):
     case, device = CASES[name], explain(trace)
     assert sum(ledger(device).values()) == device["steps"]["step_ns"]
@@ -63,14 +68,14 @@ def check_cause(name, trace):
         assert top["confidence"] == "proven" or case["held_out"]
     for finding in steady(device):
         if not case["cause"] and finding["cause"] not in REASONS:
-            assert finding["independence"] == "unknown"
+            assert finding["independence"] == "unknown" or is_chain(device, finding)
 
 
 def check_fixed(name, fixed_trace):
     case, device = CASES[name], explain(fixed_trace)
     assert name in PARTLY_FIXED or not expected_causes(case) & set(causes(device))
     for finding in steady(device):
-        if finding["cause"] not in REASONS:
+        if finding["cause"] not in REASONS and not is_chain(device, finding):
             assert finding["predicted_step_ns"] <= 0.95 * device["steps"]["step_ns"]
 
 

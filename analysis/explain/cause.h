@@ -84,6 +84,9 @@ typedef uint32_t CkeCauses;
 #define CKE_CAUSE_BIT(line)                                                                        \
     ((line) && (line) < CKE_CAUSE_COUNT ? (CkeCauses)1 << (line) : (CkeCauses)0)
 
+/* The order within one queue. */
+#define CKE_QUEUE_ORDER (CKE_CAUSE_BIT(CKE_CAUSE_SAME_QUEUE) | CKE_CAUSE_BIT(CKE_CAUSE_GRAPH_ORDER))
+
 static inline CkeCauses cke_causes_with(CkeTrait trait)
 {
     _Static_assert(CKE_CAUSE_COUNT <= 32, "CkeCauses");

@@ -1,6 +1,7 @@
 /* One thing to change, or one reason why nothing can be gained. */
 #pragma once
 
+#include "analysis/explain/independence.h"
 #include "analysis/explain/wait.h"
 #include "analysis/occupancy.h"
 
@@ -46,11 +47,19 @@ typedef struct {
     bool holds;           /* the calls waited for the device; otherwise operations were delayed */
     bool closing;         /* they are all waits that end a step */
     int64_t predicted_ns; /* a step, with the cause fixed only here; or CKE_UNKNOWN */
+    uint32_t captured;    /* a stack that stands in for the call's, for a cause within a graph */
 } CkeSite;
+
+/* CKE_NONE where it is unknown. */
+static inline uint32_t cke_site_frame(const CkeTrace *trace, const CkeSite *site)
+{
+    return site->captured ? trace->stacks[site->captured].site : cke_call_site(trace, site->call);
+}
 
 /* The shapes of a cause that call for advice of their own. */
 typedef enum {
     CKE_FORM_PLAIN,
+    CKE_FORM_CHAIN,           /* each kernel needs the one before it */
     CKE_FORM_CLOSING_WAIT,    /* the wait that ends each step */
     CKE_FORM_WAIT_IN_QUEUE,   /* for work of the queue that it then goes on with */
     CKE_FORM_WIDE_WAIT,       /* for the whole device, with other threads' work on it */
@@ -92,4 +101,5 @@ typedef struct {
     CkeCause next;             /* the best cause to fix as well, or CKE_CAUSE_NONE */
     int64_t next_ns;
     bool next_needs_independence;
+    CkeDataAdvice data;
 } CkeFinding;

@@ -88,6 +88,11 @@ CKE_THRESHOLD(CKE_GRAPH_NODE_NS, 1e3)
 CKE_THRESHOLD(CKE_ASSUMED_LATENCY_NS, 1.5e3)
 /* Pinned memory over PCIe 5, where the trace has no large pinned copy to go by. */
 CKE_THRESHOLD(CKE_ASSUMED_BYTES_PER_NS, 50)
+/* An H100's memory moved this much for each SM. It stands in where the trace does not show a rate.
+ */
+CKE_THRESHOLD(CKE_ASSUMED_SM_BYTES_PER_NS, 21)
+/* A copy or fill of this size is too large for a GPU's cache, so it shows that rate. */
+CKE_THRESHOLD(CKE_UNCACHED_BYTES, 128e6)
 /* Prefetches of managed memory reached 40 to 49 on an H100 and an H200. */
 CKE_THRESHOLD(CKE_PREFETCH_BYTES_PER_NS, 42)
 /* What recording adds to a launch: in CUDA, */

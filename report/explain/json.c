@@ -1,6 +1,7 @@
 #include "report/explain/report.h"
 
 #include "report/dependencies.h"
+#include "report/explain/buffers.h"
 #include "report/explain/places.h"
 #include "report/stats/report.h"
 
@@ -77,7 +78,6 @@ static void write_prediction(const CkeFinding *finding, CkeJson *json)
             cke_json_string(json, NULL, cke_cause_name(cause));
     }
     cke_json_end_array(json);
-    cke_json_string(json, "independence", finding->needs_independence ? "unknown" : "not-needed");
 }
 
 static void write_finding(const CkeExplainReport *report, const CkeDeviceExplanation *device,
@@ -93,6 +93,7 @@ static void write_finding(const CkeExplainReport *report, const CkeDeviceExplana
     cke_json_integer(json, "operations", victims->operations);
     cke_json_integer(json, "waited_ns", victims->waited_ns);
     write_prediction(finding, json);
+    cke_buffers_write(trace, &finding->data, json);
     cke_json_string(json, "resource",
                     cke_victims_resource_name(&trace->devices[device->device], victims));
     cke_places_write(trace, finding, json);

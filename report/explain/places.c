@@ -24,7 +24,7 @@ static char *source_of(const CkeTrace *trace, const CkeFrame *frame)
 
 static void append_place(GString *out, const CkeTrace *trace, const CkeSite *site)
 {
-    uint32_t index = cke_call_site(trace, site->call);
+    uint32_t index = cke_site_frame(trace, site);
     uint32_t after = cke_call_site(trace, site->after);
     const CkeFrame *frame = &trace->frames[index];
     g_autofree char *earlier = after == CKE_NONE ? NULL : cke_frame_place(trace, after);
@@ -65,7 +65,7 @@ char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,
         else if (finding->all_sites > 1 && site->predicted_ns != CKE_UNKNOWN)
             g_string_append(line, " (alone: no gain, estimate)");
         g_strv_builder_add(lines, line->str);
-        const CkeFrame *frame = &trace->frames[cke_call_site(trace, site->call)];
+        const CkeFrame *frame = &trace->frames[cke_site_frame(trace, site)];
         lacks_lines |= frame->language == CKE_LANGUAGE_NATIVE && frame->line == 0;
     }
     g_autofree char *more =
@@ -77,9 +77,8 @@ char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,
     return g_strv_builder_end(lines);
 }
 
-static void write_site(const CkeTrace *trace, uint32_t call, CkeJson *json, const char *key)
+void cke_places_write_site(const CkeTrace *trace, uint32_t site, CkeJson *json, const char *key)
 {
-    uint32_t site = cke_call_site(trace, call);
     if (site == CKE_NONE) {
         cke_json_null(json, key);
         return;
@@ -96,13 +95,15 @@ static void write_site(const CkeTrace *trace, uint32_t call, CkeJson *json, cons
 
 void cke_places_write(const CkeTrace *trace, const CkeFinding *finding, CkeJson *json)
 {
-    write_site(trace, finding->site_count ? finding->sites->call : CKE_NONE, json, "site");
+    cke_places_write_site(trace,
+                          finding->site_count ? cke_site_frame(trace, finding->sites) : CKE_NONE,
+                          json, "site");
     cke_json_begin_array(json, "sites");
     for (const CkeSite *site = finding->sites; site < finding->sites + finding->site_count;
          site++) {
         cke_json_begin_object(json, NULL);
-        write_site(trace, site->call, json, "site");
-        write_site(trace, site->after, json, "after");
+        cke_places_write_site(trace, cke_site_frame(trace, site), json, "site");
+        cke_places_write_site(trace, cke_call_site(trace, site->after), json, "after");
         cke_json_string(json, "cause", cke_cause_name(site->cause));
         cke_json_integer(json, "count", site->count);
         cke_json_integer(json, "waited_ns", site->ns);

@@ -12,5 +12,8 @@
 char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,
                      const CkeFinding *finding);
 
+/* `site` is a frame, or CKE_NONE for null. */
+void cke_places_write_site(const CkeTrace *trace, uint32_t site, CkeJson *json, const char *key);
+
 /* The members "site" and "sites" of a finding. */
 void cke_places_write(const CkeTrace *trace, const CkeFinding *finding, CkeJson *json);

@@ -220,6 +220,16 @@ const CkeSentences *const cke_cause_sentences[CKE_LINE_COUNT] = {
 };
 
 const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
+    [CKE_FORM_CHAIN] = {
+        .summary = "{waiters} waited for {blockers}, in a chain.",
+        .evidence = "Their arguments share buffers that they may write, so each must follow the "
+                    "one before it.",
+        .fix = "More streams cannot help. Fuse the kernels, give each more blocks with a larger "
+               "batch, or replay them as a CUDA graph to shorten the gaps.",
+        .opencl_fix = "More queues cannot help. Fuse the kernels, or give each more work-groups "
+                      "with a larger batch.",
+        .pytorch_fix = "More streams cannot help. Fuse the operators (`torch.compile()`), use a "
+                       "larger batch, or replay them as a CUDA graph to shorten the gaps."},
     [CKE_FORM_CLOSING_WAIT] = {
         .summary = "The host's wait in {blockers} drained the device, which then stood idle for "
                    "{time}.",

@@ -1,11 +1,10 @@
 #include "report/explain/wording.h"
 
+#include "report/explain/buffers.h"
 #include "report/explain/places.h"
 #include "report/text.h"
 
 #include <string.h>
-
-#define NAME_COLUMNS 60
 
 typedef struct {
     const CkePace *pace;
@@ -16,13 +15,6 @@ typedef struct {
     const CkeOperation *worst;
     bool per_step;
 } Subject;
-
-void cke_wording_append_name(GString *out, const char *name)
-{
-    g_autofree char *brief = cke_text_short_name(name);
-    g_autofree char *fitted = cke_text_fit(*brief ? brief : "unnamed", NAME_COLUMNS);
-    g_string_append_printf(out, "`%s`", fitted);
-}
 
 static void append_waiters(GString *out, const Subject *subject)
 {
@@ -75,7 +67,8 @@ static void append_range(GString *out, const Subject *subject, guint place)
 {
     const CkeRange *range =
         &subject->trace->ranges[g_array_index(subject->victims->ranges, uint32_t, place)];
-    g_autofree char *name = cke_text_fit_ends(subject->trace->strings[range->name], NAME_COLUMNS);
+    g_autofree char *name =
+        cke_text_fit_ends(subject->trace->strings[range->name], CKE_WORDING_NAME_COLUMNS);
     g_string_append_printf(out, "`%s`", name);
 }
 
@@ -170,8 +163,9 @@ static char *word_where(const Subject *subject)
     const CkeTrace *trace = subject->trace;
     const CkeVictims *victims = subject->victims;
     const char *queue_name = trace->queues[subject->worst->queue].name;
-    g_autofree char *queue = cke_text_fit(
-        g_str_equal(queue_name, "default") ? "the default stream" : queue_name, NAME_COLUMNS);
+    g_autofree char *queue =
+        cke_text_fit(g_str_equal(queue_name, "default") ? "the default stream" : queue_name,
+                     CKE_WORDING_NAME_COLUMNS);
     GString *out = g_string_new(NULL);
     append_worst(out, subject);
     g_string_append_printf(
@@ -203,7 +197,7 @@ static void append_prediction(GString *out, const Subject *subject, int64_t step
     if (finding->worst_ns - finding->best_ns >= step_ns * CKE_LEAST_GAIN)
         g_string_append_printf(out, ", between %s and %s", cke_text_duration(finding->best_ns).text,
                                cke_text_duration(finding->worst_ns).text);
-    g_string_append(out, finding->needs_independence ? ", if this work is independent)" : ")");
+    g_string_append_printf(out, "%s)", cke_buffers_caveat(&finding->data));
     if (finding->next)
         g_string_append_printf(out, "; %s with `%s` fixed too%s",
                                cke_text_duration(finding->next_ns).text,
@@ -281,15 +275,23 @@ char *cke_wording_fix(const CkeTrace *trace, const CkeDeviceExplanation *device,
     Subject subject = subject_of(trace, device, finding);
     const CkeSentences *row =
         finding->form ? &cke_form_sentences[finding->form] : cke_cause_sentences[finding->cause];
-    g_autoptr(GString) sentences = g_string_new(fix_in(row, &subject));
+    /* Where the buffers say what to move, that replaces the general advice. */
+    CkeCauses general = CKE_CAUSE_BIT(finding->cause) | finding->with;
+    if (finding->data.branch_count)
+        general &= ~CKE_QUEUE_ORDER;
+    g_autoptr(GString) sentences =
+        g_string_new(general & CKE_CAUSE_BIT(finding->cause) ? fix_in(row, &subject) : "");
     for (CkeCause cause = 0; cause < CKE_CAUSE_COUNT; cause++) {
-        if (finding->with & CKE_CAUSE_BIT(cause))
-            g_string_append_printf(sentences, " %s", fix_in(cke_cause_sentences[cause], &subject));
+        if (finding->with & general & CKE_CAUSE_BIT(cause))
+            g_string_append_printf(sentences, "%s%s", sentences->len ? " " : "",
+                                   fix_in(cke_cause_sentences[cause], &subject));
     }
     for (size_t i = 0; g_str_equal(subject.device->api, "hip") && i < G_N_ELEMENTS(in_hip); i++)
         g_string_replace(sentences, in_hip[i][0], in_hip[i][1], 0);
     GString *fix = g_string_new(NULL);
     fill_in(fix, sentences->str, &subject);
+    cke_buffers_append_events(fix, trace, &finding->data);
+    cke_buffers_append_moves(fix, trace, &finding->data);
     return g_string_free(fix, FALSE);
 }
 
@@ -313,6 +315,7 @@ CkeWording cke_wording_of(const CkeTrace *trace, const CkeDeviceExplanation *dev
         append_size(text, &subject);
     if (finding->cause == CKE_CAUSE_LAUNCH_BOUND)
         append_tracer_share(text, &subject);
+    cke_buffers_append_evidence(text, finding);
     return (CkeWording){summary,
                         g_string_free(text, FALSE),
                         cke_places_of(trace, device, finding),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/explain/explain.h"
+#include "report/explain/names.h"
 #include "report/explain/sentences.h"
 
 typedef struct {
@@ -29,6 +30,3 @@ static inline bool cke_wording_is_likely(CkeCause cause, bool proven)
 {
     return !proven && cause != CKE_CAUSE_UNEXPLAINED;
 }
-
-/* The short form of a kernel's or a call's name, in backquotes. */
-void cke_wording_append_name(GString *out, const char *name);

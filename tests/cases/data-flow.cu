@@ -4,7 +4,8 @@
  *   constant   four kernels that share only an input
  *   chain      each of four kernels reads what the one before it wrote
  *   diamond    one kernel, then two that read its result, then one that reads both of theirs
- *   streaming  four kernels that each copy 256 MiB, and so share the memory's bandwidth
+ *   streaming  four kernels that each copy 256 MiB, and so share the memory's bandwidth. They have
+ *              66 blocks, or 16 with --narrow, or 33 large ones with --dense
  *   handoff    the diamond, with its middle kernels on two streams and host waits for order
  *
  * Fixed: a stream for each kernel, and the events that keep the result right. */
@@ -109,10 +110,10 @@ struct Program {
         merge<<<BLOCKS, THREADS, 0, streams[0]>>>(out[1], out[2], out[3], ROUNDS / 2);
     }
 
-    void streaming(int floats, int blocks) const
+    void streaming(int floats, int blocks, int threads) const
     {
         for (int i = 0; i < 4; i++)
-            stream_copy<<<blocks, THREADS, 0, stream(i)>>>((float4 *)in[i], (float4 *)out[i],
+            stream_copy<<<blocks, threads, 0, stream(i)>>>((float4 *)in[i], (float4 *)out[i],
                                                            floats / 4);
     }
 };
@@ -123,7 +124,7 @@ int main(int argc, char **argv)
     if (!is("apart") && !is("constant") && !is("chain") && !is("diamond") && !is("streaming") &&
         !is("handoff")) {
         fprintf(stderr, "usage: data-flow apart|constant|chain|diamond|streaming|handoff "
-                        "[--fixed] [--narrow] [--checksum]\n");
+                        "[--fixed] [--narrow|--dense] [--checksum]\n");
         return 2;
     }
     const int floats = is("streaming") ? 64 * MB : N;
@@ -140,12 +141,15 @@ int main(int argc, char **argv)
             program.side_by_side(is("constant"));
         else if (is("chain"))
             program.chain();
+        else if (is("streaming") && flag(argc, argv, "--dense"))
+            program.streaming(floats, BLOCKS, 1024);
         else if (is("streaming"))
-            program.streaming(floats, flag(argc, argv, "--narrow") ? 16 : 66);
+            program.streaming(floats, flag(argc, argv, "--narrow") ? 16 : 66, THREADS);
         else if (is("diamond") || program.fixed)
             program.diamond();
         else
             program.handoff();
+        CHECK(cudaGetLastError());
         CHECK(cudaDeviceSynchronize());
     });
     print_checksum(argc, argv, program.out[3], N);

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t blocks;
     uint32_t block_threads;
     uint32_t channel; /* 0 for none */
+    uint32_t accesses;
 } Script;
 
 static inline Script *script_new(void)
@@ -88,7 +89,8 @@ static inline uint32_t kernel_of(Script *script, int64_t launch, uint32_t on, do
                                  double end)
 {
     return CKE_KERNEL(script->builder, on, script->name, US(start), US(end), .call = launch,
-                      .channel = script->channel, .shape.grid = {script->blocks, 1, 1},
+                      .channel = script->channel, .accesses = script->accesses,
+                      .shape.grid = {script->blocks, 1, 1},
                       .shape.block = {script->block_threads, 1, 1});
 }
 
@@ -112,7 +114,8 @@ static inline uint32_t copy(Script *script, int64_t by_call, uint32_t on, CkeKin
 {
     bool upload = kind == CKE_KIND_H2D;
     return CKE_TRANSFER(script->builder, on, kind, US(microseconds.start_ns),
-                        US(microseconds.end_ns), .call = by_call, .shape.bytes = bytes,
+                        US(microseconds.end_ns), .call = by_call, .accesses = script->accesses,
+                        .shape.bytes = bytes,
                         .shape.source_memory = upload ? host : CKE_MEMORY_DEVICE,
                         .shape.target_memory = upload ? CKE_MEMORY_DEVICE : host);
 }

@@ -15,6 +15,19 @@ static int64_t any_time(GRand *random, int64_t unit_ns)
     return g_rand_int_range(random, -100, 100) * unit_ns;
 }
 
+/* Pointers and ranges within buffer 0. */
+static uint32_t any_accesses(CkeBuilder *builder, GRand *random)
+{
+    CkeAccess accesses[3];
+    size_t count = g_rand_int_range(random, 0, G_N_ELEMENTS(accesses) + 1);
+    for (size_t i = 0; i < count; i++) {
+        accesses[i].buffer = cke_builder_buffer_within(builder, 0, g_rand_int_range(random, 0, 40),
+                                                       g_rand_int_range(random, 0, 3));
+        accesses[i].mode = g_rand_int_range(random, 0, CKE_ACCESS_COUNT);
+    }
+    return cke_writer_add_accesses(builder->writer, accesses, count, 0);
+}
+
 static void add_anything(CkeBuilder *builder, GRand *random, int64_t unit_ns)
 {
     static const char *const names[] = {
@@ -30,6 +43,8 @@ static void add_anything(CkeBuilder *builder, GRand *random, int64_t unit_ns)
                      g_rand_int_range(random, 0, CKE_KIND_D2D), run_ns,
                      run_ns + g_rand_int_range(random, 0, 20) * unit_ns,
                      .call = g_rand_int_range(random, 0, 8) ? call : 0,
+                     .name = g_rand_int_range(random, 0, 200) ? NULL : "at::native::add",
+                     .accesses = builder->buffers->len ? any_accesses(builder, random) : 0,
                      .channel = g_rand_int_range(random, 0, 3),
                      .shape.grid = {g_rand_int_range(random, 0, 600), 1, 1},
                      .shape.block = {1024, 1, 1}, .shape.flags = g_rand_boolean(random),
@@ -77,6 +92,8 @@ static void assert_promises(const CkeTrace *trace, const CkeExplanation *explana
             g_assert_true(finding->best_ns <= finding->predicted_ns &&
                           finding->predicted_ns <= finding->worst_ns &&
                           finding->worst_ns <= device->pace.step_ns);
+            g_auto(CkeWording) words = cke_wording_of(trace, device, finding);
+            g_assert_cmpstr(words.fix, !=, "");
             g_assert_false(finding->victims.proven && device->inconsistent);
             g_assert_cmpint(finding->victims.worst_interval.start_ns, <=,
                             finding->victims.worst_interval.end_ns);
@@ -188,6 +205,8 @@ static void test_nonsense(const void *has_captures)
         for (int i = 0; i < QUEUES; i++)
             CKE_QUEUE(builder, .device = i == 0, .context = g_rand_int_range(random, 0, 6) == 0,
                       .flags = g_rand_int_range(random, 0, CKE_QUEUE_HAS_PRIORITY));
+        if (seed % 3)
+            cke_builder_buffer(builder, 50);
         for (int i = 0; i < CALLS; i++)
             add_anything(builder, random, units_ns[seed % G_N_ELEMENTS(units_ns)]);
         if (has_captures)

@@ -272,6 +272,25 @@ static bool two_warps_overlap_below(Script *script, double limit)
     return predicts_below(script, CKE_CAUSE_SAME_QUEUE, limit);
 }
 
+/* Four small kernels that each go through 1.4 GB in 1 ms. */
+static bool streaming_takes_below(Script *script, double limit)
+{
+    uint32_t stream = queue(script, 0);
+    for (int i = 0; i < 4; i++) {
+        uint32_t buffer = cke_builder_buffer(script->builder, 1400000000);
+        script->accesses = CKE_ACCESSES(script->builder, {buffer, CKE_ACCESS_WRITE});
+        kernel(script, stream, 4 * i, 5 + 1001 * i, 1005 + 1001 * i);
+    }
+    return predicts_below(script, CKE_CAUSE_SAME_QUEUE, limit);
+}
+
+static bool fill_shows_bandwidth(Script *script, double bytes)
+{
+    CKE_TRANSFER(script->builder, queue(script, 0), CKE_KIND_FILL, US(5), US(15),
+                 .call = call(script, "cudaMemsetAsync", -4, -1), .shape.bytes = (int64_t)bytes);
+    return streaming_takes_below(script, 1500);
+}
+
 static bool worst_case_is_below(Script *script, double limit)
 {
     four_in_a_row(script, 33, 128);
@@ -466,6 +485,8 @@ static const Probe probes[] = {
     {&CKE_GRAPH_NODE_NS, graph_takes_below, 160, 280},
     {&CKE_ASSUMED_LATENCY_NS, kernels_in_a_row_take_below, 2220, 2450},
     {&CKE_ASSUMED_BYTES_PER_NS, pinned_copy_takes_below, 800, 1400},
+    {&CKE_ASSUMED_SM_BYTES_PER_NS, streaming_takes_below, 1700, 2400},
+    {&CKE_UNCACHED_BYTES, fill_shows_bandwidth, 100e6, 160e6},
     {&CKE_FAULT_SERVICE_NS, work_before_faults_is_below, 300, 400},
     {&CKE_PREFETCH_BYTES_PER_NS, prefetch_takes_below, 2000, 2800},
     {&CKE_CUDA_TRACING_NS, tracing_is_below, 1.1, 1.7},

@@ -1,6 +1,7 @@
 /* The whole policy of what is shown. docs/causes.md says it in the user's words. */
 #include "analysis/explain/advice/advice.h"
 
+#include "analysis/explain/advice/data.h"
 #include "analysis/explain/advice/forms.h"
 #include "analysis/explain/advice/victims.h"
 #include "analysis/explain/advice/worth.h"
@@ -46,6 +47,20 @@ static double closing_gain_of(const CkeStudy *study, CkeFix fix)
                                                                                              : 0;
 }
 
+/* Work that shares no buffer is often on one queue only because that was easiest. An event is put
+ * there by hand, and a program that overlaps well has thought about its queues. */
+static bool may_be_meant(const CkeStudy *study, const Option *option)
+{
+    if (option->fix.across_steps || option->fix.causes & BIT(EVENT_WAIT))
+        return true;
+    if (!(option->fix.causes & cke_causes_with(CKE_SPELLED_OUT)))
+        return false;
+    if (option->gain < CKE_LEAST_GAIN || cke_study_overlaps_well(study))
+        return true;
+    CkeDataAdvice data = cke_data_judge(study, option->fix, option->closing_gain > 0);
+    return data.independence != CKE_NO_SHARED_BUFFERS || data.pooled;
+}
+
 static Option weigh(const CkeStudy *study, CkeFix fix)
 {
     Option option = {.fix = fix, .closing_gain = closing_gain_of(study, fix)};
@@ -56,7 +71,7 @@ static Option weigh(const CkeStudy *study, CkeFix fix)
     if (fix.causes & BIT(LAUNCH_BOUND))
         option.merit -= cke_study_line_share(study, CKE_LINE_TRACING) +
                         cke_study_share(study, study->ledger->refill_ns);
-    if (fix.across_steps || fix.causes & cke_causes_with(CKE_SPELLED_OUT))
+    if (may_be_meant(study, &option))
         option.merit /= CKE_INTENT_WEIGHT;
     return option;
 }
@@ -218,8 +233,10 @@ static CkeFinding *add_finding(Adviser *adviser, CkeFinding finding, bool first)
 static void add_unknown(Adviser *adviser, CkeCause cause, bool first)
 {
     CkeFinding *finding = add_finding(adviser, (CkeFinding){.cause = cause}, first);
-    if (finding)
-        finding->predicted_ns = finding->best_ns = finding->worst_ns = CKE_UNKNOWN;
+    if (!finding)
+        return;
+    finding->predicted_ns = finding->best_ns = finding->worst_ns = CKE_UNKNOWN;
+    finding->data = cke_data_advise(adviser->study, (CkeFix){CKE_CAUSE_BIT(cause)}, false);
 }
 
 /* Several causes that are fixed together are named after the one that lost most time, unless that
@@ -246,13 +263,13 @@ static void add_option(Adviser *adviser, Option option, bool first)
                     (CkeFinding){.cause = cause,
                                  .with = causes & ~CKE_CAUSE_BIT(cause),
                                  .is_bound = causes & BIT(OTHER_PROCESS),
-                                 .needs_independence = causes & cke_causes_with(CKE_REORDERING) ||
-                                                       option.fix.across_steps,
                                  .across_steps = option.fix.across_steps,
                                  .closing = option.closing_gain > option.gain * CKE_MOST_SHARE},
                     first);
     if (!finding)
         return;
+    finding->data = cke_data_advise(study, option.fix, option.closing_gain > 0);
+    finding->needs_independence = cke_data_advice_is_doubtful(&finding->data);
     bool copies = causes & (BIT(BLOCKING_COPY) | BIT(PAGEABLE_COPY));
     double best = cke_worth_gain(study, (CkeFix){causes, option.fix.across_steps || copies},
                                  CKE_OUTLOOK_BEST, option.closing_gain);
@@ -286,8 +303,10 @@ static void add_next(Adviser *adviser, CkeFinding *finding)
         if (more > most) {
             most = more;
             finding->next = adviser->leading[i];
+            CkeDataAdvice data = cke_data_judge(adviser->study, both.fix, both.closing_gain > 0);
             finding->next_needs_independence =
-                next & cke_causes_with(CKE_REORDERING) || both.fix.across_steps;
+                (next & cke_causes_with(CKE_REORDERING) || both.fix.across_steps) &&
+                cke_data_advice_is_doubtful(&data);
             finding->next_ns = cke_worth_step_after(adviser->study, both.gain);
         }
     }
@@ -332,16 +351,41 @@ static bool is_notable(const CkeStudy *study, int64_t ns)
 }
 
 /* Kernels of unknown size are taken to fill the device, which hides any gain from overlap. */
-static void add_unsized(Adviser *adviser, CkeCause cause)
+static bool is_unsized(const CkeStudy *study, CkeCause cause)
 {
-    const CkeFacts *facts = adviser->study->facts;
-    CkeVictims victims = cke_victims_find(adviser->study, &(CkeFinding){.cause = cause});
+    CkeVictims victims = cke_victims_find(study, &(CkeFinding){.cause = cause});
     bool pipeline = CKE_CAUSE_BIT(cause) & cke_causes_with(CKE_SPELLED_OUT) &&
                     victims.different_names > CKE_MOST_UNRELATED_KERNELS;
-    if (victims.operations && !pipeline &&
-        facts->trace->operations[victims.worst].kind == CKE_KIND_KERNEL && !victims.worst_is_sized)
-        add_unknown(adviser, cause, false);
     cke_victims_clear(&victims);
+    return victims.operations && !pipeline &&
+           study->facts->trace->operations[victims.worst].kind == CKE_KIND_KERNEL &&
+           !victims.worst_is_sized;
+}
+
+/* Kernels that would gain from more queues if only they did not need each other. */
+static bool add_chain(Adviser *adviser)
+{
+    const CkeStudy *study = adviser->study;
+    CkeFix fix = {cke_causes_with(CKE_SPELLED_OUT)};
+    CkeCauses causes = fix.causes & leading_set(adviser, UINT_MAX);
+    if (!causes || !study->facts->trace->access_set_count ||
+        study->overlap->kernel_overlap_ns > study->overlap->kernel_busy_ns * CKE_LEAST_GAIN)
+        return false;
+    CkeCause cause = name_of(adviser, causes);
+    if (!is_notable(study, adviser->lost_ns[cause]) ||
+        !(cke_what_if_left(study->what_if, fix, CKE_OUTLOOK_ESTIMATE) > 1 - CKE_LEAST_GAIN))
+        return false;
+    CkeFix reckless = {.causes = fix.causes, .ignores_sharing = true};
+    if (is_unsized(study, cause)
+            ? cke_data_advise(study, fix, false).independence != CKE_SHARED_BUFFERS
+            : cke_worth_gain(study, reckless, CKE_OUTLOOK_ESTIMATE, 0) < CKE_NOTABLE_SHARE)
+        return false;
+    CkeFinding *chain = add_finding(
+        adviser, (CkeFinding){.cause = cause, .data.independence = CKE_SHARED_BUFFERS}, false);
+    if (chain)
+        chain->data.pooled = cke_is_pooled(study->facts->trace,
+                                           &study->facts->trace->operations[chain->victims.worst]);
+    return chain;
 }
 
 /* Where nothing gains, the findings say why the work still did not overlap. */
@@ -357,8 +401,10 @@ static void add_reasons(Adviser *adviser)
         is_notable(study, study->ledger->lines_ns[CKE_CAUSE_HOST_FUNCTION]))
         add_unknown(adviser, CKE_CAUSE_HOST_FUNCTION, false);
     for (uint32_t i = 0; i < adviser->leading_count && !cke_study_overlaps_well(study); i++) {
-        if (!adviser->findings->len && is_notable(study, adviser->lost_ns[adviser->leading[i]]))
-            add_unsized(adviser, adviser->leading[i]);
+        CkeCause cause = adviser->leading[i];
+        if (!adviser->findings->len && is_notable(study, adviser->lost_ns[cause]) &&
+            is_unsized(study, cause))
+            add_unknown(adviser, cause, false);
     }
     /* Without launches, the path runs from kernel to kernel and shows no wait. */
     if (!adviser->findings->len && !cke_study_overlaps_well(study) &&
@@ -371,8 +417,11 @@ static void add_start_up(Adviser *adviser)
 {
     const CkeStudy *study = adviser->study;
     int64_t loading_ns = study->start_up->lines_ns[CKE_CAUSE_LAZY_LOAD];
-    if (loading_ns < CKE_LEAST_START_UP_NS ||
-        adviser->covered & ~(BIT(DEVICE_FULL) | BIT(CONTENTION)) ||
+    const CkeFinding *best = (const CkeFinding *)adviser->findings->data;
+    CkeCauses reasons = BIT(DEVICE_FULL) | BIT(CONTENTION);
+    if (adviser->findings->len && best->form == CKE_FORM_CHAIN)
+        reasons |= CKE_CAUSE_BIT(best->cause);
+    if (loading_ns < CKE_LEAST_START_UP_NS || adviser->covered & ~reasons ||
         loading_ns < cke_steps_length_ns(study->steps, study->steps->whole) * CKE_NOTABLE_SHARE)
         return;
     CkeFinding *finding = add_finding(adviser,
@@ -401,10 +450,12 @@ GArray *cke_advice_give(const CkeStudy *study, CkeProgress progress)
     }
     add_idleness(&adviser);
     CkeFinding *best = (CkeFinding *)adviser.findings->data;
-    if (!adviser.findings->len)
+    if (adviser.findings->len) {
+        if (best->predicted_ns != CKE_UNKNOWN)
+            add_next(&adviser, best);
+    } else if (!add_chain(&adviser)) {
         add_reasons(&adviser);
-    else if (best->predicted_ns != CKE_UNKNOWN)
-        add_next(&adviser, best);
+    }
     double unexplained = cke_study_line_share(study, CKE_CAUSE_UNEXPLAINED);
     if (unexplained >= CKE_NOTABLE_SHARE && !(adviser.covered & BIT(UNEXPLAINED)))
         add_unknown(&adviser, CKE_CAUSE_UNEXPLAINED, unexplained > CKE_MOST_SHARE);

@@ -49,6 +49,8 @@ CkeForm cke_forms_choose(const CkeStudy *study, const CkeFinding *finding)
     const CkeTrace *trace = facts->trace;
     const CkeVictims *victims = &finding->victims;
     const CkeOperation *worst = &trace->operations[victims->worst];
+    if (finding->data.independence == CKE_SHARED_BUFFERS)
+        return CKE_FORM_CHAIN;
     switch (finding->cause) {
     case CKE_CAUSE_HOST_SYNC:
         return finding->closing ? CKE_FORM_CLOSING_WAIT : form_of_wait(facts, victims);

@@ -3,5 +3,5 @@
 
 #include "analysis/explain/advice/study.h"
 
-/* For a finding whose victims are known. */
+/* For a finding whose victims are known. Only a chain has its `data` by then. */
 CkeForm cke_forms_choose(const CkeStudy *study, const CkeFinding *finding);

@@ -42,7 +42,7 @@ static gboolean same_key(const void *first, const void *second)
 static void add(Search *search, CkeSite one)
 {
     const CkeTrace *trace = search->study->facts->trace;
-    Key key = {one.cause, cke_call_site(trace, one.call), cke_call_site(trace, one.after)};
+    Key key = {one.cause, cke_site_frame(trace, &one), cke_call_site(trace, one.after)};
     if (key.site == CKE_NONE && one.call != CKE_NONE)
         key.detail = trace->calls[one.call].name;
     Group *group = g_hash_table_lookup(search->groups, &key);
@@ -57,6 +57,7 @@ static void add(Search *search, CkeSite one)
         group->worst_ns = one.ns;
         site->call = one.call;
         site->after = one.after;
+        site->captured = one.captured;
     }
     site->count++;
     site->ns = cke_saturating_add(site->ns, one.ns);
@@ -79,6 +80,13 @@ static CkeSite site_of(const CkeFacts *facts, uint32_t index, const CkeDelay *de
         site.call = operations[wait->blocker].call;
     if (delay->lost_in != CKE_NONE && wait->blocker_kind == CKE_BLOCKER_NONE)
         site.after = facts->calls[site.call].previous;
+    bool within_graph =
+        wait->blocker_kind == CKE_BLOCKER_OPERATION
+            ? operations[wait->blocker].call == site.call
+            : wait->cause == CKE_CAUSE_PAGE_FAULTS || wait->cause == CKE_CAUSE_CONTENTION;
+    if (within_graph && site.call == operations[index].call &&
+        cke_operation_captured_site(facts->trace, &operations[index]) != CKE_NONE)
+        site.captured = cke_operation_captured_stack(facts->trace, &operations[index]);
     return site;
 }
 

@@ -28,7 +28,7 @@ static int64_t predict(const CkeStudy *study, const CkeFinding *finding, const C
                        double closing_gain)
 {
     CkeFix fix = {CKE_CAUSE_BIT(finding->cause) | finding->with, finding->across_steps,
-                  CKE_CAUSE_BIT(site->cause), cke_call_site(study->facts->trace, site->call)};
+                  CKE_CAUSE_BIT(site->cause), cke_site_frame(study->facts->trace, site)};
     int64_t closing_elsewhere_ns =
         MAX(study->ledger->closing_ns[site->cause] - study->closing_ns[fix.site], 0);
     closing_gain = MAX(closing_gain - cke_study_share(study, closing_elsewhere_ns), 0);
@@ -51,7 +51,7 @@ static bool is_mostly_unplaced(const CkeTrace *trace, const GArray *sites)
     double ns[2] = {0};
     for (guint i = 0; i < sites->len; i++) {
         const CkeSite *site = &g_array_index(sites, CkeSite, i);
-        ns[cke_call_site(trace, site->call) == CKE_NONE] += (double)site->ns;
+        ns[cke_site_frame(trace, site) == CKE_NONE] += (double)site->ns;
     }
     return ns[true] > ns[false] * CKE_DOMINANCE;
 }
@@ -71,7 +71,7 @@ void cke_worth_rank_sites(const CkeStudy *study, CkeFinding *finding, double clo
         CkeSite site = g_array_index(all, CkeSite, i);
         /* The wait that ends a step stays, unless the prediction counts on its going. */
         bool stays = site.closing && closing_gain == 0 && !finding->across_steps;
-        if (stays || cke_call_site(trace, site.call) == CKE_NONE ||
+        if (stays || cke_site_frame(trace, &site) == CKE_NONE ||
             finding->all_sites++ >= MOST_TRIED_SITES)
             continue;
         if (gains)

@@ -61,7 +61,9 @@ CkeFacts *cke_facts_new(const CkeTrace *trace)
         .stalls = cke_intervals_new(trace->thread_count),
         .faults = cke_intervals_new((size_t)trace->device_count + trace->process_count),
         .load_ns = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .footprints = cke_footprints_new(trace),
     };
+    facts->outputs = cke_outputs_learn(facts->footprints);
     g_array_set_size(facts->first_edges, nodes);
     for (uint32_t i = 0; i < nodes; i++)
         g_array_index(facts->first_edges, uint32_t, i) = CKE_NONE;
@@ -100,6 +102,8 @@ void cke_facts_free(CkeFacts *facts)
     g_array_unref(facts->first_edges);
     cke_intervals_free(facts->stalls);
     cke_intervals_free(facts->faults);
+    cke_outputs_free(facts->outputs);
+    cke_footprints_free(facts->footprints);
     g_hash_table_unref(facts->load_ns);
     g_free(facts);
 }

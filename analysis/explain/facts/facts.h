@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/explain/facts/intervals.h"
+#include "analysis/explain/facts/outputs.h"
 #include "analysis/explain/thresholds.h"
 #include "analysis/explain/wait.h"
 #include "schema/captures.h"
@@ -103,6 +104,7 @@ typedef struct {
     int64_t slack_ns;                        /* a longer delay needs a cause */
     double latency_ns[2][CKE_LATENCY_COUNT]; /* before a kernel, and before a transfer */
     double bytes_per_ns;                     /* between it and pinned memory */
+    double memory_bytes_per_ns;              /* that its own memory can move; 0 for a processor */
     uint32_t kernel_limit;                   /* at once */
     int64_t sliced_ns;                       /* kernels of different processes seemed to overlap */
     uint32_t contradictions;
@@ -126,6 +128,8 @@ typedef struct {
     GArray *first_edges;  /* for each node: the first edge into it, or CKE_NONE */
     CkeIntervals *stalls; /* by thread: the tracer held it */
     CkeIntervals *faults; /* by process and direction */
+    CkeFootprints *footprints;
+    CkeOutputs *outputs;
 
     /* Only while the facts are found. */
     GHashTable *load_ns; /* from a call to the time that it spent loading or compiling code */

@@ -221,6 +221,24 @@ static double pinned_bytes_per_ns(const Survey *survey)
     return ns > 0 ? bytes / ns : CKE_ASSUMED_BYTES_PER_NS;
 }
 
+/* The fastest of its own large copies and fills shows what the memory can do. */
+static double memory_bytes_per_ns(const Survey *survey)
+{
+    const CkeTrace *trace = survey->facts->trace;
+    const CkeDevice *device = &trace->devices[survey->device];
+    double fastest = 0;
+    for (uint32_t i = 0; i < survey->count; i++) {
+        const CkeOperation *operation = &survey->operations[i];
+        double bytes = (double)trace->shapes[operation->shape].bytes;
+        int passes = operation->kind == CKE_KIND_D2D ? 2 : operation->kind == CKE_KIND_FILL;
+        if (passes && bytes >= CKE_UNCACHED_BYTES && duration_ns(operation) > 0)
+            fastest = MAX(fastest, passes * bytes / duration_ns(operation));
+    }
+    if (device->flags & CKE_DEVICE_CPU)
+        return 0;
+    return fastest > 0 ? fastest : device->sm_count * CKE_ASSUMED_SM_BYTES_PER_NS;
+}
+
 void cke_speed_measure(CkeFacts *facts)
 {
     const CkeTrace *trace = facts->trace;
@@ -243,5 +261,6 @@ void cke_speed_measure(CkeFacts *facts)
         if (calibrate(&survey))
             time_all(&survey);
         facts->devices[i].bytes_per_ns = pinned_bytes_per_ns(&survey);
+        facts->devices[i].memory_bytes_per_ns = memory_bytes_per_ns(&survey);
     }
 }

@@ -37,6 +37,15 @@ static inline int64_t cke_steps_length_ns(const CkeSteps *steps, CkeStep step)
 /* Takes the part of `rest` that lies before its first break. `rest` must have an operation. */
 CkeStep cke_steps_take_unbroken(const CkeSteps *steps, CkeStep *rest);
 
+/* The first steady step that ends after this place in the order, or `count`. */
+uint32_t cke_steps_first_past(const CkeSteps *steps, uint32_t place);
+
+/* The slice of the order that the two share. */
+static inline CkeStep cke_step_within(CkeStep step, CkeStep stretch)
+{
+    return (CkeStep){.begin = MAX(step.begin, stretch.begin), .end = MIN(step.end, stretch.end)};
+}
+
 /* The wait that ends a step is usually there on purpose: the host needs the result, or the next
  * step does. */
 static inline bool cke_steps_is_closing(const CkeSteps *steps, uint32_t call)

@@ -77,6 +77,25 @@ CkeEffort cke_fixes_operation(const CkeFacts *facts, uint32_t operation)
     return effort(ns, pinnable ? (double)shape->bytes / bytes_per_ns : ns, CKE_CAUSE_BIT(hold));
 }
 
+float cke_fixes_traffic(const CkeFacts *facts, uint32_t operation)
+{
+    const CkeTrace *trace = facts->trace;
+    const CkeOperation *ran = &trace->operations[operation];
+    /* In a pool, the distance to the next pointer is not the size of a tensor. */
+    if (ran->kind != CKE_KIND_KERNEL || cke_is_pooled(trace, ran))
+        return 0;
+    CkeAccessSet set = cke_operation_accesses(trace, ran);
+    double bytes = 0;
+    for (uint32_t i = set.first; i < set.first + set.count; i++) {
+        if (!(trace->buffers[trace->accesses[i].buffer].flags & CKE_BUFFER_HOST))
+            bytes += (double)cke_footprint_of(facts->footprints, trace->accesses[i]).bytes;
+    }
+    double most = facts->runs[operation].alone_ns *
+                  facts->devices[cke_facts_device_of(facts, operation)].memory_bytes_per_ns;
+    /* A kernel that is too quick for its buffers uses only a part of them. */
+    return bytes < most * (1 + CKE_LEAST_SLOWDOWN) ? (float)MIN(bytes / most, 1) : 0;
+}
+
 static double source_time_ns(const CkeFacts *facts, const CkeDependency *edge)
 {
     CkeInterval source = cke_facts_times(facts, edge->source);
@@ -105,13 +124,34 @@ static CkeLink edge_into_operation(const CkeFacts *facts, uint32_t operation, ui
                    (run->delay == CKE_CAUSE_HOST_FUNCTION && !facts->waits[operation].proven);
     CkeLink link = {.lag = effort(index == run->last_edge ? measured_ns : usual_ns, usual_ns,
                                   unknown || edge->cause == run->delay ? 0 : eased_by),
-                    .from_start = edge->from_start};
+                    .from_start = edge->from_start,
+                    .role = edge->inferred ? CKE_LINK_INFERRED : CKE_LINK_RECORDED};
     /* In a CUDA graph, one kernel follows another sooner than in a stream. */
     if (index != run->last_edge && edge->latency == CKE_LATENCY_QUEUE)
         link.lag = effort(usual_ns, CKE_GRAPH_NODE_NS, CKE_CAUSE_BIT(CKE_CAUSE_LAUNCH_BOUND));
     if (!edge->needed && !(unknown && facts->waits[operation].cause == run->delay))
         link.removed_by = CKE_CAUSE_BIT(edge->also) |
                           (cke_is_queue_order(edge->cause) ? 0 : CKE_CAUSE_BIT(edge->cause));
+    return link;
+}
+
+/* Where the later one waited for the earlier already, it keeps that delay. */
+CkeLink cke_fixes_need(const CkeFacts *facts, uint32_t earlier, uint32_t later)
+{
+    const CkeOperation *operations = facts->trace->operations;
+    double gap_ns = (double)(operations[later].start_ns - operations[earlier].end_ns);
+    CkeLink link = {.lag.ns = (float)CLAMP(gap_ns, 0, CKE_ASSUMED_LATENCY_NS),
+                    .from_start = gap_ns < -CKE_HANDOVER_NS};
+    for (uint32_t i = cke_facts_first_edge(facts, later); i != CKE_NONE;
+         i = cke_facts_edge(facts, i)->next) {
+        const CkeDependency *edge = cke_facts_edge(facts, i);
+        if (cke_facts_arrival(facts, edge->source).last == earlier &&
+            CKE_CAUSE_BIT(edge->cause) & cke_causes_with(CKE_SPELLED_OUT))
+            link = edge_into_operation(facts, later, i);
+    }
+    link.removed_by = 0;
+    link.added_by = cke_causes_with(CKE_REORDERING) & ~CKE_CAUSE_BIT(CKE_CAUSE_HOST_WORK);
+    link.role = CKE_LINK_DATA;
     return link;
 }
 

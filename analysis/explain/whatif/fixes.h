@@ -12,6 +12,14 @@ typedef struct {
     CkeCauses eased_by;
 } CkeEffort;
 
+typedef enum {
+    CKE_LINK_RECORDED, /* the program's calls ask for it */
+    CKE_LINK_INFERRED, /* from the times */
+    CKE_LINK_CLOSING,  /* the wait that ends a step */
+    CKE_LINK_DATA,     /* the two share a buffer */
+    CKE_LINK_FENCE,    /* operations that leave their queue's order stay between two fences */
+} CkeLinkRole;
+
 typedef struct {
     uint32_t source;
     uint32_t target;
@@ -19,7 +27,13 @@ typedef struct {
     CkeCauses removed_by;
     CkeCauses added_by; /* where not empty, the link exists only with one of these fixed */
     bool from_start;
+    uint8_t role; /* CkeLinkRole */
 } CkeLink;
+
+static inline bool cke_link_is_kept(const CkeLink *link, CkeCauses fixed)
+{
+    return !(link->removed_by & fixed) && (!link->added_by || link->added_by & fixed);
+}
 
 static inline double cke_effort_ns(CkeEffort effort, CkeCauses fixed)
 {
@@ -37,10 +51,17 @@ CkeCauses cke_fixes_wait(const CkeFacts *facts, const CkeSteps *steps, uint32_t 
 
 CkeEffort cke_fixes_operation(const CkeFacts *facts, uint32_t operation);
 
+/* The share of its device's memory bandwidth that a kernel takes if it goes once through its
+ * buffers. 0 where that is unknown. */
+float cke_fixes_traffic(const CkeFacts *facts, uint32_t operation);
+
+/* What keeps the order of two users of a buffer, whatever else a fix removes. */
+CkeLink cke_fixes_need(const CkeFacts *facts, uint32_t earlier, uint32_t later);
+
 /* An edge into any node, without its tasks. Order within a queue stays: see reorder.h. */
 CkeLink cke_fixes_edge(const CkeFacts *facts, uint32_t node, uint32_t edge);
 
 static inline bool cke_is_queue_order(CkeCause cause)
 {
-    return cause == CKE_CAUSE_SAME_QUEUE || cause == CKE_CAUSE_GRAPH_ORDER;
+    return CKE_CAUSE_BIT(cause) & CKE_QUEUE_ORDER;
 }

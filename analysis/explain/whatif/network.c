@@ -2,6 +2,15 @@
 
 #include "analysis/explain/whatif/reorder.h"
 
+/* A queue's operations that go by their buffers are held between fences: the start of a step, and
+ * whatever must keep its place. */
+typedef struct {
+    uint32_t fence; /* a task, or 0 */
+    uint32_t step;
+    uint32_t last; /* the operation that was placed last */
+    GArray *freed; /* the tasks since then */
+} Pen;
+
 /* A call is two tasks without work, its start and then its end. */
 typedef struct {
     const CkeFacts *facts;
@@ -13,7 +22,11 @@ typedef struct {
     GArray *tasks;
     GArray *links;
     double *worked_ns; /* for each thread */
+    const CkeFlow *flow;
+    GHashTable *pens; /* by queue */
 } Builder;
+
+static const CkeTask no_task = {.operation = CKE_NONE, .site = CKE_NONE, .captured_site = CKE_NONE};
 
 static CkeTask *task_at(const Builder *builder, uint32_t task)
 {
@@ -43,9 +56,15 @@ static uint32_t admit(Builder *builder, uint32_t node)
     CkeInterval time = cke_facts_times(builder->facts, node);
     CkeTask task = {.earliest_ns = MIN(since_origin_ns(builder, time.start_ns), 0),
                     .operation = kind == CKE_NODE_OPERATION ? node : CKE_NONE,
-                    .site = cke_call_site(builder->facts->trace, call_of(builder->facts, node))};
-    if (kind == CKE_NODE_OPERATION)
+                    .site = cke_call_site(builder->facts->trace, call_of(builder->facts, node)),
+                    .captured_site = CKE_NONE};
+    if (kind == CKE_NODE_OPERATION) {
+        const CkeTrace *trace = builder->facts->trace;
         task.work = cke_fixes_operation(builder->facts, node);
+        task.captured_site = cke_operation_captured_site(trace, &trace->operations[node]);
+        task.traffic = cke_fixes_traffic(builder->facts, node);
+        task.is_known = cke_flow_knows(builder->flow, node);
+    }
     if (kind == CKE_NODE_HOST_FUNCTION) {
         task.work.ns = (float)cke_length_ns(time);
         task.hidden_by = CKE_CAUSE_BIT(CKE_CAUSE_HOST_FUNCTION);
@@ -100,14 +119,21 @@ static void link_call(Builder *builder, uint32_t call, uint32_t task)
         return;
     own.removed_by = cke_fixes_wait(facts, builder->steps, call);
     own.from_start = known->until_start;
+    own.role = cke_steps_is_closing(builder->steps, call) ? CKE_LINK_CLOSING : CKE_LINK_RECORDED;
     if (known->hold == CKE_CAUSE_LAUNCH_QUEUE)
         own.lag = (CkeEffort){.ns = (float)(facts->trace->calls[call].end_ns -
                                             cke_facts_times(facts, known->awaited).start_ns)};
     add_link(builder, known->awaited, task + 1, own);
 }
 
+typedef enum {
+    STAYS,
+    MOVES_BY_GUESS, /* but not from behind what looks like its data */
+    MOVES_BY_BUFFERS,
+} Freedom;
+
 /* Returns the causes whose fix would let it leave its place in the queue. */
-static CkeCauses link_edges(Builder *builder, uint32_t node, bool may_move)
+static CkeCauses link_edges(Builder *builder, uint32_t node, Freedom freedom)
 {
     const CkeFacts *facts = builder->facts;
     CkeCauses order = 0;
@@ -115,7 +141,8 @@ static CkeCauses link_edges(Builder *builder, uint32_t node, bool may_move)
          i = cke_facts_edge(facts, i)->next) {
         const CkeDependency *edge = cke_facts_edge(facts, i);
         CkeLink link = cke_fixes_edge(facts, node, i);
-        if (may_move && cke_is_queue_order(edge->cause) && !edge->needed) {
+        if (cke_is_queue_order(edge->cause) &&
+            (freedom == MOVES_BY_BUFFERS || (freedom == MOVES_BY_GUESS && !edge->needed))) {
             link.removed_by |= CKE_CAUSE_BIT(edge->cause);
             order |= CKE_CAUSE_BIT(edge->cause);
         }
@@ -124,7 +151,95 @@ static CkeCauses link_edges(Builder *builder, uint32_t node, bool may_move)
     return order;
 }
 
-/* An operation that leaves its place in the queue starts together with its sibling, so it still
+static void pen_free(void *data)
+{
+    Pen *pen = data;
+    g_array_unref(pen->freed);
+    g_free(pen);
+}
+
+static Pen *pen_of(const Builder *builder, uint32_t operation)
+{
+    void *queue = GUINT_TO_POINTER(builder->facts->trace->operations[operation].queue);
+    Pen *pen = g_hash_table_lookup(builder->pens, queue);
+    if (!pen) {
+        pen = g_memdup2(&(Pen){.freed = g_array_new(FALSE, FALSE, sizeof(uint32_t))}, sizeof *pen);
+        g_hash_table_insert(builder->pens, queue, pen);
+    }
+    return pen;
+}
+
+static CkeLink fence_link(uint32_t source, uint32_t target)
+{
+    return (CkeLink){source, target, .added_by = CKE_QUEUE_ORDER, .role = CKE_LINK_FENCE};
+}
+
+/* The task, which becomes the fence, follows all that was freed since the last one. */
+static void close_pen(Builder *builder, Pen *pen, uint32_t task)
+{
+    for (guint i = 0; i < pen->freed->len; i++)
+        g_array_append_vals(builder->links,
+                            (CkeLink[]){fence_link(g_array_index(pen->freed, uint32_t, i), task)},
+                            1);
+    g_array_set_size(pen->freed, 0);
+    pen->fence = task;
+}
+
+/* A new fence stands where the operation's queue would let it start. */
+static void open_pen(Builder *builder, Pen *pen, uint32_t operation)
+{
+    const CkeFacts *facts = builder->facts;
+    uint32_t fence = builder->tasks->len;
+    g_array_append_val(builder->tasks, no_task);
+    close_pen(builder, pen, fence);
+    for (const CkeDependency *edge = cke_facts_edge(facts, cke_facts_first_edge(facts, operation));
+         edge; edge = cke_facts_edge(facts, edge->next)) {
+        CkeLink link = fence_link(0, fence);
+        link.from_start = edge->from_start;
+        if (cke_is_queue_order(edge->cause))
+            add_link(builder, edge->source, fence, link);
+    }
+}
+
+static bool follows_host_function(const CkeFacts *facts, uint32_t operation)
+{
+    for (const CkeDependency *edge = cke_facts_edge(facts, cke_facts_first_edge(facts, operation));
+         edge; edge = cke_facts_edge(facts, edge->next)) {
+        if (cke_facts_node(facts, edge->source).kind == CKE_NODE_HOST_FUNCTION)
+            return true;
+    }
+    return false;
+}
+
+static Freedom place_in_pen(Builder *builder, uint32_t operation, CkeMove move)
+{
+    const CkeFacts *facts = builder->facts;
+    const CkeTrace *trace = facts->trace;
+    uint32_t task = builder->task_of[operation];
+    bool is_late = facts->waits[operation].cause == CKE_CAUSE_UNEXPLAINED;
+    Pen *pen = pen_of(builder, operation);
+    /* Threads that share a queue may reach it in another order than they began their calls. */
+    if (move.by_buffers && operation < pen->last)
+        return STAYS;
+    pen->last = operation;
+    bool goes_on = pen->fence && pen->step == move.step && !follows_host_function(facts, operation);
+    pen->step = move.step;
+    if (!move.by_buffers || !task_at(builder, task)->is_known || is_late ||
+        trace->queues[trace->operations[operation].queue].flags & CKE_QUEUE_OUT_OF_ORDER) {
+        close_pen(builder, pen, task);
+        return move.sibling != CKE_NONE && !is_late ? MOVES_BY_GUESS : STAYS;
+    }
+    if (!goes_on)
+        open_pen(builder, pen, operation);
+    CkeLink link = fence_link(pen->fence, task);
+    link.lag.ns = goes_on ? (float)CKE_ASSUMED_LATENCY_NS : 0;
+    g_array_append_val(builder->links, link);
+    g_array_append_val(pen->freed, task);
+    task_at(builder, task)->fence = pen->fence;
+    return goes_on ? MOVES_BY_BUFFERS : STAYS;
+}
+
+/* An operation that leaves its place by a guess starts together with its sibling, so it still
  * follows what that one followed. */
 static void link_operation(Builder *builder, uint32_t operation, CkeMove move)
 {
@@ -134,14 +249,13 @@ static void link_operation(Builder *builder, uint32_t operation, CkeMove move)
     /* Selected operations gain nothing by overtaking the others between them. */
     task_at(builder, task)->counts = cke_selection_has(builder->steps->selection, operation) ||
                                      facts->trace->operations[operation].end_ns <= builder->end_ns;
-    bool may_move =
-        move.sibling != CKE_NONE && facts->waits[operation].cause != CKE_CAUSE_UNEXPLAINED;
-    CkeCauses order = link_edges(builder, operation, may_move);
+    task_at(builder, task)->ends_step = move.ends_step;
+    CkeCauses order = link_edges(builder, operation, place_in_pen(builder, operation, move));
     CkeLink added = {.lag.ns = (float)CKE_ASSUMED_LATENCY_NS,
                      .added_by = CKE_CAUSE_BIT(CKE_CAUSE_DEFAULT_STREAM)};
     if (move.joins != CKE_NONE)
         add_link(builder, move.joins, task, added);
-    if (!order)
+    if (!order || move.sibling == CKE_NONE)
         return;
     for (uint32_t i = cke_facts_first_edge(facts, move.sibling); i != CKE_NONE;
          i = cke_facts_edge(facts, i)->next) {
@@ -153,12 +267,33 @@ static void link_operation(Builder *builder, uint32_t operation, CkeMove move)
     }
 }
 
+/* Returns a new array of CkeNeed. */
+static GArray *link_needs(Builder *builder)
+{
+    const GArray *dependencies = builder->flow->dependencies;
+    GArray *needs = g_array_sized_new(FALSE, FALSE, sizeof(CkeNeed), dependencies->len);
+    for (guint i = 0; i < dependencies->len; i++) {
+        CkeDataDependency found = g_array_index(dependencies, CkeDataDependency, i);
+        CkeLink link = cke_fixes_need(builder->facts, found.earlier, found.later);
+        link.source = builder->task_of[found.earlier];
+        link.target = builder->task_of[found.later];
+        if (link.source && link.target) {
+            g_array_append_val(builder->links, link);
+            g_array_append_vals(needs, &(CkeNeed){link.source, link.target}, 1);
+        }
+    }
+    return needs;
+}
+
 static void link_all(Builder *builder, CkeStep stretch)
 {
     uint32_t count = stretch.end - stretch.begin;
-    g_autofree CkeMove *moves = cke_reorder_find(builder->facts, builder->steps, stretch);
-    for (uint32_t i = stretch.begin; i < stretch.end; i++)
-        admit(builder, builder->steps->order[i]);
+    g_autofree CkeMove *moves =
+        cke_reorder_find(builder->facts, builder->steps, stretch, builder->flow);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t task = admit(builder, builder->steps->order[stretch.begin + i]);
+        task_at(builder, task)->begins_step = i == 0 || moves[i].step != moves[i - 1].step;
+    }
     for (guint i = 0; i < builder->nodes->len; i++) {
         uint32_t node = g_array_index(builder->nodes, uint32_t, i);
         CkeNode at = cke_facts_node(builder->facts, node);
@@ -167,7 +302,7 @@ static void link_all(Builder *builder, CkeStep stretch)
         else if (at.kind == CKE_NODE_CALL)
             link_call(builder, at.index, builder->task_of[node]);
         else
-            link_edges(builder, node, false);
+            link_edges(builder, node, STAYS);
     }
 }
 
@@ -193,6 +328,8 @@ CkeNetwork *cke_network_new(const CkeFacts *facts, const CkeSteps *steps, CkeSte
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(CkeLink));
     g_autofree double *worked_ns = g_new0(double, facts->trace->thread_count);
+    g_autoptr(GHashTable) pens = g_hash_table_new_full(NULL, NULL, NULL, pen_free);
+    g_auto(CkeFlow) flow = cke_flow_find(facts, steps, stretch);
     Builder builder = {facts,
                        steps,
                        stretch.time.start_ns,
@@ -201,14 +338,20 @@ CkeNetwork *cke_network_new(const CkeFacts *facts, const CkeSteps *steps, CkeSte
                        nodes,
                        g_array_new(FALSE, TRUE, sizeof(CkeTask)),
                        links,
-                       worked_ns};
-    g_array_append_val(builder.tasks, ((CkeTask){.operation = CKE_NONE, .site = CKE_NONE}));
+                       worked_ns,
+                       &flow,
+                       pens};
+    g_array_append_val(builder.tasks, no_task);
     link_all(&builder, stretch);
+    GArray *needs = link_needs(&builder);
     for (guint i = 0; i < nodes->len; i++)
         tasks[g_array_index(nodes, uint32_t, i)] = 0;
 
     CkeNetwork *network = g_new(CkeNetwork, 1);
-    *network = (CkeNetwork){.facts = facts, .task_count = builder.tasks->len};
+    *network = (CkeNetwork){.facts = facts,
+                            .needs = needs,
+                            .own_count = stretch.end - stretch.begin,
+                            .task_count = builder.tasks->len};
     g_array_set_size(builder.tasks, network->task_count + 1);
     network->tasks = (CkeTask *)g_array_free(builder.tasks, FALSE);
     sort_links(network, links);
@@ -228,5 +371,6 @@ void cke_network_free(CkeNetwork *network)
 {
     g_free(network->tasks);
     g_free(network->links);
+    g_array_unref(network->needs);
     g_free(network);
 }

@@ -7,6 +7,7 @@ typedef struct {
     const uint32_t *operations; /* of one step, by launch */
     uint32_t count;
     CkeMove *moves;
+    const CkeFlow *flow;
 } Step;
 
 typedef struct {
@@ -84,12 +85,15 @@ static bool is_on(const Step *step, uint32_t place, CkeQueueFlags flag)
     return step->facts->trace->queues[at(step, place)->queue].flags & flag;
 }
 
-/* A kernel on the default stream is taken to use the data of the launch just before it. */
+/* Without buffers, a kernel on the default stream is taken to use the data of the launch just
+ * before it. */
 static void leave_default_stream(const Step *step)
 {
     for (uint32_t i = 1; i < step->count; i++) {
         if (at(step, i)->kind == CKE_KIND_KERNEL && is_on(step, i, CKE_QUEUE_DEFAULT) &&
-            !is_on(step, i - 1, CKE_QUEUE_DEFAULT) && is_on(step, i - 1, CKE_QUEUE_BLOCKING))
+            !is_on(step, i - 1, CKE_QUEUE_DEFAULT) && is_on(step, i - 1, CKE_QUEUE_BLOCKING) &&
+            !(cke_flow_knows(step->flow, step->operations[i]) &&
+              cke_flow_knows(step->flow, step->operations[i - 1])))
             step->moves[i].joins = step->operations[i - 1];
     }
 }
@@ -110,13 +114,37 @@ static bool computes_on_one_queue(const Step *step)
     return true;
 }
 
-static void reorder_step(const Step *step, bool loops)
+static bool shows_buffers(const Step *step)
 {
+    double known_ns = 0;
+    double all_ns = 0;
+    for (uint32_t i = 0; i < step->count; i++) {
+        const CkeOperation *operation = at(step, i);
+        if (operation->kind != CKE_KIND_KERNEL ||
+            cke_is_communication(step->facts->trace, operation))
+            continue;
+        double ns = (double)(operation->end_ns - operation->start_ns);
+        all_ns += ns;
+        known_ns += cke_flow_knows(step->flow, step->operations[i]) ? ns : 0;
+    }
+    return known_ns > all_ns * CKE_MOST_SHARE;
+}
+
+static void reorder_step(const Step *step, uint32_t number, bool loops)
+{
+    bool by_buffers = shows_buffers(step);
+    bool ends_step = true;
+    for (uint32_t i = step->count; i-- > 0;) {
+        step->moves[i].step = number;
+        step->moves[i].by_buffers = by_buffers;
+        step->moves[i].ends_step = ends_step;
+        ends_step &= at(step, i)->kind != CKE_KIND_KERNEL;
+    }
     g_autofree Entry *entries = g_new(Entry, step->count);
     for (uint32_t i = 0; i < step->count; i++)
         entries[i] = (Entry){at(step, i)->queue, i};
     cke_sort_by_start(entries, step->count, sizeof *entries);
-    bool splits = computes_on_one_queue(step);
+    bool splits = !by_buffers && computes_on_one_queue(step);
     for (uint32_t begin = 0, end = 0; splits && begin < step->count; begin = end) {
         while (end < step->count && entries[end].queue == entries[begin].queue)
             end++;
@@ -128,33 +156,58 @@ static void reorder_step(const Step *step, bool loops)
         hide_transfers(step, entries[0].queue == entries[step->count - 1].queue);
 }
 
-/* The first step that ends after the place. */
-static uint32_t step_at(const CkeSteps *steps, uint32_t place)
+/* A new array, by step: it shares a buffer with the step before. */
+static bool *find_tied_steps(const CkeSteps *steps, const Step *all)
 {
-    uint32_t low = 0;
-    for (uint32_t high = steps->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (steps->steady[middle].end <= place)
-            low = middle + 1;
-        else
-            high = middle;
+    bool *tied = g_new0(bool, steps->count);
+    g_autoptr(GHashTable) moves = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < all->count; i++)
+        g_hash_table_insert(moves, GUINT_TO_POINTER(all->operations[i]), &all->moves[i]);
+    for (guint i = 0; i < all->flow->dependencies->len; i++) {
+        CkeDataDependency found = g_array_index(all->flow->dependencies, CkeDataDependency, i);
+        const CkeMove *earlier = g_hash_table_lookup(moves, GUINT_TO_POINTER(found.earlier));
+        const CkeMove *later = g_hash_table_lookup(moves, GUINT_TO_POINTER(found.later));
+        if (earlier && later)
+            tied[later->step] |= earlier->step + 1 == later->step;
     }
-    return low;
+    return tied;
 }
 
-CkeMove *cke_reorder_find(const CkeFacts *facts, const CkeSteps *steps, CkeStep stretch)
+/* A loop over items, each with buffers of its own and with no wait between them, is one step here.
+ * In a pool, all steps would look so. */
+static void merge_untied_steps(const CkeSteps *steps, const Step *all)
+{
+    g_autofree bool *tied = find_tied_steps(steps, all);
+    uint32_t step = all->moves->step;
+    uint32_t merged = step;
+    for (uint32_t i = 1; i < all->count; i++) {
+        CkeMove *move = &all->moves[i];
+        if (move->step != step && (tied[move->step] || !move->by_buffers ||
+                                   all->facts->runs[all->operations[i]].after_wait ||
+                                   cke_is_pooled(all->facts->trace, at(all, i))))
+            merged = move->step;
+        step = move->step;
+        move->step = merged;
+    }
+}
+
+CkeMove *cke_reorder_find(const CkeFacts *facts, const CkeSteps *steps, CkeStep stretch,
+                          const CkeFlow *flow)
 {
     CkeMove *moves = g_new(CkeMove, stretch.end - stretch.begin);
     for (uint32_t i = 0; i < stretch.end - stretch.begin; i++)
         moves[i] = (CkeMove){.sibling = CKE_NONE, .joins = CKE_NONE};
-    for (uint32_t i = step_at(steps, stretch.begin);
+    for (uint32_t i = cke_steps_first_past(steps, stretch.begin);
          i < steps->count && steps->steady[i].begin < stretch.end; i++) {
         const CkeStep *steady = &steps->steady[i];
-        uint32_t begin = MAX(steady->begin, stretch.begin);
-        uint32_t end = MIN(steady->end, stretch.end);
-        Step step = {facts, &steps->order[begin], end - begin, &moves[begin - stretch.begin]};
-        reorder_step(&step,
+        CkeStep part = cke_step_within(*steady, stretch);
+        Step step = {facts, &steps->order[part.begin], part.end - part.begin,
+                     &moves[part.begin - stretch.begin], flow};
+        reorder_step(&step, i,
                      steps->source != CKE_STEPS_NONE && step.count == steady->end - steady->begin);
     }
+    if (g_hash_table_size(flow->known))
+        merge_untied_steps(steps, &(Step){facts, &steps->order[stretch.begin],
+                                          stretch.end - stretch.begin, moves, flow});
     return moves;
 }

@@ -10,8 +10,9 @@ typedef struct {
     guint next_waiting;
     double share;
     double demand;
+    double traffic;
     double now_ns;
-    double progress_ns; /* time, slowed down while more is demanded than there is */
+    double progress_ns; /* time, slowed down while more is asked for than there is */
     double next_end_ns;
     double work_ns; /* of all its tasks, hidden or not */
     bool hides;
@@ -43,7 +44,8 @@ typedef struct {
 static CkeCauses fixed_at(const Replay *replay, uint32_t task)
 {
     const CkeFix *fix = &replay->fix;
-    bool elsewhere = fix->confined && replay->network->tasks[task].site != fix->site;
+    const CkeTask *at = &replay->network->tasks[task];
+    bool elsewhere = fix->confined && at->site != fix->site && at->captured_site != fix->site;
     return elsewhere ? fix->causes & ~fix->confined : fix->causes;
 }
 
@@ -53,12 +55,16 @@ static bool is_fixed(const Replay *replay, uint32_t task, CkeCause cause)
 }
 
 /* A link is fixed where its target is. Taking a launch off the default stream frees the work after
- * it too. */
+ * it too. What the buffers ask for holds wherever the fix is. */
 static bool is_kept(const Replay *replay, const CkeLink *link)
 {
+    if (link->role == CKE_LINK_DATA && replay->fix.ignores_sharing)
+        return false;
+    if (link->role == CKE_LINK_DATA || link->role == CKE_LINK_FENCE)
+        return cke_link_is_kept(link, replay->fix.causes);
     CkeCauses fixed = fixed_at(replay, link->target) |
                       (fixed_at(replay, link->source) & CKE_CAUSE_BIT(CKE_CAUSE_DEFAULT_STREAM));
-    return !(link->removed_by & fixed) && (!link->added_by || link->added_by & fixed);
+    return cke_link_is_kept(link, fixed);
 }
 
 static bool is_hidden(const Replay *replay, uint32_t task)
@@ -93,6 +99,19 @@ static double demand_of(const Replay *replay, uint32_t task)
         return MIN(run->share, run->demand);
     return replay->outlook == CKE_OUTLOOK_WORST ? MIN(run->demand * CKE_WORST_DEMAND_FACTOR, 1)
                                                 : run->demand;
+}
+
+/* At best, a kernel reads less than its buffers hold, or finds it in the cache. */
+static double traffic_of(const Replay *replay, uint32_t task)
+{
+    return replay->outlook == CKE_OUTLOOK_BEST || replay->fix.ignores_memory
+               ? 0
+               : replay->network->tasks[task].traffic;
+}
+
+static double slowdown_of(const Pool *pool)
+{
+    return MAX(MAX(pool->demand, pool->traffic), 1);
 }
 
 static void schedule(Replay *replay, uint32_t index)
@@ -154,7 +173,7 @@ static void pass_due(Replay *replay)
 static void pass_time(Pool *pool, double time_ns)
 {
     if (pool->running.count && time_ns > pool->now_ns)
-        pool->progress_ns += (time_ns - pool->now_ns) / MAX(pool->demand, 1);
+        pool->progress_ns += (time_ns - pool->now_ns) / slowdown_of(pool);
     if (!pool->running.count || time_ns > pool->now_ns)
         pool->now_ns = time_ns;
 }
@@ -164,7 +183,7 @@ static void plan_next_end(Replay *replay, Pool *pool)
     if (!pool->running.count)
         return;
     double left_ns = MAX(pool->running.entries[0].time - pool->progress_ns, 0);
-    double end_ns = pool->now_ns + left_ns * MAX(pool->demand, 1);
+    double end_ns = pool->now_ns + left_ns * slowdown_of(pool);
     if (end_ns != pool->next_end_ns)
         cke_agenda_push(&replay->ends, end_ns, (uint32_t)(pool - replay->pools));
     pool->next_end_ns = end_ns;
@@ -192,11 +211,26 @@ static bool has_room(const Replay *replay, const Pool *pool, uint32_t task)
                           : pool->share + run->share <= 1 + CKE_ROUNDING;
 }
 
+/* A short kernel of one branch does not wait for a long one of another: its blocks take turns in
+ * the room that is left. Returns the time that this adds, or NAN if waiting is as quick. */
+static double turns_ns(const Replay *replay, const Pool *pool, CkeAgendaEntry arrival)
+{
+    const CkeTask *task = &replay->network->tasks[arrival.item];
+    double room = 1 - pool->share;
+    if (!task->fence || !(replay->fix.causes & CKE_QUEUE_ORDER) || room < CKE_ROUNDING ||
+        run_of(replay, arrival.item)->share <= room)
+        return NAN;
+    double work_ns = work_of(replay, arrival.item);
+    double all_ns = work_ns * ceil(run_of(replay, arrival.item)->share / room);
+    return arrival.time + all_ns < pool->next_end_ns ? all_ns - work_ns : NAN;
+}
+
 static void start(Replay *replay, Pool *pool, uint32_t task, double extra_ns)
 {
     double work_ns = work_of(replay, task);
     pool->share += MIN(run_of(replay, task)->share, 1);
     pool->demand += demand_of(replay, task);
+    pool->traffic += traffic_of(replay, task);
     pool->work_ns += work_ns;
     cke_agenda_push(&pool->running, pool->progress_ns + work_ns + extra_ns, task);
     release(replay, task, true, pool->now_ns);
@@ -205,14 +239,15 @@ static void start(Replay *replay, Pool *pool, uint32_t task, double extra_ns)
 static void arrive(Replay *replay, CkeAgendaEntry arrival)
 {
     Pool *pool = pool_of(replay, replay->network->tasks[arrival.item].operation);
-    if (!has_room(replay, pool, arrival.item)) {
+    double extra_ns = has_room(replay, pool, arrival.item) ? 0 : turns_ns(replay, pool, arrival);
+    if (isnan(extra_ns)) {
         if (!pool->waiting)
             pool->waiting = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         g_array_append_val(pool->waiting, arrival.item);
         return;
     }
     pass_time(pool, arrival.time);
-    start(replay, pool, arrival.item, 0);
+    start(replay, pool, arrival.item, extra_ns);
     plan_next_end(replay, pool);
 }
 
@@ -223,6 +258,7 @@ static void end_next(Replay *replay, Pool *pool)
     uint32_t task = cke_agenda_pop(&pool->running).item;
     pool->share = pool->running.count ? pool->share - MIN(run_of(replay, task)->share, 1) : 0;
     pool->demand = pool->running.count ? pool->demand - demand_of(replay, task) : 0;
+    pool->traffic = pool->running.count ? pool->traffic - traffic_of(replay, task) : 0;
     release(replay, task, false, pool->now_ns);
 
     for (; pool->waiting && pool->next_waiting < pool->waiting->len; pool->next_waiting++) {

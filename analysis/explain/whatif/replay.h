@@ -9,6 +9,9 @@ typedef struct {
     bool across_steps; /* transfers and host functions may also run beside another step's kernels */
     CkeCauses confined; /* those of `causes` that are fixed only at one site */
     uint32_t site;
+    /* These two ask what the buffers cost a fix. */
+    bool ignores_sharing;
+    bool ignores_memory;
 } CkeFix;
 
 typedef enum {

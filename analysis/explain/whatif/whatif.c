@@ -122,18 +122,36 @@ CkeCauses cke_what_if_causes(const CkeWhatIf *what_if)
 }
 
 /* Each replay is set against the one with nothing fixed, which takes the model's own error out. */
+static double gain_in(const Sample *sample, CkeFix fix, CkeOutlook outlook)
+{
+    double unfixed_ns = sample->unfixed_ns[outlook];
+    if (isnan(unfixed_ns))
+        return NAN;
+    if (unfixed_ns <= 0 || !(sample->network->causes & fix.causes))
+        return 0;
+    return sample->weight * (1 - cke_replay(sample->network, fix, outlook) / unfixed_ns);
+}
+
 double cke_what_if_left(const CkeWhatIf *what_if, CkeFix fix, CkeOutlook outlook)
 {
     double gained = 0;
-    for (guint i = 0; i < what_if->samples->len; i++) {
-        const Sample *sample = sample_at(what_if, i);
-        if (isnan(sample->unfixed_ns[outlook]))
-            return NAN;
-        if (sample->unfixed_ns[outlook] > 0 && sample->network->causes & fix.causes)
-            gained += sample->weight *
-                      (1 - cke_replay(sample->network, fix, outlook) / sample->unfixed_ns[outlook]);
-    }
+    for (guint i = 0; i < what_if->samples->len; i++)
+        gained += gain_in(sample_at(what_if, i), fix, outlook);
     return isnan(gained) ? NAN : CLAMP(1 - gained, 0, 1);
+}
+
+const CkeNetwork *cke_what_if_example(const CkeWhatIf *what_if, CkeFix fix)
+{
+    const CkeNetwork *best = NULL;
+    double most = -INFINITY;
+    for (guint i = 0; i < what_if->samples->len; i++) {
+        double gain = gain_in(sample_at(what_if, i), fix, CKE_OUTLOOK_ESTIMATE);
+        if (gain > most) {
+            most = gain;
+            best = sample_at(what_if, i)->network;
+        }
+    }
+    return best;
 }
 
 double cke_what_if_fidelity(const CkeWhatIf *what_if)

@@ -19,5 +19,8 @@ CkeCauses cke_what_if_causes(const CkeWhatIf *what_if);
 /* The share of their time that is left, at most 1; NAN where the dependencies form a cycle. */
 double cke_what_if_left(const CkeWhatIf *what_if, CkeFix fix, CkeOutlook outlook);
 
+/* The stretch that has most of the fix's gain, or NULL if none can be replayed. */
+const CkeNetwork *cke_what_if_example(const CkeWhatIf *what_if, CkeFix fix);
+
 /* A replay with nothing fixed, over the measured time; NAN for a cycle. */
 double cke_what_if_fidelity(const CkeWhatIf *what_if);

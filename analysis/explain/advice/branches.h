@@ -1,0 +1,9 @@
+/* What to move to another queue. */
+#pragma once
+
+#include "analysis/explain/independence.h"
+#include "analysis/explain/whatif/network.h"
+
+/* Sets the branches of `data`. `worth_ns` says for each task how much it would gain by running
+ * beside others. */
+void cke_branches_find(const CkeNetwork *network, const double *worth_ns, CkeDataAdvice *data);

@@ -1,0 +1,81 @@
+#include "analysis/explain/advice/events.h"
+
+/* Each costs a search. Steps repeat, so a pair is tried once for its names, lines and queues. */
+#define MOST_TRIED_PAIRS 256
+
+static bool orders(const CkeLink *link, const CkeSchedule *schedule)
+{
+    if (link->role == CKE_LINK_INFERRED || (link->role == CKE_LINK_CLOSING && schedule->closing))
+        return false;
+    return cke_link_is_kept(link, schedule->fix.causes);
+}
+
+/* Whether the target starts after the source's end without a link of its own for that. The other
+ * needs count, since each of those is kept too. */
+static bool is_ordered(const CkeNetwork *network, const CkeSchedule *schedule, CkeNeed need)
+{
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_array_append_val(open, need.source);
+    for (guint next = 0; next < open->len; next++) {
+        const CkeTask *task = &network->tasks[g_array_index(open, uint32_t, next)];
+        for (uint32_t i = task->first_link; i < task[1].first_link; i++) {
+            const CkeLink *link = &network->links[i];
+            bool is_own = link->role == CKE_LINK_DATA && link->target == need.target;
+            if (!orders(link, schedule) || (next == 0 && (link->from_start || is_own)))
+                continue;
+            if (link->target == need.target)
+                return true;
+            if (schedule->times[link->target].start_ns <= schedule->times[need.target].start_ns &&
+                g_hash_table_add(reached, GUINT_TO_POINTER(link->target)))
+                g_array_append_val(open, link->target);
+        }
+    }
+    return false;
+}
+
+static bool are_alike(const CkeTrace *trace, uint32_t one, uint32_t other)
+{
+    return trace->shapes[trace->operations[one].shape].name ==
+               trace->shapes[trace->operations[other].shape].name &&
+           cke_site_that_placed(trace, one) == cke_site_that_placed(trace, other);
+}
+
+static void add_event(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *data)
+{
+    for (uint32_t i = 0; i < data->event_count; i++) {
+        if (are_alike(trace, data->events[i].after, event.after) &&
+            are_alike(trace, data->events[i].before, event.before))
+            return;
+    }
+    if (data->event_count < CKE_MOST_NEEDED_EVENTS)
+        data->events[data->event_count++] = event;
+    else
+        data->more_events++;
+}
+
+void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
+                     const CkeSchedule *fixed, CkeDataAdvice *data)
+{
+    const CkeTrace *trace = network->facts->trace;
+    g_autoptr(GHashTable) tried =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (guint i = 0; i < network->needs->len && g_hash_table_size(tried) < MOST_TRIED_PAIRS; i++) {
+        CkeNeed need = g_array_index(network->needs, CkeNeed, i);
+        CkeNeededEvent event = {network->tasks[need.source].operation,
+                                network->tasks[need.target].operation};
+        const CkeOperation *after = &trace->operations[event.after];
+        const CkeOperation *before = &trace->operations[event.before];
+        if (after->queue == before->queue)
+            continue;
+        const uint32_t key[] = {trace->shapes[after->shape].name,
+                                trace->shapes[before->shape].name,
+                                after->queue,
+                                before->queue,
+                                network->tasks[need.source].site,
+                                network->tasks[need.target].site};
+        if (g_hash_table_add(tried, g_bytes_new(key, sizeof key)) &&
+            !is_ordered(network, fixed, need) && is_ordered(network, unfixed, need))
+            add_event(trace, event, data);
+    }
+}

@@ -1,0 +1,17 @@
+/* Where a fix removes the only order between two users of a buffer, an event must take its place.
+ */
+#pragma once
+
+#include "analysis/explain/independence.h"
+#include "analysis/explain/whatif/replay.h"
+
+/* A fix, and the times of the network's tasks with it. */
+typedef struct {
+    CkeFix fix;
+    bool closing; /* it also removes the waits that end steps, which the replay keeps */
+    CkeTaskTimes *times;
+} CkeSchedule;
+
+/* Sets the events of `data`. */
+void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
+                     const CkeSchedule *fixed, CkeDataAdvice *data);

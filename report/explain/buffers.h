@@ -1,0 +1,21 @@
+/* What the buffers say about a finding, in words and as JSON. Only arguments are seen, so the words
+ * are never "are independent". Each function appends whole sentences, if it has any. */
+#pragma once
+
+#include "analysis/explain/finding.h"
+#include "report/json.h"
+
+/* "`a` and `b` share no buffer ...: put `b` (model.py:58) on a second stream, ..." */
+void cke_buffers_append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvice *data);
+
+/* The events that must replace the order that the fix removes. */
+void cke_buffers_append_events(GString *out, const CkeTrace *trace, const CkeDataAdvice *data);
+
+/* How much the buffers show, and what they do not. */
+void cke_buffers_append_evidence(GString *out, const CkeFinding *finding);
+
+/* What an estimate rests on: ", if this work is independent", or "". */
+const char *cke_buffers_caveat(const CkeDataAdvice *data);
+
+/* The members of a finding from "independence" to "events". */
+void cke_buffers_write(const CkeTrace *trace, const CkeDataAdvice *data, CkeJson *json);

@@ -1,0 +1,402 @@
+/* What the buffers change in an explanation. */
+#include "tests/support/script.h"
+
+#define READS(buffer)                                                                              \
+    {                                                                                              \
+        buffer, CKE_ACCESS_READ                                                                    \
+    }
+#define WRITES(buffer)                                                                             \
+    {                                                                                              \
+        buffer, CKE_ACCESS_WRITE                                                                   \
+    }
+#define USES(buffer)                                                                               \
+    {                                                                                              \
+        buffer, CKE_ACCESS_UNKNOWN                                                                 \
+    }
+
+enum {
+    STEPS = 8,
+    BUFFERS = 8,
+};
+
+/* A program that waits for the device after each step. Its kernels take 1 ms. */
+typedef struct {
+    Script *script;
+    uint32_t queues[3];
+    uint32_t buffers[BUFFERS];
+    uint32_t on; /* the place of the next operation's queue */
+    double host;
+    double device;
+} Program;
+
+/* With `is_pool`, its buffers are bare pointers into one allocation. */
+static Program program_new(bool is_pool)
+{
+    Program program = {script_new()};
+    CkeBuilder *builder = program.script->builder;
+    for (size_t i = 0; i < G_N_ELEMENTS(program.queues); i++)
+        program.queues[i] = queue(program.script, CKE_QUEUE_NON_BLOCKING);
+    uint32_t pool = cke_builder_buffer(builder, (int64_t)1024 * BUFFERS);
+    for (int64_t i = 0; i < BUFFERS; i++)
+        program.buffers[i] = is_pool ? cke_builder_buffer_within(builder, pool, 1024 * i, 0)
+                                     : cke_builder_buffer(builder, 1024);
+    return program;
+}
+
+static void program_clear(Program *program)
+{
+    script_free(program->script);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Program, program_clear)
+
+static void run(Program *program, const char *name, uint32_t accesses)
+{
+    double start = MAX(program->device + 1, program->host + 5);
+    program->script->name = name;
+    program->script->accesses = accesses;
+    kernel(program->script, program->queues[program->on], program->host, start, start + 1000);
+    program->host += 4;
+    program->device = start + 1000;
+}
+#define RUN(program, name, ...)                                                                    \
+    run(program, name, CKE_ACCESSES((program)->script->builder, __VA_ARGS__))
+
+static void transfer(Program *program, CkeKind kind, uint32_t buffer)
+{
+    Script *script = program->script;
+    double start = MAX(program->device + 1, program->host + 5);
+    script->accesses = CKE_ACCESSES(
+        script->builder, {buffer, kind == CKE_KIND_H2D ? CKE_ACCESS_WRITE : CKE_ACCESS_READ});
+    copy(script, call(script, "cudaMemcpyAsync", program->host, program->host + 3),
+         program->queues[program->on], kind, CKE_MEMORY_PINNED, 1024,
+         (CkeInterval){(int64_t)start, (int64_t)start + 10});
+    program->host += 4;
+    program->device = start + 10;
+}
+
+static void finish(Program *program)
+{
+    wait_for(program->script, program->queues[program->on], program->host, program->device + 3);
+    program->host = program->device + 5;
+}
+
+static const CkeFinding *explain_loop(Program *program, void (*one_step)(Program *))
+{
+    for (int i = 0; i < STEPS; i++) {
+        one_step(program);
+        finish(program);
+    }
+    const CkeDeviceExplanation *device = explain(program->script);
+    assert_adds_up(device);
+    g_assert_cmpint(device->pace.source, ==, CKE_STEPS_LAUNCH_ORDER);
+    g_assert_cmpuint(device->finding_count, >, 0);
+    return device->findings;
+}
+
+static const char *name_of(const Program *program, uint32_t operation)
+{
+    const CkeTrace *trace = program->script->trace;
+    return operation == CKE_NONE ? NULL : cke_operation_name(trace, &trace->operations[operation]);
+}
+
+#define ASSERT_PREDICTS(finding, milliseconds)                                                     \
+    g_assert_cmpfloat_with_epsilon((double)(finding)->predicted_ns / 1e6, milliseconds, 0.05)
+
+static void apart(Program *program)
+{
+    static const char *const names[] = {"a", "b", "c", "d"};
+    for (int i = 0; i < 4; i++)
+        RUN(program, names[i], READS(program->buffers[4]), WRITES(program->buffers[i]));
+}
+
+static void test_constant_input(const void *is_pool)
+{
+    g_auto(Program) program = program_new(is_pool);
+    const CkeFinding *finding = explain_loop(&program, apart);
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_SAME_QUEUE);
+    g_assert_cmpint(finding->data.independence, ==, CKE_NO_SHARED_BUFFERS);
+    g_assert_cmpint(finding->data.same_allocation, ==, is_pool != NULL);
+    g_assert_cmpuint(finding->data.branch_count, ==, 3);
+    ASSERT_PREDICTS(finding, 1);
+}
+
+static void chain(Program *program)
+{
+    static const char *const names[] = {"a", "b", "c", "d"};
+    for (int i = 0; i < 4; i++)
+        RUN(program, names[i], READS(program->buffers[i]), WRITES(program->buffers[i + 1]));
+}
+
+static void test_chain(const void *is_unsized)
+{
+    g_auto(Program) program = program_new(false);
+    program.script->block_threads = is_unsized ? 0 : 1024;
+    const CkeFinding *finding = explain_loop(&program, chain);
+    g_assert_cmpint(finding->form, ==, CKE_FORM_CHAIN);
+    g_assert_cmpint(finding->data.independence, ==, CKE_SHARED_BUFFERS);
+    g_assert_cmpint(finding->best_ns, ==, explain(program.script)->pace.step_ns);
+}
+
+static void diamond(Program *program)
+{
+    const uint32_t *buffers = program->buffers;
+    at_line(program->script, 10);
+    RUN(program, "prepare", WRITES(buffers[0]));
+    at_line(program->script, 11);
+    RUN(program, "left", READS(buffers[0]), WRITES(buffers[1]));
+    at_line(program->script, 12);
+    RUN(program, "right", READS(buffers[0]), WRITES(buffers[2]));
+    at_line(program->script, 13);
+    RUN(program, "merge", READS(buffers[1]), READS(buffers[2]), WRITES(buffers[3]));
+}
+
+static void test_diamond(const void *is_unsized)
+{
+    g_auto(Program) program = program_new(false);
+    program.script->block_threads = is_unsized ? 0 : 1024;
+    const CkeFinding *finding = explain_loop(&program, diamond);
+    const CkeBranch *branch = finding->data.branches;
+    const CkeFrame *frames = program.script->trace->frames;
+    g_assert_cmpint(finding->data.independence, ==, CKE_NO_SHARED_BUFFERS);
+    g_assert_cmpuint(finding->data.branch_count, ==, 1);
+    g_assert_cmpstr(name_of(&program, branch->first), ==, "right");
+    g_assert_cmpstr(name_of(&program, branch->beside), ==, "left");
+    g_assert_cmpstr(name_of(&program, branch->after), ==, "prepare");
+    g_assert_cmpstr(name_of(&program, branch->before), ==, "merge");
+    g_assert_cmpuint(frames[branch->site].line, ==, 12);
+    if (is_unsized) {
+        g_assert_cmpint(finding->predicted_ns, ==, CKE_UNKNOWN);
+        return;
+    }
+    ASSERT_PREDICTS(finding, 3);
+    g_assert_cmpuint(frames[cke_site_frame(program.script->trace, finding->sites)].line, ==, 12);
+}
+
+/* The second overwrites what the first reads, and the third what the second wrote. */
+static void overwriting(Program *program)
+{
+    RUN(program, "a", READS(program->buffers[0]), WRITES(program->buffers[1]));
+    RUN(program, "b", WRITES(program->buffers[0]));
+    RUN(program, "c", WRITES(program->buffers[0]));
+    RUN(program, "d", WRITES(program->buffers[2]));
+}
+
+static void test_overwriting(void)
+{
+    g_auto(Program) program = program_new(false);
+    ASSERT_PREDICTS(explain_loop(&program, overwriting), 3);
+}
+
+static void around_unseen(Program *program)
+{
+    RUN(program, "a", WRITES(program->buffers[0]));
+    RUN(program, "b", WRITES(program->buffers[1]));
+    run(program, "unseen", CKE_NO_ACCESSES);
+    RUN(program, "c", WRITES(program->buffers[2]));
+}
+
+static void test_unseen_kernel_keeps_its_place(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, around_unseen);
+    ASSERT_PREDICTS(finding, 3);
+    g_assert_cmpstr(name_of(&program, finding->data.branches->before), ==, "unseen");
+}
+
+static void mostly_unseen(Program *program)
+{
+    RUN(program, "a", WRITES(program->buffers[0]));
+    run(program, "b", CKE_NO_ACCESSES);
+    run(program, "c", CKE_NO_ACCESSES);
+    RUN(program, "d", READS(program->buffers[0]));
+}
+
+static void test_unseen_kernels_keep_the_caveat(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, mostly_unseen);
+    g_assert_cmpint(finding->data.independence, ==, CKE_INDEPENDENCE_UNKNOWN);
+    g_assert_cmpuint(finding->data.branch_count, ==, 0);
+    ASSERT_PREDICTS(finding, 2);
+}
+
+/* The upload is to a `__constant__` variable, which the second kernel may read. */
+static void around_symbol(Program *program)
+{
+    RUN(program, "a", WRITES(program->buffers[0]));
+    transfer(program, CKE_KIND_H2D, program->buffers[5]);
+    RUN(program, "b", WRITES(program->buffers[1]));
+    RUN(program, "c", WRITES(program->buffers[2]));
+}
+
+static void test_unused_upload_keeps_its_place(void)
+{
+    g_auto(Program) program = program_new(false);
+    ASSERT_PREDICTS(explain_loop(&program, around_symbol), 2.02);
+}
+
+static void handoff(Program *program)
+{
+    RUN(program, "prepare", WRITES(program->buffers[0]));
+    RUN(program, "left", READS(program->buffers[0]), WRITES(program->buffers[1]));
+    finish(program);
+    program->on = 1;
+    RUN(program, "right", READS(program->buffers[0]), WRITES(program->buffers[2]));
+    finish(program);
+    program->on = 0;
+    RUN(program, "merge", READS(program->buffers[1]), READS(program->buffers[2]));
+}
+
+static void test_events_replace_waits(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, handoff);
+    const CkeNeededEvent *events = finding->data.events;
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_HOST_SYNC);
+    g_assert_cmpint(finding->data.independence, ==, CKE_NO_SHARED_BUFFERS);
+    ASSERT_PREDICTS(finding, 3);
+    g_assert_cmpuint(finding->data.event_count, ==, 2);
+    g_assert_cmpstr(name_of(&program, events[0].after), ==, "prepare");
+    g_assert_cmpstr(name_of(&program, events[0].before), ==, "right");
+    g_assert_cmpstr(name_of(&program, events[1].after), ==, "right");
+    g_assert_cmpstr(name_of(&program, events[1].before), ==, "merge");
+}
+
+static void reading_back(Program *program)
+{
+    program->on = 0;
+    RUN(program, "a", WRITES(program->buffers[0]));
+    transfer(program, CKE_KIND_D2H, program->buffers[0]);
+    finish(program);
+    program->on = 1;
+    RUN(program, "b", WRITES(program->buffers[1]));
+}
+
+/* One kernel gets the whole array each time, with an index. */
+static void dividing(Program *program)
+{
+    RUN(program, "first", WRITES(program->buffers[1]));
+    for (program->on = 1;; program->on++) {
+        RUN(program, "part", WRITES(program->buffers[0]));
+        if (program->on == 2)
+            break;
+        finish(program);
+    }
+    finish(program);
+    program->on = 0;
+}
+
+/* The buffers cannot say whether these waits may go, so the gain stays, with its caveat. */
+static void test_wait_stays_in_doubt(const void *one_step)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, one_step);
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_HOST_SYNC);
+    g_assert_cmpint(finding->data.independence, ==, CKE_INDEPENDENCE_UNKNOWN);
+    g_assert_cmpint(finding->predicted_ns, <, explain(program.script)->pace.step_ns - US(900));
+}
+
+/* Two branches that use the same two places of PyTorch's pool for their temporary tensors. */
+static void branches(Program *program, bool is_chain)
+{
+    const uint32_t *at = program->buffers;
+    for (int i = 0; i < 2; i++) {
+        RUN(program, "at::native::first", USES(at[i && is_chain ? 4 : i]), USES(at[2]));
+        RUN(program, "at::native::second", USES(at[3]), USES(at[2]));
+        RUN(program, "at::native::in_place", USES(at[3]));
+        RUN(program, "at::native::third", USES(at[3]), USES(at[4 + i]));
+    }
+    RUN(program, "at::native::merge", USES(at[2]), USES(at[4]), USES(at[5]));
+}
+
+static void two_branches(Program *program)
+{
+    branches(program, false);
+}
+
+static void one_branch(Program *program)
+{
+    branches(program, true);
+}
+
+static const CkeFinding *explain_pool(Program *program, void (*one_step)(Program *))
+{
+    RUN(program, "at::native::random", USES(program->buffers[0]));
+    RUN(program, "at::native::random", USES(program->buffers[1]));
+    return explain_loop(program, one_step);
+}
+
+static void test_reused_addresses(void)
+{
+    g_auto(Program) program = program_new(true);
+    const CkeFinding *finding = explain_pool(&program, two_branches);
+    g_assert_true(finding->data.pooled && finding->data.same_allocation);
+    g_assert_cmpuint(finding->data.branches->operations, ==, 4);
+    g_assert_cmpstr(name_of(&program, finding->data.branches->before), ==, "at::native::merge");
+    ASSERT_PREDICTS(finding, 5);
+
+    g_auto(Program) chained = program_new(true);
+    g_assert_cmpint(explain_pool(&chained, one_branch)->form, ==, CKE_FORM_CHAIN);
+}
+
+/* A loop without a wait, whose steps have their own buffers, or else all the same. */
+static void test_items(const void *have_own)
+{
+    g_auto(Program) program = program_new(false);
+    uint32_t item = program.buffers[0];
+    for (int i = 0; i < 30; i++) {
+        item = have_own ? cke_builder_buffer(program.script->builder, 1024) : item;
+        RUN(&program, "decode", READS(program.buffers[1]), WRITES(item));
+        RUN(&program, "scale", WRITES(item));
+    }
+    finish(&program);
+    const CkeDeviceExplanation *device = explain(program.script);
+    g_assert_cmpuint(device->pace.count, >, 20);
+    g_assert_cmpint(device->findings->data.independence, ==,
+                    have_own ? CKE_NO_SHARED_BUFFERS : CKE_SHARED_BUFFERS);
+    ASSERT_PREDICTS(device->findings, have_own ? 0.1 : 2);
+}
+
+/* Each takes 1 ms for 2 GB, of the 2.8 GB that the memory moves in that time. */
+static void test_memory_bound(void)
+{
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < 4; i++)
+        program.buffers[i] = cke_builder_buffer(program.script->builder, 2000000000);
+    const CkeFinding *finding = explain_loop(&program, apart);
+    g_assert_true(finding->data.memory_bound);
+    ASSERT_PREDICTS(finding, 4 * 2000 / (132 * CKE_ASSUMED_SM_BYTES_PER_NS));
+    g_assert_cmpint(finding->best_ns, <, US(1100));
+}
+
+/* No kernel can go through 20 GB in 1 ms, so these only look things up. */
+static void test_large_table(void)
+{
+    g_auto(Program) program = program_new(false);
+    program.buffers[4] = cke_builder_buffer(program.script->builder, 20000000000);
+    ASSERT_PREDICTS(explain_loop(&program, apart), 1);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/explain/buffers/constant-input", NULL, test_constant_input);
+    g_test_add_data_func("/explain/buffers/one-allocation", "pool", test_constant_input);
+    g_test_add_data_func("/explain/buffers/chain", NULL, test_chain);
+    g_test_add_data_func("/explain/buffers/unsized-chain", "unsized", test_chain);
+    g_test_add_data_func("/explain/buffers/diamond", NULL, test_diamond);
+    g_test_add_data_func("/explain/buffers/unsized-diamond", "unsized", test_diamond);
+    g_test_add_func("/explain/buffers/overwriting", test_overwriting);
+    g_test_add_func("/explain/buffers/unseen-kernel", test_unseen_kernel_keeps_its_place);
+    g_test_add_func("/explain/buffers/unseen-kernels", test_unseen_kernels_keep_the_caveat);
+    g_test_add_func("/explain/buffers/unused-upload", test_unused_upload_keeps_its_place);
+    g_test_add_func("/explain/buffers/events", test_events_replace_waits);
+    g_test_add_data_func("/explain/buffers/read-back", reading_back, test_wait_stays_in_doubt);
+    g_test_add_data_func("/explain/buffers/divided", dividing, test_wait_stays_in_doubt);
+    g_test_add_func("/explain/buffers/reused-addresses", test_reused_addresses);
+    g_test_add_data_func("/explain/buffers/items", "own", test_items);
+    g_test_add_data_func("/explain/buffers/one-item", NULL, test_items);
+    g_test_add_func("/explain/buffers/memory-bound", test_memory_bound);
+    g_test_add_func("/explain/buffers/large-table", test_large_table);
+    return g_test_run();
+}
