@@ -54,6 +54,12 @@ def test_directions_come_from_the_source_and_the_flags(record, flags):
     assert (0x5ECA7E5000).to_bytes(5, "big") not in trace.path.read_bytes()
 
 
+@pytest.mark.parametrize("unset", ["LD_PRELOAD", "OPENCL_LAYERS"])
+def test_either_route_alone_sees_them(ckeprof, unset):
+    trace = ckeprof.record("env", "-u", unset, ckeprof.program("opencl_buffers"), "directions")
+    assert touched(trace, "bytes") == directions("unknown")
+
+
 def test_the_driver_tells_directions_where_the_program_let_it(record):
     trace = record("directions", "-cl-kernel-arg-info", "binary")
     assert touched(trace, "bytes") == directions("read")

@@ -110,20 +110,20 @@ static void store(cl_kernel handle, cl_uint index, Argument *argument)
     cke_opencl_unlock();
 }
 
-void cke_arguments_set(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+void cke_arguments_set(cl_kernel handle, cl_uint index, size_t size, const void *value)
 {
     Argument argument = {NO_MEMORY};
-    cl_mem handle = NULL;
+    cl_mem object = NULL;
     if (value && size == sizeof(cl_mem))
-        memcpy(&handle, value, size);
-    if (handle)
-        argument.kind = cke_objects_find(handle, &argument.object) ? OBJECT : STRANGER;
-    store(kernel, index, &argument);
+        memcpy(&object, value, size);
+    if (object)
+        argument.kind = cke_objects_find(object, &argument.object) ? OBJECT : STRANGER;
+    store(handle, index, &argument);
 }
 
-void cke_arguments_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer)
+void cke_arguments_set_pointer(cl_kernel handle, cl_uint index, const void *pointer)
 {
-    store(kernel, index, &(Argument){pointer ? POINTER : NO_MEMORY, .pointer = (uintptr_t)pointer});
+    store(handle, index, &(Argument){pointer ? POINTER : NO_MEMORY, .pointer = (uintptr_t)pointer});
 }
 
 void cke_arguments_set_information(cl_kernel handle, cl_kernel_exec_info name, size_t size,
