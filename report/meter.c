@@ -8,7 +8,7 @@ enum {
     REDRAW_MICROSECONDS = 100000,
 };
 
-static const char layout[] = "ckeprof: reading, 100%";
+#define WIDEST "ckeprof: reading, 100%"
 
 static bool draw(double fraction, void *data)
 {
@@ -30,6 +30,6 @@ CkeProgress cke_meter_begin(CkeMeter *meter)
 void cke_meter_end(CkeMeter *meter)
 {
     if (meter->is_shown)
-        fprintf(stderr, "\r%*s\r", (int)sizeof layout - 1, "");
+        fprintf(stderr, "\r%*s\r", (int)sizeof WIDEST - 1, "");
     meter->is_shown = false;
 }

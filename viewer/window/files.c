@@ -62,8 +62,9 @@ void cke_files_choose(CkeWindow *window, int beside_open_ones)
                                     GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
     gtk_file_chooser_set_select_multiple(chooser, true);
-    add_filter(chooser, "Traces",
-               (const char *[]){"*.ckeprof", "*.sqlite", "*.json", "*.gz", NULL});
+    add_filter(
+        chooser, "Traces",
+        (const char *[]){"*.ckeprof", "*.nsys-rep", "*.sqlite", "*.db", "*.json", "*.gz", NULL});
     add_filter(chooser, "All files", (const char *[]){"*", NULL});
     g_autofree char *folder = g_get_current_dir();
     gtk_file_chooser_set_current_folder(chooser, folder);
