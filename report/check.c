@@ -31,6 +31,11 @@ static Figure idle_of(const CkeOverlap *overlap)
     return (Figure){overlap->span_ns - overlap->busy_ns, overlap->span_ns};
 }
 
+static Figure exposed_of(const CkeOverlap *overlap)
+{
+    return (Figure){overlap->comm_busy_ns - overlap->comm_hidden_ns, overlap->comm_busy_ns};
+}
+
 typedef struct {
     const char *flag;
     const char *help;
@@ -47,6 +52,8 @@ static const Rule rules[] = {
      "the peak of concurrent kernels", peak_of, false, false},
     {"max-idle", "Greatest share of the span with nothing running", "idle time", idle_of, true,
      true},
+    {"max-exposed", "Greatest share of communication with no other kernel running",
+     "the exposed share of communication", exposed_of, true, true},
 };
 
 #define RULE_COUNT G_N_ELEMENTS(rules)

@@ -96,6 +96,7 @@ static void describe(const CkeStudy *study, CkeDeviceExplanation *device)
                   MAX((double)device->span_ns + (fidelity - 1) * (double)steps->steady_ns, 0));
     divide_ledger(study->ledger, device);
     sum_waits(study->facts, steps->selection, device);
+    device->exposed = cke_exposed_find(study->facts, steps->selection, device->device);
     device->all_clear = cke_all_clear_find(study, device->finding_count ? device->findings : NULL);
     if (device->all_clear)
         device->running_times = cke_all_clear_running_times(study);

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "analysis/explain/advice/all_clear.h"
+#include "analysis/explain/exposed.h"
 
 typedef struct {
     CkeLine line;
@@ -58,6 +59,7 @@ typedef struct {
     CkeLedger path;           /* the critical path through the whole span */
     CkeInterval *steps;       /* the steady ones, `pace.count` of them, in order */
     CkePath *moments;         /* with `keeps_facts`: the ledger's line at each moment */
+    CkeExposed exposed;
 } CkeDeviceExplanation;
 
 typedef struct {

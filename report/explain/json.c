@@ -2,6 +2,7 @@
 
 #include "report/dependencies.h"
 #include "report/explain/buffers.h"
+#include "report/explain/exposed.h"
 #include "report/explain/places.h"
 #include "report/stats/report.h"
 
@@ -161,6 +162,7 @@ static void write_device(const CkeExplainReport *report, const CkeDeviceExplanat
         write_finding(report, device, &device->findings[i], json);
     cke_json_end_array(json);
     write_critical_path(&device->path, json);
+    cke_exposed_write(report->selection->trace, &device->exposed, json);
 
     if (dependencies) {
         cke_json_begin_array(json, "operations");

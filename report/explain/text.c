@@ -1,5 +1,6 @@
 #include "report/explain/report.h"
 
+#include "report/explain/exposed.h"
 #include "report/summary.h"
 
 #define NAME_COLUMNS 32
@@ -104,6 +105,7 @@ static void append_device(const CkeSelection *selection, const CkeDeviceExplanat
         cke_text_append_paragraph(out, terminal, "  ", "%s", overview.all_clear);
     for (uint32_t i = 0; i < device->finding_count; i++)
         append_finding(trace, device, i, out, terminal);
+    cke_exposed_append_text(trace, device, out, terminal);
     g_string_append_c(out, '\n');
     append_checks(device, out, terminal);
 }
