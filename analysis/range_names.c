@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* The length of a name without its trailing number: 4 for "step 3", "step_3" and "step[3]". */
-static size_t stem_length(const char *name)
+size_t cke_range_stem_length(const char *name)
 {
     size_t whole = strlen(name);
     size_t digits_end = whole > 0 && strchr(")]}>", name[whole - 1]) ? whole - 1 : whole;
@@ -36,7 +35,7 @@ static CkeFit fit_of(const char *name, const char *wanted)
 {
     if (g_str_equal(name, wanted))
         return CKE_FIT_WHOLE;
-    size_t stem = stem_length(name);
+    size_t stem = cke_range_stem_length(name);
     size_t length = strlen(wanted);
     if (length > 0 && length <= stem &&
         g_ascii_strncasecmp(name + stem - length, wanted, length) == 0) {
@@ -50,8 +49,9 @@ static CkeFit fit_of(const char *name, const char *wanted)
 
 static bool same_stem(const char *first, const char *second)
 {
-    size_t length = stem_length(first);
-    return length == stem_length(second) && g_ascii_strncasecmp(first, second, length) == 0;
+    size_t length = cke_range_stem_length(first);
+    return length == cke_range_stem_length(second) &&
+           g_ascii_strncasecmp(first, second, length) == 0;
 }
 
 static GPtrArray *find_examples(const CkeTrace *trace, const bool *names)

@@ -35,3 +35,6 @@ typedef struct {
 CkeRangeMatch cke_range_match_find(const CkeTrace *trace, const char *wanted, CkeFitOf *otherwise);
 void cke_range_match_clear(CkeRangeMatch *match);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeRangeMatch, cke_range_match_clear)
+
+/* The length of a name without its trailing number: 4 for "step 3", "step_3" and "step[3]". */
+size_t cke_range_stem_length(const char *name);

@@ -16,6 +16,7 @@
     X(diff, "Compare two traces: span, overlap, and the kernels that changed most")                \
     X(check, "Fail on a wait, a slow step or too little overlap, for CI")                          \
     X(explain, "Say why kernels did not overlap, and what a fix would gain")                       \
+    X(ranks, "Say which rank of a job made the others wait, and why")                              \
     X(export, "Write a trace as CSV, or as a timeline for Perfetto")                               \
     X(import, "Convert Nsight Systems and PyTorch profiles; merge traces")                         \
     X(probe, "Find out by experiment what each device can overlap")                                \

@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 /* Such a file counts even if it is damaged, so that no rank drops out of a job in silence. */
 static const char *const trace_endings[] = {".ckeprof", ".nsys-rep", ".trace.json"};
@@ -19,7 +20,18 @@ static const struct {
     {".gz", ""},
 };
 
-static bool is_trace(const char *path)
+bool cke_path_is_summary(const char *path)
+{
+    char start[sizeof CKE_SUMMARY_MAGIC] = "";
+    gzFile file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? gzopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    gzread(file, start, sizeof start - 1);
+    gzclose(file);
+    return g_str_equal(start, CKE_SUMMARY_MAGIC);
+}
+
+static bool is_trace(const char *path, bool or_summary)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
@@ -35,6 +47,8 @@ static bool is_trace(const char *path)
     /* SQLite's own side files are not opened, since that would drop its locks on them. */
     if (!exists || g_str_has_suffix(name, "-wal") || g_str_has_suffix(name, "-shm"))
         return false;
+    if (or_summary && (g_str_has_suffix(name, ".summary") || cke_path_is_summary(path)))
+        return true;
     return cke_trace_is_likely(path);
 }
 
@@ -64,7 +78,7 @@ static int compare_names(const void *first, const void *second)
     return strverscmp(*(char *const *)first, *(char *const *)second);
 }
 
-static bool add_folder(GPtrArray *list, const char *folder, GError **error)
+static bool add_folder(GPtrArray *list, const char *folder, bool with_summaries, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, &cause);
@@ -75,7 +89,7 @@ static bool add_folder(GPtrArray *list, const char *folder, GError **error)
     g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (*name == '.' || !is_trace(path))
+        if (*name == '.' || !is_trace(path, with_summaries))
             continue;
         g_hash_table_add(kept, path);
         g_ptr_array_add(found, g_steal_pointer(&path));
@@ -95,15 +109,25 @@ static bool add_folder(GPtrArray *list, const char *folder, GError **error)
     return true;
 }
 
-char **cke_folders_expand(char *const *paths, GError **error)
+static char **expand(char *const *paths, bool with_summaries, GError **error)
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
     for (; *paths; paths++) {
         if (g_str_equal(*paths, "-") || !g_file_test(*paths, G_FILE_TEST_IS_DIR))
             g_ptr_array_add(list, g_strdup(*paths));
-        else if (!add_folder(list, *paths, error))
+        else if (!add_folder(list, *paths, with_summaries, error))
             return NULL;
     }
     g_ptr_array_add(list, NULL);
     return (char **)g_ptr_array_free(g_steal_pointer(&list), false);
+}
+
+char **cke_folders_expand(char *const *paths, GError **error)
+{
+    return expand(paths, false, error);
+}
+
+char **cke_folders_expand_with_summaries(char *const *paths, GError **error)
+{
+    return expand(paths, true, error);
 }

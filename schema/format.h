@@ -11,6 +11,9 @@
  * profile. */
 #define CKE_EXPORT_FIRST_KEY "ckeprof_format"
 
+/* What a file of `ckeprof ranks --summary` starts with. */
+#define CKE_SUMMARY_MAGIC "ckeprof summary\n"
+
 #define CKE_TRACE_ERROR g_quark_from_static_string("cke-trace-error")
 
 typedef enum {

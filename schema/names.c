@@ -74,6 +74,28 @@ const char *cke_names_role_of(const char *call)
     return names[role_of(call)];
 }
 
+uint32_t cke_names_profiler_step(const char *range)
+{
+    static const char prefix[] = CKE_PROFILER_STEP_RANGE "#";
+    guint64 step = CKE_NONE;
+    if (g_str_has_prefix(range, prefix))
+        g_ascii_string_to_unsigned(range + strlen(prefix), 10, 0, CKE_NONE, &step, NULL);
+    return (uint32_t)step;
+}
+
+size_t cke_names_range_length(const char *range)
+{
+    const char *added = strstr(range, ", seq = ");
+    added = added ? added : strstr(range, ", op_id = ");
+    return added ? (size_t)(added - range) : strlen(range);
+}
+
+bool cke_names_is_loader(const char *range)
+{
+    return strcasestr(range, "dataload") || strcasestr(range, "data_load") ||
+           strcasestr(range, "data load");
+}
+
 static void classify_calls(CkeTrace *trace)
 {
     g_autofree uint8_t *known = g_new0(uint8_t, trace->string_count); /* a role, plus 1 */

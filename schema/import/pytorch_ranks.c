@@ -23,6 +23,7 @@ bool cke_profile_add_collective(CkeImport *import, const CkeRecord *record, CkeR
     const char *members = cke_record_text(record, CKE_FIELD_GROUP_RANKS);
     if ((!*name && !*group) || g_str_equal(name, "wait"))
         return false;
+    members = g_str_equal(members, "[]") ? "" : members; /* as for a group of all ranks */
     /* Older profiles have no name for a group, and groups that were split off may share one. */
     g_autofree char *communicator =
         g_strconcat(group, *group && *members ? " " : "", members, NULL);

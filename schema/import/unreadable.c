@@ -1,5 +1,7 @@
 #include "schema/import/unreadable.h"
 
+#include "schema/format.h"
+
 #include "schema/import/nsys.h"
 
 #include <gio/gio.h>
@@ -17,6 +19,7 @@ typedef struct {
 
 /* Files that GIO has no content type for. */
 static const Kind by_start[] = {
+    {CKE_SUMMARY_MAGIC, "is a summary, which only `ckeprof ranks` reads, and not from a pipe"},
     {"version https://git-lfs",
      "is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`"},
     {"\xff\xfe", UTF_16},

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import jobs
 import profiles
 import pytest
 
@@ -63,6 +64,8 @@ def provide(ckeprof, name):
         profiles.execute(path, (ckeprof.data / "rocpd.sql").read_text())
     elif name.endswith(".json.gz"):
         path.write_bytes(gzip.compress((ckeprof.data / "pytorch.json").read_bytes()))
+    elif name == "profiles/":
+        jobs.Job(ranks=2, steps=2).write(path)
     elif name.startswith("./"):
         path.symlink_to(ckeprof.program("opencl-same-queue"))
 
@@ -163,6 +166,14 @@ def test_every_json_key_is_documented(ckeprof, words):
     # The other pages have the causes and the experiments, which are keys too.
     keys = keys_in(ckeprof.json(*words))
     assert undocumented(keys, "commands.md", "causes.md", "probe.md") == []
+
+
+def test_every_key_of_ranks_is_documented(ckeprof):
+    files = jobs.Job(ranks=2, steps=2, faults={1: "loader"}).write(ckeprof.folder)
+    keys = keys_in(
+        [ckeprof.json("ranks", *files, "--collectives"), ckeprof.json("explain", files[0])]
+    )
+    assert undocumented(keys, "commands.md", "causes.md") == []
 
 
 def test_every_exported_column_is_documented(ckeprof):
