@@ -157,9 +157,12 @@ static void write_range(CkeTranslation *translation, const CkeRange *range)
         cke_writer_add_range(translation->writer, range);
 }
 
-static void write_collective(CkeTranslation *translation, const CkeRange *range, uint64_t payload)
+static void write_collective(CkeTranslation *translation, const CkeRange *range,
+                             const CkeWireRange *wire)
 {
-    g_autofree char *communicator = cke_collective_communicator(payload);
+    if (!wire->nccl_payload || !cke_collective_kind_of_range((const char *)(wire + 1)))
+        return;
+    g_autofree char *communicator = cke_collective_communicator(wire->nccl_payload);
     CkeInterval window = translation->recording->window;
     if (!communicator || range->start_ns < window.start_ns || range->start_ns >= window.end_ns)
         return;
@@ -191,7 +194,7 @@ void cke_take_range(CkeHostRecords *records, const CkeWireRange *wire)
         range.start_ns = trace_time(translation, wire->header.clock, NULL, wire->start_ns);
         range.name = cke_writer_add_string(translation->writer, (const char *)(wire + 1));
         range.thread = cke_catalog_thread(translation->catalog, (uint32_t)wire->tid);
-        write_collective(translation, &range, wire->nccl_payload);
+        write_collective(translation, &range, wire);
     }
     if (has_end)
         range.end_ns = trace_time(translation, wire->header.clock, NULL, wire->end_ns);
