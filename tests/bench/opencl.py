@@ -28,6 +28,7 @@ from harness import (
 )
 
 WORK = BUILD / "tests/bench/opencl_launches"
+WAITING: Command = [*CKEPROF, "--api", "opencl", "--capture-range", "signal", "--"]
 
 
 def launches(options: argparse.Namespace) -> None:
@@ -53,14 +54,26 @@ def launches(options: argparse.Namespace) -> None:
     print_trace_size(options.launches)
 
 
+def read_processor_us(line: str) -> float:
+    return json.loads(line)["processor_ns"] / 1000
+
+
 def outside(options: argparse.Namespace) -> None:
-    print("Empty launches while no capture is on, in microseconds each")
-    waiting: Command = [*CKEPROF, "--api", "opencl", "--capture-range", "signal", "--"]
-    modes: dict[str, Command] = {"untraced": [], "outside": waiting}
+    modes: dict[str, Command] = {
+        "untraced": [],
+        "floor": ["env", "SERVER_PROFILES=1"],
+        "outside": ["sh", "-c", 'exec "$@" 2>/dev/null', "sh", *WAITING],
+    }
     server = BUILD / "tests/programs/opencl_server"
-    figures = take_turns(modes, [server], options, read_launch_us)
-    compare("launch", figures, "outside", "untraced", 1.05)
-    compare_memory(lambda count: [WORK, "plain", str(count), str(options.batch)], waiting)
+    for what, read in (("launch", read_launch_us), ("processor time", read_processor_us)):
+        print(f"Empty launches while no capture is on: {what}, in microseconds each")
+        figures = take_turns(modes, [server], options, read)
+        compare(what, figures, "outside", "untraced", 1.05)
+        compare(what, figures, "floor", "untraced")
+
+
+def outside_memory(options: argparse.Namespace) -> None:
+    compare_memory(lambda count: [WORK, "plain", str(count), str(options.batch)], WAITING)
     print(f"  trace: {Path(TRACE).stat().st_size} bytes after the 10M")
 
 
@@ -132,7 +145,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=1000, help="launches between clFinish calls")
     parser.add_argument("--turns", type=int, default=20, help="in each round outside a capture")
     parser.add_argument("--seconds", type=int, default=300, help="length of the clock run")
-    run_parts(parser, launches, buffers, outside, memory, idle, clock)
+    run_parts(parser, launches, buffers, outside, outside_memory, memory, idle, clock)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@
  *   stall     launches a kernel that waits for `resume`, which lets it run.
  *   any other line launches 20,000 empty kernels.
  *
- * The answer has the nanoseconds per launch and the peak memory in KiB. */
+ * The answer has the nanoseconds per launch, by the wall's clock and by the processors'. With
+ * SERVER_PROFILES set, its queues have profiling on, as they have under any tracer. */
 #include "tests/programs/opencl/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -26,10 +26,10 @@ typedef struct {
     cl_event gate;
 } Server;
 
-static double now_ns(void)
+static double now_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
@@ -69,16 +69,17 @@ static long serve(Server *server, const char *line)
 int main(void)
 {
     Server server = {.session = session_open()};
-    server.queues[0] = session_queue(&server.session, 0);
-    server.queues[1] = session_queue(&server.session, 0);
+    cl_command_queue_properties flags = getenv("SERVER_PROFILES") ? CL_QUEUE_PROFILING_ENABLE : 0;
+    server.queues[0] = session_queue(&server.session, flags);
+    server.queues[1] = session_queue(&server.session, flags);
     server.spin = session_kernel(&server.session, KERNEL_NS);
     for (char line[64]; fgets(line, sizeof line, stdin) != NULL;) {
-        double start_ns = now_ns();
-        long launches = serve(&server, line);
-        double launch_ns = (now_ns() - start_ns) / (double)launches;
-        struct rusage usage;
-        getrusage(RUSAGE_SELF, &usage);
-        printf("{\"launch_ns\": %.0f, \"peak_kib\": %ld}\n", launch_ns, usage.ru_maxrss);
+        double start_ns = now_ns(CLOCK_MONOTONIC);
+        double used_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+        double launches = (double)serve(&server, line);
+        printf("{\"launch_ns\": %.0f, \"processor_ns\": %.0f}\n",
+               (now_ns(CLOCK_MONOTONIC) - start_ns) / launches,
+               (now_ns(CLOCK_PROCESS_CPUTIME_ID) - used_ns) / launches);
         fflush(stdout);
     }
     CHECK(clReleaseKernel(server.spin));
