@@ -177,9 +177,10 @@ static void drop_broken(const CkeLaunches *launches, GArray *all)
         bool is_first = i == 0 || cke_breaks_before(breaks, step[-1].time.start_ns) < part;
         bool is_last =
             i + 1 == found->len || cke_breaks_before(breaks, step[1].time.start_ns) > part;
-        bool lacks_start = is_first && !is_last && part > 0 &&
-                           step->time.start_ns == breaks.items[part - 1].end_ns &&
-                           may_lack_its_start(step);
+        bool lacks_start =
+            is_first && !is_last &&
+            step->time.start_ns == cke_breaks_resumed_ns(breaks, step->time.start_ns, INT64_MIN) &&
+            may_lack_its_start(step);
         bool lacks_end =
             is_last && !is_first && step->end - step->begin < step[-1].end - step[-1].begin;
         if (!lacks_start && !lacks_end && !cke_breaks_divide(breaks, step->time))

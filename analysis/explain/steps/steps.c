@@ -117,8 +117,8 @@ CkeStep cke_steps_take_unbroken(const CkeSteps *steps, CkeStep *rest)
                 break;
         }
     }
-    if (next > 0)
-        part.time.start_ns = MAX(part.time.start_ns, breaks.items[next - 1].end_ns);
+    int64_t resumed_ns = cke_breaks_resumed_ns(breaks, first_ns, INT64_MIN);
+    part.time.start_ns = MAX(part.time.start_ns, resumed_ns);
     part.time.end_ns = MAX(part.time.end_ns, part.time.start_ns);
     rest->begin = part.end;
     rest->time.start_ns = MAX(rest->time.start_ns, part.time.end_ns);
