@@ -339,7 +339,7 @@ static void wait_for_verdict(Run *run)
     }
     cke_verdicts_abandon(&run->verdicts);
     const CkeCaptures *captures = &run->recording->captures;
-    run->result->was_judged = captures->count == 1 && run->verdicts.given == 1 &&
+    run->result->was_judged = captures->count > 0 && run->verdicts.covered == captures->count &&
                               run->whole_since_ns == captures->changed_host_ns;
 }
 

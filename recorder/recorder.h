@@ -13,7 +13,7 @@ typedef struct {
     bool was_killed;     /* by --kill */
     bool is_lost;        /* `path` was deleted, moved or replaced, so it is not this trace */
     bool is_empty;       /* no process sent anything */
-    bool was_judged;     /* it holds one capture, whose verdict has been printed */
+    bool was_judged;     /* one verdict on all of its captures has been printed */
     bool has_remarks;    /* the trace holds a loss or a notice */
     GError *trace_error; /* why the trace stops early, or NULL */
 } CkeRecordResult;

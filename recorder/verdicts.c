@@ -15,13 +15,14 @@ void cke_verdicts_update(CkeVerdicts *verdicts, const CkeRecordOptions *options,
     int status = 0;
     if (verdicts->pid && waitpid(verdicts->pid, &status, WNOHANG) != 0) {
         verdicts->pid = 0;
-        verdicts->given = status == 0 ? verdicts->asked : verdicts->given;
+        verdicts->covered = status == 0 && verdicts->is_first ? verdicts->asked : 0;
         verdicts->rests_until_ns = now_ns + REST_FACTOR * (now_ns - verdicts->began_ns);
     }
     if (!options->judge || verdicts->pid || readable <= verdicts->asked ||
         now_ns < verdicts->rests_until_ns)
         return;
     verdicts->pid = options->judge(path, verdicts->asked + 1, readable);
+    verdicts->is_first = verdicts->asked == 0;
     verdicts->asked = readable;
     verdicts->began_ns = now_ns;
 }

@@ -8,9 +8,10 @@
 
 /* Starts zeroed. Only verdicts.c changes these. */
 typedef struct {
-    uint32_t asked; /* captures up to this number have been handed to a process, */
-    uint32_t given; /* and up to this one it succeeded */
-    GPid pid;       /* or 0 */
+    uint32_t asked;   /* captures up to this number have been handed to a process, */
+    uint32_t covered; /* one verdict has been given on all captures up to this one */
+    bool is_first;
+    GPid pid; /* or 0 */
     int64_t began_ns;
     int64_t rests_until_ns;
 } CkeVerdicts;

@@ -18,7 +18,7 @@ char *cke_summary_headline(const CkeTrace *trace, uint32_t device, const CkeOver
         overlap->breaks == 0 ? g_strdup("")
         : trace->pause_count == 0
             ? g_strdup_printf(" in %s", cke_text_count(overlap->breaks + 1, "capture").text)
-            : g_strdup_printf(" without %s", cke_text_count(overlap->breaks, "break").text);
+            : g_strdup_printf(", not counting %s", cke_text_count(overlap->breaks, "break").text);
     return g_strdup_printf(
         "%s%s%s on %s of %s, %s%s", cke_text_count(overlap->kernels, "kernel").text,
         overlap->transfers ? " and " : "",

@@ -99,3 +99,9 @@ def test_a_capture_that_does_not_exist_is_refused(ckeprof, number):
     trace = cut(ckeprof, "prefix-sums", HOUR_NS)
     result = ckeprof.run("stats", trace.path, f"--capture={number}", status=2)
     assert_says(one_error(result), "--capture")
+
+
+def test_a_capture_of_four_short_steps_gets_its_finding(ckeprof):
+    """tests/cases/pytorch/windowed.py under --capture-range cuda-profiler, on an H200."""
+    [device] = ckeprof.json("explain", ckeprof.data / "windowed.ckeprof.gz")["devices"]
+    assert device["findings"][0]["cause"] == "host-sync"
