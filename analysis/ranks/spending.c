@@ -16,6 +16,15 @@ typedef struct {
     int64_t until_ns; /* a range inside another of its name counts once */
 } Tally;
 
+/* A rank's steady steps. Other work, or a break between captures, may lie between two. */
+typedef struct {
+    const CkeSteps *steps;
+    CkeSelection selection; /* their operations, from the first step to the last */
+    CkeCover *busy;
+    CkeIntervals *between;
+    size_t near; /* in that */
+} Steady;
+
 static void free_tally(void *tally)
 {
     g_free(((Tally *)tally)->detail.name);
@@ -89,6 +98,17 @@ static uint32_t hash_size(const CkeShape *shape)
     return hash;
 }
 
+static int64_t steady_ns(Steady *steady, CkeInterval time)
+{
+    return cke_length_ns(time) -
+           cke_intervals_within(steady->between, 0, time, &steady->near).covered_ns;
+}
+
+static int64_t idle_ns(Steady *steady, CkeInterval time)
+{
+    return MAX(steady_ns(steady, time) - cke_cover_ns(steady->busy, time), 0);
+}
+
 static void tally_kernels(CkeRank *rank, const CkeSelection *steady, uint32_t device)
 {
     const CkeTrace *trace = steady->trace;
@@ -127,10 +147,10 @@ static Tally *tally_of_range(GHashTable *tallies, const char *name)
                     0);
 }
 
-static void tally_ranges(CkeRank *rank, const CkeSteps *steps, CkeInterval window,
-                         const CkeCover *busy, uint32_t process)
+static void tally_ranges(CkeRank *rank, Steady *steady, uint32_t process)
 {
-    const CkeTrace *trace = steps->selection->trace;
+    const CkeTrace *trace = steady->selection.trace;
+    CkeInterval window = steady->selection.window;
     g_autofree bool *drives = find_driving_threads(trace, process);
     g_autoptr(GHashTable) tallies = tallies_new();
     g_autofree Tally **by_name = g_new0(Tally *, trace->string_count);
@@ -144,25 +164,26 @@ static void tally_ranges(CkeRank *rank, const CkeSteps *steps, CkeInterval windo
         Tally *tally = by_name[range->name];
         CkeInterval time = {MAX(MAX(range->start_ns, window.start_ns), tally->until_ns),
                             MIN(range->end_ns, window.end_ns)};
-        count(tally, cke_length_ns(time) - cke_cover_ns(busy, time));
+        count(tally, idle_ns(steady, time));
         tally->until_ns = MAX(tally->until_ns, range->end_ns);
     }
     /* That time went to the step says nothing. */
-    const CkeRange *step = steps->steady->range;
+    const CkeRange *step = steady->steps->steady->range;
     if (step && by_name[step->name])
         by_name[step->name]->detail.ns = 0;
     keep_largest(rank, tallies, MOST_HOST_DETAILS);
 }
 
-static void tally_sites(CkeRank *rank, const CkeSelection *steady, uint32_t device)
+static void tally_sites(CkeRank *rank, Steady *steady)
 {
-    const CkeTrace *trace = steady->trace;
+    const CkeTrace *trace = steady->selection.trace;
     g_autoptr(GHashTable) tallies = tallies_new();
     g_autofree Tally **by_site = g_new0(Tally *, trace->frame_count);
-    int64_t busy_until_ns = steady->window.start_ns;
-    for (uint32_t i = 0; (i = cke_selection_next(steady, device, i)) != CKE_NONE; i++) {
+    int64_t busy_until_ns = steady->selection.window.start_ns;
+    for (uint32_t i = 0;
+         (i = cke_selection_next(&steady->selection, steady->steps->device, i)) != CKE_NONE; i++) {
         const CkeOperation *operation = &trace->operations[i];
-        int64_t idle_ns = cke_length_ns((CkeInterval){busy_until_ns, operation->start_ns});
+        CkeInterval gap = {busy_until_ns, operation->start_ns};
         busy_until_ns = MAX(busy_until_ns, operation->end_ns);
         uint32_t site = cke_call_site(trace, operation->call);
         if (site == CKE_NONE || !trace->frames[site].line)
@@ -172,7 +193,7 @@ static void tally_sites(CkeRank *rank, const CkeSelection *steady, uint32_t devi
             by_site[site] =
                 tally_of(tallies, CKE_DETAIL_SITE,
                          g_strdup_printf("%s:%u", trace->strings[frame->file], frame->line), 0);
-        count(by_site[site], idle_ns);
+        count(by_site[site], steady_ns(steady, gap));
     }
     keep_largest(rank, tallies, MOST_HOST_DETAILS);
 }
@@ -188,25 +209,42 @@ static CkeInterval steady_window(const CkeSteps *steps)
     return window;
 }
 
+static void measure_lines(CkeRank *rank, Steady *steady)
+{
+    CkeInterval window = steady->selection.window;
+    uint32_t device = steady->steps->device;
+    g_autoptr(CkeCover) compute = cke_cover_new(&steady->selection, device, CKE_COVER_COMPUTE);
+    g_autoptr(CkeCover) kernels =
+        cke_cover_new(&steady->selection, device, CKE_COVER_COMPUTE | CKE_COVER_COMMUNICATION);
+    rank->spent_ns[CKE_SPENT_KERNELS] = cke_cover_ns(compute, window);
+    rank->spent_ns[CKE_SPENT_COMMUNICATION] =
+        cke_cover_ns(kernels, window) - cke_cover_ns(compute, window);
+    rank->spent_ns[CKE_SPENT_TRANSFERS] =
+        cke_cover_ns(steady->busy, window) - cke_cover_ns(kernels, window);
+    rank->spent_ns[CKE_SPENT_IDLE] = idle_ns(steady, window);
+}
+
 void cke_spending_measure(CkeRank *rank, const CkeSteps *steps, uint32_t process)
 {
-    CkeSelection steady = *steps->selection;
-    steady.window = steady_window(steps);
+    const CkeTrace *trace = steps->selection->trace;
+    g_autofree bool *chosen = g_new0(bool, trace->operation_count);
+    g_autoptr(CkeIntervals) between = cke_intervals_new(1);
+    for (const CkeStep *step = steps->steady; step < steps->steady + steps->count; step++) {
+        for (uint32_t place = step->begin; place < step->end; place++)
+            chosen[steps->order[place]] = cke_selection_has(steps->selection, steps->order[place]);
+        if (step > steps->steady && step[-1].time.end_ns < step->time.start_ns)
+            cke_intervals_add(between, 0, (CkeInterval){step[-1].time.end_ns, step->time.start_ns},
+                              0);
+    }
+    Steady steady = {steps, {trace, steady_window(steps), chosen}, .between = between};
+    g_autoptr(CkeCover) busy = cke_cover_new(&steady.selection, steps->device, CKE_COVER_ALL);
+    steady.busy = busy;
+
     rank->steps = steps->count;
     rank->has_steps = steps->source != CKE_STEPS_NONE;
-    rank->began_ns = cke_rank_time(rank, steady.window.start_ns);
-
-    g_autoptr(CkeCover) compute = cke_cover_new(&steady, steps->device, CKE_COVER_COMPUTE);
-    g_autoptr(CkeCover) kernels =
-        cke_cover_new(&steady, steps->device, CKE_COVER_COMPUTE | CKE_COVER_COMMUNICATION);
-    g_autoptr(CkeCover) busy = cke_cover_new(&steady, steps->device, CKE_COVER_ALL);
-    const int64_t up_to_ns[CKE_SPENT_COUNT] = {
-        cke_cover_ns(compute, steady.window), cke_cover_ns(kernels, steady.window),
-        cke_cover_ns(busy, steady.window), cke_length_ns(steady.window)};
-    for (CkeSpent line = 0; line < CKE_SPENT_COUNT; line++)
-        rank->spent_ns[line] = up_to_ns[line] - (line ? up_to_ns[line - 1] : 0);
-
-    tally_kernels(rank, &steady, steps->device);
-    tally_ranges(rank, steps, steady.window, busy, process);
-    tally_sites(rank, &steady, steps->device);
+    rank->began_ns = cke_rank_time(rank, steady.selection.window.start_ns);
+    measure_lines(rank, &steady);
+    tally_kernels(rank, &steady.selection, steps->device);
+    tally_ranges(rank, &steady, process);
+    tally_sites(rank, &steady);
 }

@@ -1,6 +1,7 @@
 #include "tests/support/fuzz_files.h"
 
 #include "analysis/overlap.h"
+#include "analysis/ranks/reduce.h"
 #include "report/explain/report.h"
 #include "report/export/export.h"
 #include "report/stats/by_site.h"
@@ -65,6 +66,7 @@ static void use(const CkeTrace *trace)
     }
     g_autoptr(CkeExplanation) explanation = cke_explain(trace, NULL);
     cke_table_free(cke_stats_by_site(&all));
+    g_ptr_array_unref(cke_ranks_of_trace(trace, NULL));
     FILE *sink = fopen("/dev/null", "we");
     cke_explain_report_print(&(CkeExplainReport){&all, explanation, true}, sink, (CkeTerminal){0});
     cke_export_csv(&all, sink);
