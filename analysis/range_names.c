@@ -2,9 +2,20 @@
 
 #include <string.h>
 
+size_t cke_range_name_length(const char *name)
+{
+    static const char *const keys[] = {", seq = ", ", op_id = ", ", sizes = ["};
+    for (const char *at = strchr(name, ','); at; at = strchr(at + 1, ',')) {
+        for (size_t i = 0; at > name && i < G_N_ELEMENTS(keys); i++)
+            if (g_str_has_prefix(at, keys[i]))
+                return (size_t)(at - name);
+    }
+    return strlen(name);
+}
+
 size_t cke_range_stem_length(const char *name)
 {
-    size_t whole = strlen(name);
+    size_t whole = cke_range_name_length(name);
     size_t digits_end = whole > 0 && strchr(")]}>", name[whole - 1]) ? whole - 1 : whole;
     size_t length = digits_end;
     while (length > 0 && g_ascii_isdigit(name[length - 1]))
@@ -33,16 +44,17 @@ static bool starts_word(const char *at)
 
 static CkeFit fit_of(const char *name, const char *wanted)
 {
-    if (g_str_equal(name, wanted))
+    size_t whole = cke_range_name_length(name);
+    size_t length = strlen(wanted);
+    if (g_str_equal(name, wanted) || (length == whole && strncmp(name, wanted, whole) == 0))
         return CKE_FIT_WHOLE;
     size_t stem = cke_range_stem_length(name);
-    size_t length = strlen(wanted);
     if (length > 0 && length <= stem &&
         g_ascii_strncasecmp(name + stem - length, wanted, length) == 0) {
         if (length == stem)
             return CKE_FIT_STEM;
         if (starts_word(name + stem - length))
-            return name[stem] ? CKE_FIT_NUMBERED_LAST_WORD : CKE_FIT_LAST_WORD;
+            return stem < whole ? CKE_FIT_NUMBERED_LAST_WORD : CKE_FIT_LAST_WORD;
     }
     return strcasestr(name, wanted) ? CKE_FIT_PART : CKE_FIT_NONE;
 }

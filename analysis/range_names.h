@@ -9,6 +9,10 @@
 
 #define CKE_RANGE_EXAMPLES 6
 
+/* The length of a name without what PyTorch's emit_nvtx() adds to tell its instances apart: 8 for
+ * "aten::to, seq = 7, op_id = 9". Ranges that agree in that much have the same name. */
+size_t cke_range_name_length(const char *name);
+
 /* How well a range's name fits what the user typed, here "step". Only the best fit counts. */
 typedef enum {
     CKE_FIT_NONE,

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "analysis/stats/comparison.h"
-#include "report/json.h"
-#include "report/text.h"
+#include "report/table.h"
+
+/* New: "a step is 1.29x faster". NULL where the device has nothing to be compared with. */
+char *cke_comparison_word_speed(const CkeComparison *comparison, const CkeComparedDevice *device);
+
+/* A new table of the kernels that changed. */
+CkeTable *cke_comparison_tabulate(const CkeComparison *comparison);
 
 void cke_comparison_append_text(const CkeComparison *comparison, GString *out,
                                 CkeTerminal terminal);

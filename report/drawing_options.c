@@ -18,6 +18,12 @@ CkeDrawingOptions *cke_plot_options_parse(int argc, char **argv)
          "In points, each 2 pixels of a PNG; the default is 1200", "N"},
         {"height", 0, 0, G_OPTION_ARG_INT, &options.height, "The default is what the lanes need",
          "N"},
+        {"fix", 0, 0, G_OPTION_ARG_FILENAME, &options.fix,
+         "Draw one step, and under it the estimate with this finding's fix: best, or a cause such "
+         "as "
+         "host-sync",
+         "CAUSE"},
+        cke_filter_step_option(&options.filter),
         {"dark", 0, 0, G_OPTION_ARG_NONE, &options.dark, "Light on dark", NULL},
         {0}};
     const CkeUsage usage = {
@@ -35,6 +41,9 @@ CkeDrawingOptions *cke_plot_options_parse(int argc, char **argv)
     options.paths = cke_options_expand_folders(cke_options_parse(&usage, argc, argv));
     options.sm_lanes = cke_options_choose("--lanes", lanes, "queue|sm") == 1;
     options.colour_by_queue = cke_options_choose("--color", colour, "kernel|queue") == 1;
+    if (options.fix && (options.sm_lanes || options.paths[1]))
+        cke_options_reject("--fix draws the queue lanes of one trace; leave out %s",
+                           options.sm_lanes ? "--lanes sm" : "the other traces");
     if (!options.output)
         cke_options_reject(
             "plot needs a file to write; name it with -o FILE.png, FILE.svg or FILE.pdf");

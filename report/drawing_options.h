@@ -14,6 +14,7 @@ typedef struct {
     char *output;
     gboolean force;
     gboolean dark;
+    char *fix; /* a cause, "best", or NULL */
     bool sm_lanes;
     bool colour_by_queue;
     int width;

@@ -1,11 +1,13 @@
 #include "report/frames.h"
 
 #include "report/text.h"
+#include "schema/sources.h"
 
 #include <string.h>
 
 enum {
     LONGEST_PATH = 40,
+    SOURCE_COLUMNS = 72,
 };
 
 char *cke_frame_function(const CkeTrace *trace, uint32_t frame)
@@ -56,4 +58,18 @@ char *cke_frame_text(const CkeTrace *trace, uint32_t frame)
     return place->first_line
                ? g_strdup_printf("%s (%s, from line %u)", what, path, place->first_line)
                : g_strdup_printf("%s (%s)", what, path);
+}
+
+char *cke_frame_source(const CkeTrace *trace, uint32_t frame)
+{
+    g_autofree char *beside = g_path_get_dirname(trace->path);
+    const char *folders[] = {".", beside};
+    for (size_t i = 0; frame != CKE_NONE && i < G_N_ELEMENTS(folders); i++) {
+        const CkeFrame *place = &trace->frames[frame];
+        g_autofree char *path = g_build_filename(folders[i], trace->strings[place->file], NULL);
+        g_autofree char *line = cke_sources_line(path, place->digest, place->line);
+        if (line && *line)
+            return cke_text_fit(line, SOURCE_COLUMNS);
+    }
+    return NULL;
 }

@@ -13,3 +13,7 @@ char *cke_frame_text(const CkeTrace *trace, uint32_t frame);
 
 /* The function alone, which may be "". A C++ name is shortened. */
 char *cke_frame_function(const CkeTrace *trace, uint32_t frame);
+
+/* The frame's line of source, from an unchanged file in the working folder or beside the trace.
+ * NULL without one, and for CKE_NONE. */
+char *cke_frame_source(const CkeTrace *trace, uint32_t frame);

@@ -8,7 +8,7 @@ enum {
     KEPT_AT_EACH_END = 2,
 };
 
-static const CkeStackLine gap = {"...", false};
+static const CkeStackLine gap = {"...", false, CKE_NONE};
 
 struct CkeStackText {
     const CkeTrace *trace;
@@ -56,7 +56,7 @@ GArray *cke_stack_text_lines(CkeStackText *text, uint32_t stack, bool is_brief)
     for (int depth = 0; stack != CKE_NO_STACK && depth < CKE_SHOWN_FRAME_LIMIT; depth++) {
         uint32_t frame = trace->stacks[stack].frame;
         CkeStackLine line = {cke_stack_text_frame(text, frame),
-                             trace->frames[frame].flags & CKE_FRAME_OWN};
+                             trace->frames[frame].flags & CKE_FRAME_OWN, frame};
         if (is_brief && line.is_own)
             fold(lines, run);
         g_array_append_val(lines, line);

@@ -19,6 +19,7 @@ const char *cke_stack_text_frame(CkeStackText *text, uint32_t frame);
 typedef struct {
     const char *text;
     bool is_own;
+    uint32_t frame; /* CKE_NONE for "..." */
 } CkeStackLine;
 
 /* A new array of CkeStackLine, the innermost first. "..." stands for frames that are left out:

@@ -121,6 +121,10 @@ bool cke_column_is_text(const CkeColumn *column);
 /* A new printable string, as people read the cell. */
 char *cke_table_cell_text(const CkeTable *table, size_t row, size_t column);
 
+/* A new table from the text of each NAME cell, by its address, to what people read: the function
+ * alone, unless another has the same. */
+GHashTable *cke_table_shorten_names(const CkeTable *table);
+
 /* Aligned under the titles and fitted to the terminal, without the columns that are all unknown. */
 void cke_table_append_text(const CkeTable *table, GString *out, CkeTerminal terminal);
 void cke_table_write_csv(const CkeTable *table, FILE *stream);

@@ -33,8 +33,7 @@ char *cke_table_cell_text(const CkeTable *table, size_t row, size_t column)
     return g_strdup(cke_text_decimal(cell.decimal, 2).text);
 }
 
-/* What to show for each name in the table: the function alone, unless another has the same. */
-static GHashTable *shorten_names(const CkeTable *table)
+GHashTable *cke_table_shorten_names(const CkeTable *table)
 {
     GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -163,7 +162,7 @@ static void append_line(const CkeTable *table, GHashTable *names, size_t row, co
 void cke_table_append_text(const CkeTable *table, GString *out, CkeTerminal terminal)
 {
     g_autofree size_t *widths = g_new0(size_t, table->column_count);
-    g_autoptr(GHashTable) names = shorten_names(table);
+    g_autoptr(GHashTable) names = cke_table_shorten_names(table);
     measure(table, names, widths);
     size_t dropped = terminal.columns ? fit(table, widths, terminal.columns) : 0;
 

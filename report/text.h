@@ -63,6 +63,10 @@ char *cke_text_fit(const char *text, size_t columns);
  * ends. Text with brackets keeps its start alone. */
 char *cke_text_fit_ends(const char *text, size_t columns);
 
+/* A printable name, cut to about `columns` with "…" so that it still differs from each of the other
+ * printable `names`: it keeps its start, and each word in which it first differs from one. */
+char *cke_text_fit_among(const char *name, const char *const *names, size_t count, size_t columns);
+
 /* Fits the text and pads it with spaces on the right. */
 void cke_text_append_padded(GString *out, const char *text, size_t columns);
 

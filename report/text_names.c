@@ -106,3 +106,52 @@ char *cke_text_distinct_name(const char *name)
     g_string_replace(out, "(anonymous namespace)::", "", 0);
     return g_string_free(out, false);
 }
+
+/* Marks the word in which `name` first differs from `other`, or as much of a long one as tells. */
+static void keep_difference(const char *name, const char *other, bool *kept)
+{
+    const size_t reach = 6;
+    size_t at = 0;
+    while (name[at] && name[at] == other[at])
+        at++;
+    if (name[at] == other[at])
+        return;
+    at -= !name[at] && at > 0; /* the other goes on, so it must show that this one ends */
+    for (size_t i = at; name[i] && i <= at + reach && (i == at || g_ascii_isalnum(name[i])); i++)
+        kept[i] = true;
+    for (size_t i = at; i > 0 && i + reach > at && g_ascii_isalnum(name[i - 1]); i--)
+        kept[i - 1] = true;
+}
+
+char *cke_text_fit_among(const char *name, const char *const *names, size_t count, size_t columns)
+{
+    size_t length = strlen(name);
+    if (cke_text_width(name) <= columns)
+        return g_strdup(name);
+    g_autofree bool *kept = g_new0(bool, length);
+    for (size_t i = 0; i < count; i++)
+        keep_difference(name, names[i], kept);
+    size_t spent = 0;
+    for (size_t i = columns / 3; i < length; i++)
+        spent += kept[i];
+    /* The rest of the room goes to its start. */
+    for (size_t i = 0; i < length && (i < columns / 3 || spent + columns / 3 + 2 < columns); i++) {
+        spent += i >= columns / 3 && !kept[i];
+        kept[i] = true;
+    }
+
+    GString *out = g_string_new(NULL);
+    bool was_kept = true;
+    for (const char *at = name; *at; at = g_utf8_next_char(at)) {
+        size_t bytes = (size_t)(g_utf8_next_char(at) - at);
+        /* One character is no longer than the mark that would stand for it. */
+        bool is_kept = memchr(kept + (at - name), true, bytes) ||
+                       (was_kept && (!at[bytes] || kept[at - name + bytes]));
+        if (is_kept)
+            g_string_append_len(out, at, (gssize)bytes);
+        else if (was_kept)
+            g_string_append(out, "…");
+        was_kept = is_kept;
+    }
+    return g_string_free(out, false);
+}

@@ -1,5 +1,6 @@
 /* ckeprof-plot: what `ckeprof plot` executes, so that ckeprof itself needs no Cairo. */
 #include "report/drawing_options.h"
+#include "report/explain/sentences.h"
 #include "report/meter.h"
 #include "report/summary.h"
 #include "schema/destination.h"
@@ -25,6 +26,48 @@ static bool check_contents(const CkeDocument *document, CkeMode mode, GError **e
     return false;
 }
 
+/* `wanted` is a cause, or "best". Adds the causes that it passes over to `others`. */
+static const CkeFinding *find_fix(const CkeDeviceExplanation *device, const char *wanted,
+                                  GString *others)
+{
+    for (uint32_t i = 0; device && i < device->finding_count; i++) {
+        const char *name = cke_cause_name(device->findings[i].cause);
+        if (!cke_finding_gains(device, &device->findings[i]))
+            continue;
+        if (g_str_equal(wanted, name) || g_str_equal(wanted, "best"))
+            return &device->findings[i];
+        if (!strstr(others->str, name))
+            g_string_append_printf(others, "%s%s", others->len ? ", " : "", name);
+    }
+    return NULL;
+}
+
+static bool add_estimate(CkeScene *scene, const char *wanted, GError **error)
+{
+    CkeDocument *document = cke_scene_document(scene, 0);
+    const CkeExplanation *explanation = document->explanation =
+        cke_explain(document->trace,
+                    &(CkeExplainOptions){.selection = &document->selection, .keeps_facts = true});
+    g_autoptr(GString) others = g_string_new(NULL);
+    const CkeDeviceExplanation *device = cke_explanation_best_device(explanation);
+    const CkeFinding *finding = find_fix(device, wanted, others);
+    for (uint32_t i = 0; !finding && i < explanation->device_count; i++)
+        finding = find_fix(device = &explanation->devices[i], wanted, others);
+    CkeEstimate *estimate =
+        finding ? cke_estimate_new(0, explanation->facts, &document->selection, device, finding)
+                : NULL;
+    if (!estimate) {
+        g_set_error(error, CKE_PICTURE_ERROR, 0,
+                    "%s has no predicted gain to draw for --fix %s; %s%s", document->trace->path,
+                    wanted, others->len ? "choose from " : "`ckeprof explain` says why",
+                    others->str);
+        return false;
+    }
+    cke_scene_set_estimate(scene, estimate);
+    cke_scene_fit(scene, cke_scene_from_trace(scene, 0, estimate->forecast->measured));
+    return true;
+}
+
 static bool plot(const CkeDrawingOptions *request, GError **error)
 {
     CkeMode mode = request->sm_lanes ? CKE_MODE_SMS : CKE_MODE_QUEUES;
@@ -48,6 +91,8 @@ static bool plot(const CkeDrawingOptions *request, GError **error)
     cke_scene_set_mode(scene, mode);
     if (request->colour_by_queue)
         cke_scene_set_colouring(scene, CKE_COLOUR_BY_QUEUE);
+    if (request->fix && !add_estimate(scene, request->fix, error))
+        return false;
     CkePictureOptions options = {request->width, request->height, cke_theme_default(request->dark)};
     return cke_picture_write(scene, request->output, options, error);
 }

@@ -3,10 +3,15 @@
 #include "viewer/window/area.h"
 #include "viewer/window/banner.h"
 #include "viewer/window/commands.h"
+#include "viewer/window/divider.h"
 #include "viewer/window/files.h"
 #include "viewer/window/findings.h"
+#include "viewer/window/fix.h"
 #include "viewer/window/keys.h"
+#include "viewer/window/ledger.h"
 #include "viewer/window/loading.h"
+#include "viewer/window/moves.h"
+#include "viewer/window/scope.h"
 #include "viewer/window/search.h"
 #include "viewer/window/selection.h"
 #include "viewer/window/state.h"
@@ -16,10 +21,16 @@
 static void build(CkeWindow *window)
 {
     cke_window_init(window);
+    /* First those that drop or change what the others show. */
+    cke_moves_init(window);
+    cke_scope_init(window);
+    cke_fix_init(window);
     cke_area_init(window);
     cke_tooltip_init(window);
     cke_tables_init(window);
+    cke_divider_init(window);
     cke_banner_init(window);
+    cke_ledger_bars_init(window);
     cke_selection_panel_init(window);
     cke_findings_init(window);
     cke_search_init(window);

@@ -16,7 +16,7 @@ static double spread(double one, double other)
 
 /* A change can move where the order of launches is cut: without the wait between them, two steps
  * may look like one. Then both the size of the steps and their number differ. */
-static bool are_alike(const CkePace *before, const CkePace *after)
+bool cke_paces_are_alike(const CkePace *before, const CkePace *after)
 {
     if ((before->source == CKE_STEPS_NONE) != (after->source == CKE_STEPS_NONE) ||
         !before->step_ns || before->is_doubtful || after->is_doubtful)
@@ -38,7 +38,7 @@ CkeSlowdown cke_baseline_compare(const CkeSelection *earlier, const CkeExplanati
             continue;
         const CkePace *before = &baseline->devices[i].pace;
         double percent = cke_percent(device->pace.step_ns - before->step_ns, before->step_ns);
-        return (CkeSlowdown){before, are_alike(before, &device->pace) ? percent : NAN};
+        return (CkeSlowdown){before, cke_paces_are_alike(before, &device->pace) ? percent : NAN};
     }
     return (CkeSlowdown){NULL, NAN};
 }

@@ -10,6 +10,9 @@ typedef struct {
     double percent;        /* below 0 is faster; NAN where the two runs' steps are not alike */
 } CkeSlowdown;
 
+/* Whether the steps of two runs are the same part of the program, as far as can be told. */
+bool cke_paces_are_alike(const CkePace *before, const CkePace *after);
+
 /* Each explanation is of the selection before it. */
 CkeSlowdown cke_baseline_compare(const CkeSelection *earlier, const CkeExplanation *baseline,
                                  const CkeSelection *selection, const CkeDeviceExplanation *device);

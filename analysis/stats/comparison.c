@@ -1,7 +1,9 @@
 #include "analysis/stats/comparison.h"
 
+#include "analysis/explain/baseline.h"
 #include "analysis/stats/samples.h"
 #include "schema/ending.h"
+#include "schema/sort.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +18,8 @@ typedef struct {
     const char *name;
     CkeSamples durations[SIDES];
     int64_t total_ns[SIDES];
+    double step_count[SIDES];
+    double step_ns[SIDES];
 } Kernel;
 
 static void kernel_free(void *data)
@@ -37,8 +41,23 @@ static Kernel *kernel_named(GHashTable *kernels, const char *name)
     return kernel;
 }
 
-static void add_kernels(GHashTable *kernels, const CkeSelection *selection, int side)
+/* One over the number of its device's steady steps, or 0 where the operation ended outside them. */
+static double weight_in_a_step(CkeComparedRun run, const CkeOperation *operation)
 {
+    if (!run.explanation)
+        return 0;
+    const CkeDeviceExplanation *device =
+        &run.explanation->devices[run.selection->trace->queues[operation->queue].device];
+    size_t begun = cke_sort_count_below(device->steps, device->pace.count, sizeof *device->steps,
+                                        operation->end_ns);
+    return begun > 0 && operation->end_ns <= device->steps[begun - 1].end_ns
+               ? 1.0 / device->pace.count
+               : 0;
+}
+
+static void add_kernels(GHashTable *kernels, CkeComparedRun run, int side)
+{
+    const CkeSelection *selection = run.selection;
     const CkeTrace *trace = selection->trace;
     g_autofree Kernel **by_string = g_new0(Kernel *, trace->string_count);
     for (uint32_t i = 0; i < trace->operation_count; i++) {
@@ -52,6 +71,9 @@ static void add_kernels(GHashTable *kernels, const CkeSelection *selection, int 
         int64_t duration_ns = interval.end_ns - interval.start_ns;
         cke_samples_add(&kernel->durations[side], duration_ns);
         kernel->total_ns[side] = cke_saturating_add(kernel->total_ns[side], duration_ns);
+        double weight = weight_in_a_step(run, &trace->operations[i]);
+        kernel->step_count[side] += weight;
+        kernel->step_ns[side] += weight * (double)duration_ns;
     }
 }
 
@@ -59,6 +81,8 @@ static int most_changed_first(const void *first, const void *second)
 {
     const CkeComparedKernel *one = first;
     const CkeComparedKernel *other = second;
+    if (llabs(one->step_change_ns) != llabs(other->step_change_ns))
+        return llabs(one->step_change_ns) > llabs(other->step_change_ns) ? -1 : 1;
     if (llabs(one->change_ns) != llabs(other->change_ns))
         return llabs(one->change_ns) > llabs(other->change_ns) ? -1 : 1;
     return strcmp(one->name, other->name);
@@ -67,10 +91,11 @@ static int most_changed_first(const void *first, const void *second)
 static CkeKernelTimes times_of(Kernel *kernel, int side)
 {
     return (CkeKernelTimes){(int64_t)kernel->durations[side].count,
-                            cke_samples_median(&kernel->durations[side]), kernel->total_ns[side]};
+                            cke_samples_median(&kernel->durations[side]), kernel->total_ns[side],
+                            kernel->step_count[side], kernel->step_ns[side]};
 }
 
-static GArray *compare_kernels(const CkeSelection *before, const CkeSelection *after)
+static GArray *compare_kernels(CkeComparedRun before, CkeComparedRun after)
 {
     g_autoptr(GHashTable) kernels =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, kernel_free);
@@ -82,8 +107,10 @@ static GArray *compare_kernels(const CkeSelection *before, const CkeSelection *a
     for (const GList *link = all; link; link = link->next) {
         Kernel *kernel = link->data;
         CkeComparedKernel row = {kernel->name, times_of(kernel, BEFORE), times_of(kernel, AFTER),
-                                 kernel->total_ns[AFTER] - kernel->total_ns[BEFORE]};
-        if (row.change_ns != 0 || row.before.count != row.after.count)
+                                 kernel->total_ns[AFTER] - kernel->total_ns[BEFORE],
+                                 cke_saturating_round(kernel->step_ns[AFTER]) -
+                                     cke_saturating_round(kernel->step_ns[BEFORE])};
+        if (row.change_ns != 0 || row.step_change_ns != 0 || row.before.count != row.after.count)
             g_array_append_val(rows, row);
     }
     g_array_sort(rows, most_changed_first);
@@ -91,11 +118,14 @@ static GArray *compare_kernels(const CkeSelection *before, const CkeSelection *a
 }
 
 /* A new array of the devices that ran something, by id. */
-static GArray *measure_devices(const CkeSelection *selection)
+static GArray *measure_devices(CkeComparedRun run)
 {
+    const CkeSelection *selection = run.selection;
     GArray *sides = g_array_new(false, false, sizeof(CkeComparedSide));
     for (uint32_t i = 0; (i = cke_selection_next_device(selection, i)) != CKE_NONE; i++) {
         CkeComparedSide side = {&selection->trace->devices[i], cke_overlap_measure(selection, i)};
+        if (run.explanation && run.explanation->devices[i].pace.source != CKE_STEPS_NONE)
+            side.steady = &run.explanation->devices[i];
         g_array_append_val(sides, side);
     }
     return sides;
@@ -113,8 +143,7 @@ static void compared_device_clear(void *data)
     cke_overlap_clear(&device->after.overlap);
 }
 
-static GArray *compare_devices(const CkeSelection *before, const CkeSelection *after,
-                               bool whole_runs)
+static GArray *compare_devices(CkeComparedRun before, CkeComparedRun after, bool whole_runs)
 {
     g_autoptr(GArray) earlier = measure_devices(before);
     g_autoptr(GArray) later = measure_devices(after);
@@ -122,7 +151,7 @@ static GArray *compare_devices(const CkeSelection *before, const CkeSelection *a
     GArray *devices = g_array_new(false, false, sizeof(CkeComparedDevice));
     g_array_set_clear_func(devices, compared_device_clear);
     for (guint i = 0, j = 0; i < earlier->len || j < later->len;) {
-        CkeComparedDevice pair = {side_at(earlier, i), side_at(later, j), NAN};
+        CkeComparedDevice pair = {side_at(earlier, i), side_at(later, j), NAN, NAN};
         if (!one_each && pair.before.device && pair.after.device) {
             if (pair.before.device->id < pair.after.device->id)
                 pair.after = (CkeComparedSide){0};
@@ -132,6 +161,10 @@ static GArray *compare_devices(const CkeSelection *before, const CkeSelection *a
         if (whole_runs && pair.before.overlap.span_ns > 0)
             pair.speedup =
                 cke_ratio((double)pair.before.overlap.span_ns, (double)pair.after.overlap.span_ns);
+        if (whole_runs && pair.before.steady && pair.after.steady &&
+            cke_paces_are_alike(&pair.before.steady->pace, &pair.after.steady->pace))
+            pair.step_speedup = cke_ratio((double)pair.before.steady->pace.step_ns,
+                                          (double)pair.after.steady->pace.step_ns);
         i += pair.before.device != NULL;
         j += pair.after.device != NULL;
         g_array_append_val(devices, pair);
@@ -144,11 +177,19 @@ static bool is_whole_run(const CkeTrace *trace)
     return trace->ended_cleanly && !cke_trace_ending(trace).failed_early;
 }
 
-CkeComparison cke_comparison_make(const CkeSelection *before, const CkeSelection *after)
+CkeComparison cke_comparison_make(CkeComparedRun before, CkeComparedRun after)
 {
-    bool whole_runs = is_whole_run(before->trace) && is_whole_run(after->trace);
-    return (CkeComparison){before->trace, after->trace, compare_devices(before, after, whole_runs),
-                           compare_kernels(before, after), whole_runs};
+    CkeComparison comparison = {before.selection->trace, after.selection->trace};
+    comparison.whole_runs = is_whole_run(comparison.before) && is_whole_run(comparison.after);
+    comparison.devices = compare_devices(before, after, comparison.whole_runs);
+    comparison.by_steps = comparison.devices->len > 0;
+    for (guint i = 0; i < comparison.devices->len; i++)
+        comparison.by_steps &=
+            !isnan(g_array_index(comparison.devices, CkeComparedDevice, i).step_speedup);
+    if (!comparison.by_steps)
+        before.explanation = after.explanation = NULL;
+    comparison.kernels = compare_kernels(before, after);
+    return comparison;
 }
 
 void cke_comparison_clear(CkeComparison *comparison)

@@ -36,7 +36,7 @@ GArray *cke_kernel_stats_measure(const CkeSelection *selection, uint32_t device)
 
 /* The figures that `--range NAME` gives for the device. */
 typedef struct {
-    uint32_t name;
+    uint32_t name;     /* a string, as far as cke_range_name_length() says */
     int64_t instances; /* that launched something */
     CkeTally tally;
 } CkeRangeStats;

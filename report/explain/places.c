@@ -3,30 +3,11 @@
 #include "report/explain/sentences.h"
 #include "report/frames.h"
 #include "report/text.h"
-#include "schema/sources.h"
-
-#define SOURCE_COLUMNS 72
-
-/* A new string, or NULL. */
-static char *source_of(const CkeTrace *trace, const CkeFrame *frame)
-{
-    const char *file = trace->strings[frame->file];
-    g_autofree char *beside = g_path_get_dirname(trace->path);
-    const char *folders[] = {".", beside};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], file, NULL);
-        g_autofree char *line = cke_sources_line(path, frame->digest, frame->line);
-        if (line && *line)
-            return cke_text_fit(line, SOURCE_COLUMNS);
-    }
-    return NULL;
-}
 
 static void append_place(GString *out, const CkeTrace *trace, const CkeSite *site)
 {
     uint32_t index = cke_site_frame(trace, site);
     uint32_t after = cke_call_site(trace, site->after);
-    const CkeFrame *frame = &trace->frames[index];
     g_autofree char *earlier = after == CKE_NONE ? NULL : cke_frame_place(trace, after);
     if (after == index)
         g_string_append(out, "between two calls from ");
@@ -35,7 +16,7 @@ static void append_place(GString *out, const CkeTrace *trace, const CkeSite *sit
     else if (site->after != CKE_NONE)
         g_string_append(out, "before ");
     g_autofree char *text = cke_frame_text(trace, index);
-    g_autofree char *source = source_of(trace, frame);
+    g_autofree char *source = cke_frame_source(trace, index);
     g_string_append(out, text);
     if (source)
         g_string_append_printf(out, ": `%s`", source);

@@ -1,5 +1,6 @@
 #include "report/explain/wording.h"
 
+#include "analysis/range_names.h"
 #include "report/explain/buffers.h"
 #include "report/explain/places.h"
 #include "report/text.h"
@@ -67,8 +68,9 @@ static void append_range(GString *out, const Subject *subject, guint place)
 {
     const CkeRange *range =
         &subject->trace->ranges[g_array_index(subject->victims->ranges, uint32_t, place)];
-    g_autofree char *name =
-        cke_text_fit_ends(subject->trace->strings[range->name], CKE_WORDING_NAME_COLUMNS);
+    const char *whole = subject->trace->strings[range->name];
+    g_autofree char *plain = g_strndup(whole, cke_range_name_length(whole));
+    g_autofree char *name = cke_text_fit_ends(plain, CKE_WORDING_NAME_COLUMNS);
     g_string_append_printf(out, "`%s`", name);
 }
 

@@ -1,6 +1,7 @@
 #include "report/stats/by_group.h"
 
 #include "analysis/explain/facts/find.h"
+#include "analysis/range_names.h"
 #include "analysis/stats/groups.h"
 
 /* For a figure of transfers, which some recordings do not see. */
@@ -138,7 +139,7 @@ CkeTable *cke_stats_by_kernel(const CkeSelection *selection)
 /* clang-format off */
 #define RANGE_COLUMNS(COLUMN) \
     COLUMN("device", "device", INTEGER, 0, device->id) \
-    COLUMN("name", "range", TEXT, 0, trace->strings[row->name]) \
+    COLUMN("name", "range", TEXT, 0, name) \
     COLUMN("count", "count", INTEGER, 1, row->instances) \
     COLUMN("kernels", "kernels", INTEGER, 0, row->tally.kernels) \
     COLUMN("transfers", "transfers", INTEGER, 3, if_seen(device, row->tally.transfers)) \
@@ -169,6 +170,8 @@ CkeTable *cke_stats_by_range(const CkeSelection *selection)
         g_autoptr(GArray) rows = cke_range_stats_measure(selection, i, &open);
         for (guint j = 0; j < rows->len; j++) {
             const CkeRangeStats *row = &g_array_index(rows, CkeRangeStats, j);
+            const char *whole = trace->strings[row->name];
+            g_autofree char *name = g_strndup(whole, cke_range_name_length(whole));
             CKE_TABLE_ADD(table, RANGE_COLUMNS);
         }
     }

@@ -1,7 +1,5 @@
 #include "report/stats/by_shape.h"
 
-#include "analysis/stats/shapes.h"
-
 #define SHAPES_IN_TEXT 5
 
 /* clang-format off */
@@ -52,7 +50,7 @@ CkeTable *cke_stats_by_shape(const CkeSelection *selection)
     return table;
 }
 
-static char *describe(const CkePayoff *payoff)
+char *cke_payoff_describe(const CkePayoff *payoff)
 {
     static const char *const answers[] = {[CKE_PAYOFF_GAINED] = "Yes",
                                           [CKE_PAYOFF_EVEN] = "No, it gained nothing",
@@ -82,7 +80,7 @@ void cke_payoff_append_text(const CkeSelection *selection, GString *out, CkeTerm
         CkePayoff payoff = cke_payoff_of(rows);
         if (payoff.overlapped == 0)
             continue;
-        g_autofree char *answer = describe(&payoff);
+        g_autofree char *answer = cke_payoff_describe(&payoff);
         g_string_append_printf(out, "\nDid the overlap pay on device %" G_GINT64_FORMAT "?\n",
                                trace->devices[i].id);
         cke_text_append_wrapped(out, "  ", answer, terminal.columns);

@@ -24,6 +24,12 @@ static CkeScene *show(CkeBuilder *builder)
     return scene;
 }
 
+static uint64_t search(CkeScene *scene, const char *text)
+{
+    g_autoptr(CkeQuery) query = cke_query_new(CKE_QUERY_TEXT, text, NULL);
+    return cke_scene_search(scene, query);
+}
+
 static const CkeBand *band_of(const CkeScene *scene, const char *label)
 {
     for (unsigned i = 0; i < scene->bands->len; i++) {
@@ -181,7 +187,7 @@ static void test_many_queues(void)
 
     cke_scene_toggle(scene, band_of(scene, "running")->section);
     g_assert_null(band_of(scene, "200 queues"));
-    g_assert_cmpuint(cke_scene_search(scene, "LAST"), ==, 1);
+    g_assert_cmpuint(search(scene, "LAST"), ==, 1);
     g_assert_cmpuint(cke_scene_next_match(scene, 1), ==, 1);
     CkeBox box;
     g_assert_true(cke_layout_item_box(scene, scene->selected, &box));
@@ -234,7 +240,7 @@ static void test_steps_and_matches(void)
         g_assert_true(box.left >= scene->plot.left && box.right <= WIDTH &&
                       box.right - box.left > 5);
     }
-    g_assert_cmpuint(cke_scene_search(scene, "er"), ==, 3);
+    g_assert_cmpuint(search(scene, "er"), ==, 3);
     g_assert_cmpuint(cke_scene_next_match(scene, 1), ==, 1);
     g_assert_cmpstr(name_of(scene, scene->selected), ==, "upper");
     cke_scene_step(scene, 1);

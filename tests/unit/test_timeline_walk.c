@@ -1,11 +1,13 @@
 /* Random controls on random untidy traces: nothing may crash, and the scene must stay sound. */
 #include "schema/format.h"
 #include "tests/support/builder.h"
-#include "viewer/timeline/details.h"
+#include "viewer/timeline/gaps.h"
 #include "viewer/timeline/hit.h"
 #include "viewer/timeline/layout.h"
+#include "viewer/timeline/links.h"
 #include "viewer/timeline/navigate.h"
 #include "viewer/timeline/paint.h"
+#include "viewer/timeline/steps.h"
 
 enum {
     ROUNDS = 25,
@@ -59,16 +61,35 @@ static CkeTrace *untidy_trace(GRand *random)
 static void click(CkeScene *scene, double x, double y)
 {
     CkeHit hit = cke_scene_hit(scene, x, y);
-    if (hit.area == CKE_HIT_HEADING)
+    CkeGap gap;
+    if (hit.band && cke_gap_at(scene, hit.band, cke_scene_time(scene, x), &gap)) {
+        g_auto(CkeDetails) of_gap = cke_gap_details(scene, &gap);
+        g_assert_true(g_utf8_validate(of_gap.summary, -1, NULL));
+        g_assert_cmpint(gap.time.start_ns, <, gap.time.end_ns);
+    }
+    if (hit.area == CKE_HIT_HEADING && !cke_scene_is_estimate(scene, hit.band->section))
         cke_scene_toggle(scene, hit.band->section);
+    else if (hit.area == CKE_HIT_LABEL && !cke_scene_is_estimate(scene, hit.band->section))
+        cke_scene_toggle_pin(scene, hit.band);
     cke_scene_select(scene, hit.item);
     if (hit.item.kind == CKE_ITEM_NONE)
         return;
     g_auto(CkeDetails) details = cke_details_of(scene, hit.item);
     g_assert_true(g_utf8_validate(details.title, -1, NULL) &&
                   g_utf8_validate(details.summary, -1, NULL));
+    g_array_unref(cke_leads_of_selection(scene));
     if (details.blocker.kind != CKE_ITEM_NONE)
         cke_scene_reveal(scene, details.blocker);
+}
+
+static void show_a_fix(CkeScene *scene, unsigned index)
+{
+    const CkeDocument *document = cke_scene_document(scene, index);
+    const CkeDeviceExplanation *device = cke_explanation_best_device(document->explanation);
+    cke_scene_set_estimate(scene,
+                           device ? cke_estimate_new(index, document->explanation->facts,
+                                                     &document->selection, device, device->findings)
+                                  : NULL);
 }
 
 static void use_a_control(CkeScene *scene, GRand *random)
@@ -76,7 +97,7 @@ static void use_a_control(CkeScene *scene, GRand *random)
     double x = g_rand_double_range(random, -5, SIZE);
     double y = g_rand_double_range(random, -5, SIZE);
     int direction = below(random, 2) ? 1 : -1;
-    switch (below(random, 12)) {
+    switch (below(random, 15)) {
     case 0:
         cke_scene_zoom(scene, direction > 0 ? x * x + 1 : 1 / (x * x + 1), x);
         break;
@@ -94,13 +115,26 @@ static void use_a_control(CkeScene *scene, GRand *random)
     case 4:
         cke_scene_step(scene, direction);
         break;
-    case 5:
-        cke_scene_search(scene, any_name(random));
+    case 5: {
+        g_autoptr(CkeQuery) query =
+            cke_query_new(below(random, CKE_QUERY_FRAME + 1), any_name(random), NULL);
+        cke_scene_search(scene, query);
         cke_scene_next_match(scene, direction);
         break;
+    }
     case 6:
-        scene->range = (CkeStretch){cke_scene_time(scene, x), cke_scene_time(scene, y)};
+        cke_scene_select_time(scene,
+                              (CkeStretch){cke_scene_snap(scene, x, y), cke_scene_time(scene, y)});
         cke_scene_fit(scene, scene->work);
+        break;
+    case 7:
+        if (cke_scene_step_strips(scene) > 0)
+            cke_scene_select_step(scene, cke_scene_neighbouring_step(scene, direction));
+        if (scene->selected.kind != CKE_ITEM_NONE)
+            cke_scene_change_lane(scene, direction);
+        break;
+    case 8:
+        show_a_fix(scene, below(random, (int)scene->documents->len));
         break;
     default:
         click(scene, x, y);
@@ -118,8 +152,9 @@ static void test_walk(void)
             CkeFilter filter = {.kernel = round % 3 == 0 ? "k" : NULL};
             CkeDocument *document =
                 cke_document_new(untidy_trace(random), &filter, (CkeProgress){0}, NULL);
-            document->explanation = cke_explain(
-                document->trace, &(CkeExplainOptions){.selection = &document->selection});
+            document->explanation =
+                cke_explain(document->trace, &(CkeExplainOptions){.selection = &document->selection,
+                                                                  .keeps_facts = true});
             g_ptr_array_add(documents, document);
         }
         g_autoptr(CkeScene) scene = cke_scene_new(documents, "Sans");

@@ -71,3 +71,9 @@ static inline CkeColour cke_colour_mix(CkeColour under, CkeColour over, double s
 
 /* From 0 for black to 1 for white. */
 double cke_colour_lightness(CkeColour colour);
+
+/* Dark or white, for text on that colour. */
+static inline CkeColour cke_colour_ink(CkeColour fill)
+{
+    return cke_colour_lightness(fill) > 0.55 ? 0x14181c : 0xffffff;
+}

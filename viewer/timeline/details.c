@@ -1,6 +1,7 @@
 #include "viewer/timeline/details.h"
 
 #include "analysis/blocks/distortion.h"
+#include "analysis/explain/delay.h"
 #include "report/explain/wording.h"
 #include "report/frames.h"
 #include "report/summary.h"
@@ -16,7 +17,7 @@ static void add_field(CkeDetails *details, const char *label, const char *format
 {
     va_list arguments;
     va_start(arguments, format);
-    CkeField field = {label, g_strdup_vprintf(format, arguments)};
+    CkeField field = {g_strdup(label), g_strdup_vprintf(format, arguments)};
     va_end(arguments);
     g_array_append_val(details->fields, field);
 }
@@ -64,11 +65,63 @@ static void add_shape(CkeDetails *details, const CkeShape *shape, int64_t durati
         add_field(details, "Part of", "a CUDA graph");
 }
 
+/* Takes `what`. */
+static void add_delay(CkeDetails *details, int64_t ns, char *what)
+{
+    CkeField field = {g_strdup(cke_text_duration_typeset(ns).text), what};
+    g_array_append_val(details->delays, field);
+    if (ns == 0)
+        g_array_set_size(details->delays, details->delays->len - 1);
+}
+
+static const char *word_free_time(CkeLine line)
+{
+    switch (line) {
+    case CKE_CAUSE_LAUNCH_BOUND:
+        return "on its way to the device";
+    case CKE_LINE_HANDOVER:
+        return "the device's handover";
+    default:
+        return cke_cause_title(line);
+    }
+}
+
+static void field_clear(void *data)
+{
+    CkeField *field = data;
+    g_free(field->label);
+    g_free(field->value);
+}
+
+static GArray *fields_new(void)
+{
+    GArray *fields = g_array_new(false, false, sizeof(CkeField));
+    g_array_set_clear_func(fields, field_clear);
+    return fields;
+}
+
+static void add_delays(CkeDetails *details, CkeDocument *document, CkeDelay delay)
+{
+    details->delays = fields_new();
+    add_delay(details, delay.launching_ns, g_strdup("in the launch"));
+    add_delay(details, delay.queued_ns,
+              g_strdup_printf("behind %s in its queue",
+                              cke_text_count(delay.ahead, "earlier operation").text));
+    add_delay(
+        details, delay.blocked_ns,
+        delay.blocker == CKE_NONE
+            ? g_strdup(cke_cause_title(delay.blocking ? delay.blocking : CKE_CAUSE_UNEXPLAINED))
+            : g_strdup_printf("waiting for %s",
+                              cke_document_label(document, CKE_ITEM_OPERATION, delay.blocker)));
+    add_delay(details, delay.free_ns, g_strdup(word_free_time(delay.free_line)));
+}
+
+/* Why it was launched late, or what it waited for last. */
 static char *word_wait(CkeDocument *document, const CkeWait *wait, CkeItem blocker)
 {
-    if (wait->cause == CKE_CAUSE_NONE)
-        return g_strdup("Started as soon as it was launched.");
     CkeLabel waited = cke_text_duration_typeset(wait->waited_ns);
+    if (wait->cause == CKE_CAUSE_NONE)
+        return g_strdup("Nothing held it up.");
     if (wait->cause == CKE_CAUSE_HOST_WORK)
         return g_strdup_printf("Its launch came after %s of the host's own work.", waited.text);
     if (wait->cause == CKE_CAUSE_LAUNCH_BOUND)
@@ -77,11 +130,11 @@ static char *word_wait(CkeDocument *document, const CkeWait *wait, CkeItem block
         g_strdup_printf("%s%s", cke_cause_title(wait->cause),
                         cke_wording_is_likely(wait->cause, wait->proven) ? ", likely" : "");
     if (blocker.kind == CKE_ITEM_NONE)
-        return g_strdup_printf("Waited %s (%s).", waited.text, cause);
+        return g_strdup_printf("It lost %s (%s).", waited.text, cause);
     const char *name = cke_document_label(document, blocker.kind, blocker.index);
     if (blocker.kind == CKE_ITEM_CALL)
         return g_strdup_printf("Its launch came after %s in %s (%s).", waited.text, name, cause);
-    return g_strdup_printf("Waited %s for %s (%s).", waited.text, name, cause);
+    return g_strdup_printf("It waited last for %s (%s).", name, cause);
 }
 
 static void add_wait(CkeDetails *details, const CkeScene *scene, CkeItem operation)
@@ -92,6 +145,14 @@ static void add_wait(CkeDetails *details, const CkeScene *scene, CkeItem operati
     const CkeWait *wait = &document->explanation->waits[operation.index];
     details->blocker = cke_scene_blocker(scene, operation);
     details->wait = word_wait(document, wait, details->blocker);
+    const CkeFacts *facts = document->explanation->facts;
+    CkeDelay delay = facts ? cke_delay_of(facts, operation.index) : (CkeDelay){0};
+    if (delay.all_ns > 0) {
+        g_autofree char *why = details->wait;
+        details->wait = g_strdup_printf("%s It started %s after its launch.", why,
+                                        cke_text_duration_typeset(delay.all_ns).text);
+        add_delays(details, document, delay);
+    }
     if (document->explanation->critical[operation.index])
         add_field(details, "Critical path", "yes");
 
@@ -105,15 +166,20 @@ static void add_wait(CkeDetails *details, const CkeScene *scene, CkeItem operati
     }
 }
 
+static char *word_site(const CkeTrace *trace, uint32_t site, const char *lead)
+{
+    if (site == CKE_NONE)
+        return NULL;
+    g_autofree char *whole = cke_frame_text(trace, site);
+    g_autofree char *fitted = cke_text_fit_ends(whole, SITE_COLUMNS);
+    return g_strconcat(lead, fitted, NULL);
+}
+
 static void add_site(CkeDetails *details, const CkeTrace *trace, uint32_t call, const char *lead)
 {
     details->stack = call == CKE_NONE ? CKE_NO_STACK : trace->calls[call].stack;
-    uint32_t site = cke_call_site(trace, call);
-    if (site == CKE_NONE)
-        return;
-    g_autofree char *whole = cke_frame_text(trace, site);
-    g_autofree char *fitted = cke_text_fit_ends(whole, SITE_COLUMNS);
-    details->site = g_strconcat(lead, fitted, NULL);
+    details->site = word_site(trace, cke_call_site(trace, call), lead);
+    details->source = cke_frame_source(trace, cke_call_site(trace, call));
 }
 
 static void describe_operation(CkeDetails *details, const CkeScene *scene, CkeItem item)
@@ -129,7 +195,12 @@ static void describe_operation(CkeDetails *details, const CkeScene *scene, CkeIt
         details->summary = g_strdup_printf("%s on %s", length.text, queue);
 
     details->launch = cke_scene_launch(scene, item);
-    add_site(details, trace, operation->call, "Launched from ");
+    uint32_t captured = cke_operation_captured_site(trace, operation);
+    bool in_graph = trace->shapes[operation->shape].flags & CKE_SHAPE_IN_GRAPH;
+    details->captured = word_site(trace, captured, "Captured from ");
+    details->captured_stack = cke_operation_captured_stack(trace, operation);
+    details->captured_source = cke_frame_source(trace, captured);
+    add_site(details, trace, operation->call, in_graph ? "Replayed from " : "Launched from ");
     if (operation->call != CKE_NONE)
         add_moment(details, "Launched at", document, trace->calls[operation->call].start_ns);
     add_moment(details, "Started at", document, operation->start_ns);
@@ -186,7 +257,7 @@ CkeDetails cke_details_of(const CkeScene *scene, CkeItem item)
     CkeDetails details = {
         .title = g_strdup(cke_document_label(document, item.kind, item.index)),
         .full_name = cke_text_fit(name, NAME_COLUMNS),
-        .fields = g_array_new(false, false, sizeof(CkeField)),
+        .fields = fields_new(),
     };
     if (!*name || g_str_equal(details.title, details.full_name))
         g_clear_pointer(&details.full_name, g_free);
@@ -201,9 +272,11 @@ CkeDetails cke_details_of(const CkeScene *scene, CkeItem item)
 
 void cke_details_clear(CkeDetails *details)
 {
-    for (unsigned i = 0; i < details->fields->len; i++)
-        g_free(g_array_index(details->fields, CkeField, i).value);
-    g_array_unref(details->fields);
+    g_clear_pointer(&details->fields, g_array_unref);
+    g_clear_pointer(&details->delays, g_array_unref);
+    g_free(details->source);
+    g_free(details->captured);
+    g_free(details->captured_source);
     g_free(details->title);
     g_free(details->full_name);
     g_free(details->summary);

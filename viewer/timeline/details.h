@@ -4,7 +4,7 @@
 #include "viewer/timeline/scene.h"
 
 typedef struct {
-    const char *label;
+    char *label;
     char *value;
 } CkeField;
 
@@ -12,14 +12,19 @@ typedef struct {
     char *title;
     char *full_name; /* NULL when the title is all of it */
     char *summary;   /* "2.00 ms on stream 14" */
-    GArray *fields;  /* of CkeField */
+    GArray *fields;  /* of CkeField, or NULL */
 
     /* Of a call, or of the call that launched the item. */
     char *site;     /* or NULL */
+    char *source;   /* the site's line, where the file is at hand; or NULL */
     uint32_t stack; /* or CKE_NO_STACK */
 
     /* For an operation or a block; otherwise NULL, or no item. */
+    char *captured; /* the site that captured a graph's node */
+    char *captured_source;
+    uint32_t captured_stack;
     char *wait;       /* what it waited for */
+    GArray *delays;   /* of CkeField: all the time from its launch to its start */
     char *fix;        /* from the finding that it counts towards */
     char *distortion; /* how much slower --sm made it */
     CkeItem blocker;

@@ -1,6 +1,7 @@
 #include "viewer/timeline/document.h"
 
 #include "analysis/blocks/distortion.h"
+#include "analysis/range_names.h"
 #include "report/summary.h"
 #include "schema/ending.h"
 #include "schema/format.h"
@@ -158,8 +159,9 @@ static const char *find_label(CkeDocument *document, uint32_t string, bool signa
     char **label = &document->labels[2 * (size_t)string + signature];
     if (!*label) {
         const char *name = document->trace->strings[string];
-        g_autofree char *shortened = signature ? cke_text_short_name(name) : NULL;
-        *label = cke_text_fit(signature ? shortened : name, LABEL_COLUMNS);
+        g_autofree char *shortened =
+            signature ? cke_text_short_name(name) : g_strndup(name, cke_range_name_length(name));
+        *label = cke_text_fit(shortened, LABEL_COLUMNS);
     }
     return *label;
 }

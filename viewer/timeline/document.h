@@ -19,7 +19,7 @@ typedef struct {
     int64_t *shape_ns;      /* the time in the chosen operations of each shape */
     bool has_blocks;
 
-    int64_t origin_ns;  /* the first operation's start, which the ruler calls 0 */
+    int64_t origin_ns;  /* what the ruler calls 0: the first operation's start, until aligned */
     CkeInterval work;   /* the selected operations */
     CkeInterval extent; /* everything, the host's calls too */
 

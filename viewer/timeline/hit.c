@@ -1,11 +1,13 @@
 #include "viewer/timeline/hit.h"
 
 #include "viewer/timeline/layout.h"
+#include "viewer/timeline/steps.h"
 
 #include <math.h>
 
 enum {
     REACH = 4,
+    SNAP_REACH = 6,
 };
 
 /* The fold nearest to `x`; its count is 0 when there is none within reach. */
@@ -78,8 +80,38 @@ static void hit_item(const CkeScene *scene, CkeHit *hit, double x, double y)
     }
     if (fold.item == CKE_NONE)
         return;
-    hit->item = (CkeItem){lane->items, band->document, fold.item};
+    if (lane->kind == CKE_LANE_ESTIMATE)
+        hit->predicted =
+            &g_array_index(scene->estimate->forecast->operations, CkeOperation, fold.item);
+    else
+        hit->item = (CkeItem){lane->items, band->document, fold.item};
     hit->folded = fold.count;
+}
+
+static const CkePathPiece *piece_at(const CkeScene *scene, const CkeBand *band, double x)
+{
+    const CkePath *path = cke_scene_path(scene, band->document, band->section->device);
+    double time_ns = floor(cke_scene_time(scene, x));
+    size_t count = 0;
+    CkeInterval time =
+        cke_scene_to_trace(scene, band->document, (CkeStretch){time_ns, time_ns + 1});
+    return path ? cke_path_pieces(path, time, &count) : NULL;
+}
+
+static CkeHit hit_head(const CkeScene *scene, double x, double y)
+{
+    for (unsigned i = 0; i < cke_scene_step_strips(scene); i++) {
+        if (y > cke_layout_steps_box(scene, i).bottom)
+            continue;
+        double width = 0;
+        const GArray *bars = cke_scene_step_bars(scene, i, &width);
+        double place = (x - scene->plot.left) / width;
+        if (place >= bars->len)
+            return (CkeHit){.area = CKE_HIT_NOTHING};
+        return (CkeHit){CKE_HIT_STEP, .strip = i,
+                        .bar = g_array_index(bars, CkeStepBar, (guint)place)};
+    }
+    return (CkeHit){y < scene->plot.top - CKE_RULER_HEIGHT ? CKE_HIT_OVERVIEW : CKE_HIT_RULER};
 }
 
 CkeHit cke_scene_hit(const CkeScene *scene, double x, double y)
@@ -88,17 +120,58 @@ CkeHit cke_scene_hit(const CkeScene *scene, double x, double y)
     if (y >= scene->plot.bottom || (y < scene->plot.top && in_gutter))
         return (CkeHit){.area = CKE_HIT_NOTHING};
     if (y < scene->plot.top)
-        return (CkeHit){.area = y < scene->plot.top - CKE_RULER_HEIGHT ? CKE_HIT_OVERVIEW
-                                                                       : CKE_HIT_RULER};
+        return hit_head(scene, x, y);
     unsigned index = cke_layout_band_below(scene, y);
     if (index == scene->bands->len)
         return (CkeHit){.area = in_gutter ? CKE_HIT_NOTHING : CKE_HIT_LANE};
 
     CkeHit hit = {.band = &g_array_index(scene->bands, CkeBand, index)};
     hit.area = !hit.band->lane ? CKE_HIT_HEADING : in_gutter ? CKE_HIT_LABEL : CKE_HIT_LANE;
-    if (hit.area == CKE_HIT_LANE)
+    if (hit.area == CKE_HIT_LANE && hit.band->lane->kind == CKE_LANE_PATH)
+        hit.piece = piece_at(scene, hit.band, x);
+    else if (hit.area == CKE_HIT_LANE)
         hit_item(scene, &hit, x, y);
     return hit;
+}
+
+/* Replaces `best_ns` by any edge in the band that is nearer to `time_ns`. */
+static void find_edge(const CkeScene *scene, const CkeBand *band, double time_ns, double *best_ns)
+{
+    double reach_ns = SNAP_REACH * cke_scene_ns_per_pixel(scene);
+    CkeInterval around = cke_scene_to_trace(scene, band->document,
+                                            (CkeStretch){time_ns - reach_ns, time_ns + reach_ns});
+    g_autoptr(GArray) folds = g_array_new(false, false, sizeof(CkeFold));
+    for (unsigned row = 0; band->lane && row < MIN(MAX(band->rows, 1), band->lane->rows->len);
+         row++) {
+        cke_strip_fold(band->lane->rows->pdata[row], around, (int64_t)cke_scene_ns_per_pixel(scene),
+                       folds);
+        for (unsigned i = 0; i < 2 * folds->len; i++) {
+            const CkeFold *fold = &g_array_index(folds, CkeFold, i / 2);
+            CkeStretch time = cke_scene_from_trace(scene, band->document,
+                                                   (CkeInterval){fold->start_ns, fold->end_ns});
+            double edge_ns = i % 2 ? time.end_ns : time.start_ns;
+            if (fabs(edge_ns - time_ns) <= MIN(reach_ns, fabs(*best_ns - time_ns)))
+                *best_ns = edge_ns;
+        }
+    }
+}
+
+double cke_scene_snap(const CkeScene *scene, double x, double y)
+{
+    double time_ns = cke_scene_time(scene, x);
+    double best_ns = INFINITY;
+    unsigned under = cke_layout_band_below(scene, y);
+    if (y >= scene->plot.top && under < scene->bands->len)
+        find_edge(scene, &g_array_index(scene->bands, CkeBand, under), time_ns, &best_ns);
+    /* Otherwise the devices' lanes: a launch lies just before each kernel, and is seldom meant. */
+    unsigned end = isinf(best_ns) ? cke_layout_band_below(scene, scene->plot.bottom) + 1 : 0;
+    for (unsigned i = cke_layout_band_below(scene, scene->plot.top);
+         i < MIN(end, scene->bands->len); i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        if (band->section->device != CKE_NONE && !cke_scene_is_estimate(scene, band->section))
+            find_edge(scene, band, time_ns, &best_ns);
+    }
+    return isinf(best_ns) ? round(time_ns) : best_ns;
 }
 
 CkeLevel cke_scene_level_at(const CkeScene *scene, const CkeBand *band, double x)

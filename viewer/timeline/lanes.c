@@ -52,7 +52,7 @@ static GList *sorted_keys(GHashTable *groups)
     return g_list_sort(g_hash_table_get_keys(groups), compare_keys);
 }
 
-static void lane_free(void *data)
+void cke_lane_free(void *data)
 {
     CkeLane *lane = data;
     g_clear_pointer(&lane->residency_strip, cke_strip_free);
@@ -76,7 +76,7 @@ static CkeSection *add_section(GPtrArray *sections, uint32_t device)
     CkeSection *section = g_new0(CkeSection, 1);
     section->device = device;
     for (unsigned mode = 0; mode < CKE_MODE_COUNT; mode++)
-        section->lanes[mode] = g_ptr_array_new_with_free_func(lane_free);
+        section->lanes[mode] = g_ptr_array_new_with_free_func(cke_lane_free);
     g_ptr_array_add(sections, section);
     return section;
 }
@@ -88,6 +88,7 @@ static const struct {
     [CKE_LANE_RANGES] = {CKE_ITEM_RANGE, MAX_HOST_ROWS},
     [CKE_LANE_CALLS] = {CKE_ITEM_CALL, MAX_HOST_ROWS},
     [CKE_LANE_RUNNING] = {CKE_ITEM_NONE, 1},
+    [CKE_LANE_PATH] = {CKE_ITEM_NONE, 1},
     [CKE_LANE_STRETCHED] = {CKE_ITEM_OPERATION, 1},
     [CKE_LANE_QUEUE] = {CKE_ITEM_OPERATION, CKE_STRIP_MAX_ROWS},
     [CKE_LANE_PACKED] = {CKE_ITEM_OPERATION, CKE_STRIP_MAX_ROWS},
@@ -182,6 +183,17 @@ static int compare_queues(const void *first, const void *second, void *queues)
     return by_default != 0 ? by_default : strverscmp(one->name, other->name);
 }
 
+static int compare_queue_lanes(const void *first, const void *second, void *queues)
+{
+    return compare_queues(GUINT_TO_POINTER((*(CkeLane *const *)first)->subject),
+                          GUINT_TO_POINTER((*(CkeLane *const *)second)->subject), queues);
+}
+
+void cke_lanes_sort_queues(GPtrArray *lanes, const CkeTrace *trace)
+{
+    g_ptr_array_sort_with_data(lanes, compare_queue_lanes, trace->queues);
+}
+
 static void add_queues(CkeSection *section, const CkeTrace *trace, const GArray *operations)
 {
     GPtrArray *lanes = section->lanes[CKE_MODE_QUEUES];
@@ -266,6 +278,9 @@ static CkeSection *add_device(GPtrArray *sections, const CkeSelection *selection
         GPtrArray *lanes = section->lanes[mode];
         add_lane(lanes, trace, CKE_LANE_RUNNING, CKE_NONE, g_strdup("running"), NULL)->folded_rows =
             1;
+        if (mode == CKE_MODE_QUEUES)
+            add_lane(lanes, trace, CKE_LANE_PATH, CKE_NONE, g_strdup("critical path"), NULL)
+                ->folded_rows = 1;
         if (stretched->len > 0)
             add_lane(lanes, trace, CKE_LANE_STRETCHED, CKE_NONE, g_strdup("stretched"), stretched);
     }

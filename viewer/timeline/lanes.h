@@ -31,10 +31,12 @@ typedef enum {
     CKE_LANE_RANGES,
     CKE_LANE_CALLS,
     CKE_LANE_RUNNING,   /* has no rows: it plots how many kernels ran */
+    CKE_LANE_PATH,      /* nor has this: the critical path, once the document is explained */
     CKE_LANE_STRETCHED, /* kernels that --sm made slower */
     CKE_LANE_QUEUE,
     CKE_LANE_PACKED, /* all queues of a device */
     CKE_LANE_SM,
+    CKE_LANE_ESTIMATE, /* a queue as it would run with a fix; see estimate.h */
     CKE_LANE_KIND_COUNT,
 } CkeLaneKind;
 
@@ -65,6 +67,12 @@ typedef struct {
 /* An array of CkeSection for the chosen operations, whatever the selection's window. NULL when
  * cancelled. */
 GPtrArray *cke_sections_new(const CkeSelection *selection, CkeProgress progress);
+
+/* Takes a CkeLane. */
+void cke_lane_free(void *data);
+
+/* Puts lanes whose subjects are queues into the order that a section has them in. */
+void cke_lanes_sort_queues(GPtrArray *lanes, const CkeTrace *trace);
 
 CkeStripSource cke_item_source(const CkeTrace *trace, CkeItemKind kind);
 

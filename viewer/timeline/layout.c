@@ -1,10 +1,15 @@
 #include "viewer/timeline/layout.h"
 
+#include "viewer/timeline/steps.h"
+
 #include <math.h>
 #include <string.h>
 
 enum {
     OVERVIEW_HEIGHT = 32,
+    OVERVIEW_HEIGHT_WITH_STEPS = 22,
+    STEPS_HEIGHT = 26,
+    LOWEST_PINNED_SM = 18,
     HEADING_HEIGHT = 24,
     MARGIN = 12,
     LABEL_INDENT = 24,
@@ -25,16 +30,19 @@ static const struct {
     double natural;
     double most;
 } row_heights[CKE_LANE_KIND_COUNT] = {
-    [CKE_LANE_RANGES] = {20, 20, 20},  [CKE_LANE_CALLS] = {22, 22, 22},
-    [CKE_LANE_RUNNING] = {34, 34, 34}, [CKE_LANE_STRETCHED] = {20, 20, 20},
-    [CKE_LANE_QUEUE] = {18, 28, 44},   [CKE_LANE_PACKED] = {1, 22, 30},
-    [CKE_LANE_SM] = {1, 48, 96},
+    [CKE_LANE_RANGES] = {20, 20, 20},   [CKE_LANE_CALLS] = {22, 22, 22},
+    [CKE_LANE_RUNNING] = {34, 34, 34},  [CKE_LANE_STRETCHED] = {20, 20, 20},
+    [CKE_LANE_QUEUE] = {18, 28, 44},    [CKE_LANE_PACKED] = {1, 22, 30},
+    [CKE_LANE_SM] = {1, 48, 96},        [CKE_LANE_PATH] = {22, 22, 22},
+    [CKE_LANE_ESTIMATE] = {18, 28, 44},
 };
 
 static CkeLaneKind sizing_of(const CkeBand *band)
 {
-    bool crowded = band->lane->kind == CKE_LANE_QUEUE && band->rows > MOST_TALL_ROWS;
-    return crowded ? CKE_LANE_PACKED : band->lane->kind;
+    CkeLaneKind kind = band->lane->kind;
+    bool crowded =
+        (kind == CKE_LANE_QUEUE || kind == CKE_LANE_ESTIMATE) && band->rows > MOST_TALL_ROWS;
+    return crowded ? CKE_LANE_PACKED : kind;
 }
 
 static bool stretches(const CkeBand *band)
@@ -42,33 +50,57 @@ static bool stretches(const CkeBand *band)
     return band->lane && row_heights[sizing_of(band)].least < row_heights[sizing_of(band)].most;
 }
 
-static void list_section(CkeScene *scene, unsigned document, const CkeSection *section)
+static guint find_pin(const CkeScene *scene, const CkeBand *band)
+{
+    guint place = 0;
+    for (; place < scene->pins->len; place++) {
+        CkePin pin = g_array_index(scene->pins, CkePin, place);
+        if (pin.document == band->document && pin.device == band->section->device &&
+            pin.kind == band->lane->kind && pin.subject == band->lane->subject)
+            break;
+    }
+    return place;
+}
+
+/* Lists the section's pinned lanes, or else its heading and the others. */
+static void list_section(CkeScene *scene, unsigned document, const CkeSection *section, bool pinned)
 {
     const GPtrArray *lanes = section->lanes[scene->mode];
     if (lanes->len == 0)
         return;
     CkeBand heading = {.document = document, .section = section, .height = HEADING_HEIGHT};
-    g_array_append_val(scene->bands, heading);
-    bool folded = cke_scene_is_folded(scene, section);
+    if (!pinned)
+        g_array_append_val(scene->bands, heading);
+    bool folded = !pinned && cke_scene_is_folded(scene, section);
     for (unsigned i = 0; i < lanes->len; i++) {
         const CkeLane *lane = lanes->pdata[i];
-        CkeBand band = {document, section, lane, .fold_width = CKE_FOLD_WIDTH,
-                        .rows = folded ? lane->folded_rows : lane->open_rows};
+        CkeBand band = {document,
+                        section,
+                        lane,
+                        .fold_width = CKE_FOLD_WIDTH,
+                        .rows = folded ? lane->folded_rows : lane->open_rows,
+                        .is_pinned = pinned};
+        band.rows = pinned ? MAX(band.rows, lane->folded_rows) : band.rows;
         /* An SM lane is one row as far as sharing out the height goes. */
         band.rows = lane->kind == CKE_LANE_SM ? MIN(band.rows, 1) : band.rows;
         band.height = band.rows * row_heights[lane->kind].natural;
-        if (band.rows > 0)
+        if (band.rows > 0 && pinned == (find_pin(scene, &band) < scene->pins->len) &&
+            (lane->kind != CKE_LANE_PATH || cke_scene_path(scene, document, section->device)))
             g_array_append_val(scene->bands, band);
     }
 }
 
-static void list_bands(CkeScene *scene)
+static void list_bands(CkeScene *scene, bool pinned)
 {
-    g_array_set_size(scene->bands, 0);
+    const CkeEstimate *estimate = scene->estimate;
     for (unsigned i = 0; i < scene->documents->len; i++) {
         const GPtrArray *sections = cke_scene_document(scene, i)->sections;
-        for (unsigned j = 0; j < sections->len; j++)
-            list_section(scene, i, sections->pdata[j]);
+        for (unsigned j = 0; j < sections->len; j++) {
+            const CkeSection *section = sections->pdata[j];
+            list_section(scene, i, section, pinned);
+            if (estimate && estimate->document == i && estimate->section.device == section->device)
+                list_section(scene, i, &estimate->section, pinned);
+        }
     }
 }
 
@@ -77,13 +109,19 @@ static double row_height(const CkeScene *scene, const CkeBand *band, double shar
     CkeLaneKind sizing = sizing_of(band);
     double most = natural ? row_heights[sizing].natural : row_heights[sizing].most;
     double height = CLAMP(share, row_heights[sizing].least, most) * scene->lane_zoom;
+    if (band->is_pinned && sizing == CKE_LANE_SM)
+        height = MAX(height, LOWEST_PINNED_SM);
     /* Whole pixels look even, but on very thin rows they would waste much of the height. */
     return height >= 4 ? floor(height) : height;
 }
 
 static void place_bands(CkeScene *scene, bool natural)
 {
-    list_bands(scene);
+    g_array_set_size(scene->bands, 0);
+    if (scene->pins->len > 0)
+        list_bands(scene, true);
+    unsigned pinned = scene->bands->len;
+    list_bands(scene, false);
     double spare = scene->plot.bottom - scene->plot.top;
     double stretchy_rows = 0;
     for (unsigned i = 0; i < scene->bands->len; i++) {
@@ -103,25 +141,47 @@ static void place_bands(CkeScene *scene, bool natural)
         band->top = scene->bands_height;
         scene->bands_height += band->height;
     }
+    /* Pinned lanes that would leave little room for the others scroll with them. */
+    double pinned_height = pinned ? g_array_index(scene->bands, CkeBand, pinned).top : 0;
+    bool fit = pinned_height <= 0.6 * (scene->plot.bottom - scene->plot.top);
+    scene->fixed_bands = fit ? pinned : 0;
+    scene->fixed_height = fit ? pinned_height : 0;
 }
 
 static double gutter_width(CkeScene *scene)
 {
-    const char *longest = "";
+    /* Laying out text is slow, so of labels as long as each other only the first is measured. */
+    uint64_t measured = 0;
+    double width = 0;
     for (unsigned i = 0; i < scene->bands->len; i++) {
         const CkeLane *lane = g_array_index(scene->bands, CkeBand, i).lane;
-        if (lane && strlen(lane->label) > strlen(longest))
-            longest = lane->label;
+        uint64_t length = lane ? UINT64_C(1) << MIN(strlen(lane->label), 63) : 0;
+        if (length & ~measured)
+            width = MAX(width, cke_canvas_text_width(scene->canvas, lane->label, CKE_FONT_NORMAL));
+        measured |= length;
     }
-    double width =
-        LABEL_INDENT + cke_canvas_text_width(scene->canvas, longest, CKE_FONT_NORMAL) + MARGIN + 4;
+    width += LABEL_INDENT + MARGIN + 4;
     return CLAMP(width, NARROWEST_GUTTER, WIDEST_GUTTER);
+}
+
+CkeBox cke_layout_steps_box(const CkeScene *scene, unsigned strip)
+{
+    double top = strip * STEPS_HEIGHT;
+    return (CkeBox){scene->plot.left, top, scene->plot.right, top + STEPS_HEIGHT - 1};
+}
+
+CkeBox cke_layout_overview_box(const CkeScene *scene)
+{
+    unsigned strips = cke_scene_step_strips(scene);
+    CkeBox box = cke_layout_steps_box(scene, strips);
+    box.bottom = box.top + (strips ? OVERVIEW_HEIGHT_WITH_STEPS : OVERVIEW_HEIGHT);
+    return box;
 }
 
 static double head_height(const CkeScene *scene)
 {
     if (!scene->is_picture)
-        return OVERVIEW_HEIGHT + CKE_RULER_HEIGHT;
+        return cke_layout_overview_box(scene).bottom + CKE_RULER_HEIGHT;
     unsigned lines = 0;
     for (unsigned i = 0; i < scene->documents->len; i++)
         lines += 1 + MIN(g_strv_length(cke_scene_document(scene, i)->warnings), CKE_TITLE_WARNINGS);
@@ -166,6 +226,37 @@ void cke_scene_toggle(CkeScene *scene, const CkeSection *section)
     update(scene);
 }
 
+void cke_scene_toggle_pin(CkeScene *scene, const CkeBand *band)
+{
+    guint place = find_pin(scene, band);
+    CkePin pin = {band->document, band->section->device, band->lane->kind, band->lane->subject};
+    if (place < scene->pins->len)
+        g_array_remove_index(scene->pins, place);
+    else
+        g_array_append_val(scene->pins, pin);
+    update(scene);
+}
+
+void cke_scene_set_estimate(CkeScene *scene, CkeEstimate *estimate)
+{
+    g_clear_pointer(&scene->estimate, cke_estimate_free);
+    scene->estimate = estimate;
+    update(scene);
+    double top = INFINITY;
+    double bottom = 0;
+    for (unsigned i = 0; i < scene->bands->len; i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        if (cke_scene_is_estimate(scene, band->section)) {
+            top = MIN(top, band->top);
+            bottom = band->top + band->height;
+        }
+    }
+    /* Its end comes into view, as far as the measured lanes keep a third of the plot. */
+    double page = scene->plot.bottom - scene->plot.top;
+    if (bottom > 0)
+        cke_scene_scroll_to(scene, MIN(MAX(scene->scroll, bottom - page), top - page / 3));
+}
+
 void cke_scene_zoom_lanes(CkeScene *scene, double factor, double y)
 {
     double depth = CLAMP(y, scene->plot.top, scene->plot.bottom) - scene->plot.top;
@@ -192,8 +283,9 @@ double cke_layout_natural_height(CkeScene *scene)
 
 unsigned cke_layout_band_below(const CkeScene *scene, double y)
 {
-    unsigned low = 0;
-    unsigned high = scene->bands->len;
+    bool is_fixed = y < scene->plot.top + scene->fixed_height;
+    unsigned low = is_fixed ? 0 : scene->fixed_bands;
+    unsigned high = is_fixed && scene->fixed_bands ? scene->fixed_bands : scene->bands->len;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
         if (cke_layout_band_box(scene, &g_array_index(scene->bands, CkeBand, middle)).bottom <= y)
@@ -206,7 +298,8 @@ unsigned cke_layout_band_below(const CkeScene *scene, double y)
 
 CkeBox cke_layout_band_box(const CkeScene *scene, const CkeBand *band)
 {
-    double top = scene->plot.top + band->top - scene->scroll;
+    bool scrolls = !band->is_pinned || scene->fixed_bands == 0;
+    double top = scene->plot.top + band->top - (scrolls ? scene->scroll : 0);
     return (CkeBox){scene->plot.left, top, scene->plot.right, top + band->height};
 }
 
@@ -240,20 +333,32 @@ static uint32_t row_in_band(const CkeBand *band, const CkeLane *home, CkeItem it
     return row < band->rows ? row : CKE_NONE;
 }
 
-bool cke_layout_item_box(const CkeScene *scene, CkeItem item, CkeBox *box)
+const CkeBand *cke_layout_item_band(const CkeScene *scene, CkeItem item, unsigned *row)
 {
     const CkeLane *home =
         cke_document_lane_of(cke_scene_document(scene, item.document), item.kind, item.index, NULL);
     for (unsigned i = 0; home && i < scene->bands->len; i++) {
         const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
-        uint32_t row = row_in_band(band, home, item);
-        if (row == CKE_NONE)
-            continue;
-        CkeStretch time = cke_scene_item_time(scene, item);
-        *box = cke_layout_row_box(scene, band, row);
-        box->left = cke_scene_x(scene, time.start_ns);
-        box->right = MAX(cke_scene_x(scene, time.end_ns), box->left + 1);
-        return true;
+        *row = row_in_band(band, home, item);
+        if (*row != CKE_NONE)
+            return band;
     }
-    return false;
+    return NULL;
+}
+
+bool cke_layout_item_box(const CkeScene *scene, CkeItem item, CkeBox *box)
+{
+    unsigned row = 0;
+    const CkeBand *band = cke_layout_item_band(scene, item, &row);
+    if (!band)
+        return false;
+    CkeStretch time = cke_scene_item_time(scene, item);
+    *box = cke_layout_row_box(scene, band, row);
+    box->left = cke_scene_x(scene, time.start_ns);
+    box->right = MAX(cke_scene_x(scene, time.end_ns), box->left + 1);
+    /* Arrows still point its way when it has scrolled under the pinned lanes. */
+    if (!band->is_pinned && scene->fixed_bands &&
+        box->bottom <= scene->plot.top + scene->fixed_height)
+        box->top = box->bottom = scene->plot.top + scene->fixed_height;
+    return true;
 }

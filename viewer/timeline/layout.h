@@ -17,11 +17,19 @@ void cke_layout_resize(CkeScene *scene, double width, double height);
 void cke_scene_set_mode(CkeScene *scene, CkeMode mode);
 void cke_scene_toggle(CkeScene *scene, const CkeSection *section); /* folds or unfolds it */
 void cke_scene_zoom_lanes(CkeScene *scene, double factor, double y);
+void cke_scene_toggle_pin(CkeScene *scene, const CkeBand *band); /* of a lane that was measured */
+
+/* Takes the estimate, which may be NULL, and scrolls to it. */
+void cke_scene_set_estimate(CkeScene *scene, CkeEstimate *estimate);
 
 /* The height at which all lanes show at a comfortable size. */
 double cke_layout_natural_height(CkeScene *scene);
 
-/* The index of the first band that ends below `y`; the number of bands if there is none. */
+/* As wide as the plot. */
+CkeBox cke_layout_overview_box(const CkeScene *scene);
+CkeBox cke_layout_steps_box(const CkeScene *scene, unsigned strip);
+
+/* The index of the first band on show that ends below `y`; the number of bands if there is none. */
 unsigned cke_layout_band_below(const CkeScene *scene, double y);
 
 /* As wide as the plot, after scrolling. */
@@ -29,6 +37,9 @@ CkeBox cke_layout_band_box(const CkeScene *scene, const CkeBand *band);
 
 /* Where a row's boxes go, inside its padding. */
 CkeBox cke_layout_row_box(const CkeScene *scene, const CkeBand *band, unsigned row);
+
+/* The band on show that holds an item, or NULL; and the item's row in it. */
+const CkeBand *cke_layout_item_band(const CkeScene *scene, CkeItem item, unsigned *row);
 
 /* The box of an item, which may lie outside the plot. False when no lane on show holds it. */
 bool cke_layout_item_box(const CkeScene *scene, CkeItem item, CkeBox *box);

@@ -6,9 +6,10 @@ enum {
     SWATCH = 10,
     SWATCH_GAP = 5,
     ENTRY_GAP = 16,
-    WIDEST_LABEL = 170,
-    WIDEST_PICTURE_LABEL = 340,
+    LABEL_COLUMNS = 28,
+    PICTURE_LABEL_COLUMNS = 56,
     MORE_WIDTH = 64,
+    MOST_COMPARED = 64, /* more entries never fit */
 };
 
 typedef struct {
@@ -33,8 +34,7 @@ static void add_entry(Flow *flow, const char *label, CkeColour colour, CkeColour
         flow->left_out++;
         return;
     }
-    double text_width = MIN(cke_canvas_text_width(scene->canvas, label, CKE_FONT_SMALL),
-                            scene->is_picture ? WIDEST_PICTURE_LABEL : WIDEST_LABEL);
+    double text_width = cke_canvas_text_width(scene->canvas, label, CKE_FONT_SMALL);
     double width = SWATCH + SWATCH_GAP + text_width;
     if (flow->x + width > scene->width - MARGIN - MORE_WIDTH) {
         if (flow->line + 1 == flow->max_lines) {
@@ -66,10 +66,25 @@ static void add_entries(Flow *flow)
         add_entry(flow, "its launch", scene->theme.background, scene->theme.accent);
     if (scene->mode == CKE_MODE_QUEUES && cke_scene_blocker(scene, lit).kind != CKE_ITEM_NONE)
         add_entry(flow, "what it waited for", scene->theme.background, scene->theme.blocker);
-    for (unsigned i = 0; i < scene->palette->swatches->len; i++) {
+    if (scene->mode == CKE_MODE_QUEUES && scene->dependencies && scene->dependencies->len > 0)
+        add_entry(flow, "shares a buffer", scene->theme.background, scene->theme.data);
+
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (unsigned i = 0; i < scene->palette->swatches->len && labels->len < MOST_COMPARED; i++) {
         const CkeSwatch *swatch = scene->palette->swatches->pdata[i];
         if (swatch->painted)
-            add_entry(flow, swatch->label, swatch->colour, swatch->colour);
+            g_ptr_array_add(labels, (char *)swatch->label);
+    }
+    for (unsigned i = 0; i < scene->palette->swatches->len; i++) {
+        const CkeSwatch *swatch = scene->palette->swatches->pdata[i];
+        if (!swatch->painted)
+            continue;
+        g_autofree char *label =
+            flow->left_out > 0
+                ? NULL
+                : cke_text_fit_among(swatch->label, (const char *const *)labels->pdata, labels->len,
+                                     scene->is_picture ? PICTURE_LABEL_COLUMNS : LABEL_COLUMNS);
+        add_entry(flow, label, swatch->colour, swatch->colour);
     }
 }
 

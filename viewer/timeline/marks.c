@@ -10,6 +10,7 @@ enum {
     BEND = 26,
     /* Cairo's fixed-point coordinates overflow far beyond the surface. */
     OVERHANG = 4096,
+    MOST_DEPENDENCIES = 64,
 };
 
 static bool find_box(const CkeScene *scene, CkeItem item, CkeBox *box)
@@ -85,6 +86,23 @@ static void paint_arrow(CkePainter *painter, CkeBox from, double x, CkeBox to, C
     draw_arrow(cairo, from, x, to);
 }
 
+static void paint_dependencies(CkePainter *painter, CkeItem lit, CkeBox operation)
+{
+    const CkeScene *scene = painter->scene;
+    for (guint i = 0; scene->dependencies && i < MIN(scene->dependencies->len, MOST_DEPENDENCIES);
+         i++) {
+        CkeDataDependency dependency = g_array_index(scene->dependencies, CkeDataDependency, i);
+        bool is_input = dependency.later == lit.index;
+        CkeItem item = {lit.kind, lit.document, is_input ? dependency.earlier : dependency.later};
+        CkeBox other;
+        if (dependency.hazard == CKE_UNSEEN_BUFFERS || !find_box(scene, item, &other))
+            continue;
+        paint_outline(painter, other, scene->theme.data);
+        CkeBox from = is_input ? other : operation;
+        paint_arrow(painter, from, from.right, is_input ? operation : other, scene->theme.data);
+    }
+}
+
 static void paint_arrows(CkePainter *painter)
 {
     const CkeScene *scene = painter->scene;
@@ -93,6 +111,7 @@ static void paint_arrows(CkePainter *painter)
     CkeBox other;
     if (!find_box(scene, lit, &operation))
         return;
+    paint_dependencies(painter, lit, operation);
     if (find_box(scene, cke_scene_launch(scene, lit), &other)) {
         paint_outline(painter, other, scene->theme.accent);
         paint_arrow(painter, other, other.left, operation, scene->theme.accent);

@@ -2,7 +2,7 @@
 
 #include "viewer/timeline/layout.h"
 
-#include <string.h>
+#include <math.h>
 
 enum {
     NARROWEST_REVEALED = 6,
@@ -22,8 +22,14 @@ static void scroll_to_item(CkeScene *scene, CkeItem item)
         cke_scene_toggle(scene, section);
     if (!cke_layout_item_box(scene, item, &box))
         return;
-    if (box.top < scene->plot.top)
-        cke_scene_scroll_to(scene, scene->scroll + box.top - scene->plot.top - SCROLL_MARGIN);
+    unsigned row = 0;
+    const CkeBand *band = cke_layout_item_band(scene, item, &row);
+    double top = scene->plot.top + scene->fixed_height;
+    box = cke_layout_row_box(scene, band, row);
+    if (band->is_pinned && scene->fixed_bands > 0)
+        return;
+    if (box.top < top)
+        cke_scene_scroll_to(scene, scene->scroll + box.top - top - SCROLL_MARGIN);
     else if (box.bottom > scene->plot.bottom)
         cke_scene_scroll_to(scene, scene->scroll + box.bottom - scene->plot.bottom + SCROLL_MARGIN);
 }
@@ -79,11 +85,16 @@ static uint32_t neighbour_in_lane(const CkeTrace *trace, const CkeLane *lane, in
     return best;
 }
 
+static bool has_items(const CkeScene *scene, const CkeBand *band)
+{
+    return band->lane && band->lane->rows->len > 0 && !cke_scene_is_estimate(scene, band->section);
+}
+
 static void reveal_first_in_view(CkeScene *scene)
 {
     for (unsigned i = cke_layout_band_below(scene, scene->plot.top); i < scene->bands->len; i++) {
         const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
-        if (!band->lane || band->section->device == CKE_NONE)
+        if (!has_items(scene, band) || band->section->device == CKE_NONE)
             continue;
         CkeInterval view = cke_scene_to_trace(scene, band->document, scene->view);
         const CkeTrace *trace = cke_scene_document(scene, band->document)->trace;
@@ -114,6 +125,73 @@ void cke_scene_step(CkeScene *scene, int direction)
         cke_scene_reveal(scene, item);
 }
 
+static double distance_ns(CkeStretch time, double to_ns)
+{
+    return MAX(MAX(time.start_ns - to_ns, to_ns - time.end_ns), 0);
+}
+
+/* Of the band's rows on show. Of nested ranges, the innermost. */
+static CkeItem nearest_in_band(const CkeScene *scene, const CkeBand *band, double time_ns)
+{
+    int64_t at_ns =
+        cke_scene_to_trace(scene, band->document, (CkeStretch){time_ns, time_ns}).start_ns;
+    CkeItem nearest = {CKE_ITEM_NONE};
+    double least_ns = INFINITY;
+    for (unsigned i = 0; i < 2 * MIN(MAX(band->rows, 1), band->lane->rows->len); i++) {
+        CkeItem item = {
+            band->lane->items, band->document,
+            cke_strip_neighbour(band->lane->rows->pdata[i / 2], at_ns, CKE_NONE, i % 2 ? -1 : 1)};
+        double ns = item.index == CKE_NONE ? INFINITY
+                                           : distance_ns(cke_scene_item_time(scene, item), time_ns);
+        if (item.index != CKE_NONE && ns <= least_ns) {
+            least_ns = ns;
+            nearest = item;
+        }
+    }
+    return nearest;
+}
+
+void cke_scene_show_sm(CkeScene *scene, unsigned document, int64_t device, uint32_t sm)
+{
+    if (scene->mode != CKE_MODE_SMS)
+        cke_scene_set_mode(scene, CKE_MODE_SMS);
+    const CkeDocument *open = cke_scene_document(scene, document);
+    for (unsigned i = 0; i < open->sections->len; i++) {
+        const CkeSection *section = open->sections->pdata[i];
+        for (unsigned j = 0; j < section->lanes[CKE_MODE_SMS]->len; j++) {
+            CkeBand band = {document, section, section->lanes[CKE_MODE_SMS]->pdata[j], .rows = 1};
+            if (band.lane->kind == CKE_LANE_SM && band.lane->subject == sm &&
+                open->trace->devices[section->device].id == device && has_items(scene, &band))
+                cke_scene_reveal(
+                    scene,
+                    nearest_in_band(scene, &band, (scene->view.start_ns + scene->view.end_ns) / 2));
+        }
+    }
+}
+
+void cke_scene_change_lane(CkeScene *scene, int direction)
+{
+    unsigned row = 0;
+    const CkeBand *from = cke_layout_item_band(scene, scene->selected, &row);
+    const CkeBand *bands = (const CkeBand *)scene->bands->data;
+    CkeStretch time = cke_scene_item_time(scene, scene->selected);
+    double time_ns =
+        (MAX(time.start_ns, scene->view.start_ns) + MIN(time.end_ns, scene->view.end_ns)) / 2;
+    for (ptrdiff_t i = from ? from - bands + direction : -1; i >= 0 && i < scene->bands->len;
+         i += direction) {
+        if (!has_items(scene, &bands[i]) || bands[i].lane->kind == CKE_LANE_STRETCHED)
+            continue;
+        /* The view stays, so a lane with nothing in it is passed over. */
+        CkeItem item = nearest_in_band(scene, &bands[i], time_ns);
+        CkeStretch found = cke_scene_item_time(scene, item);
+        if (found.end_ns >= scene->view.start_ns && found.start_ns <= scene->view.end_ns) {
+            cke_scene_select(scene, item);
+            scroll_to_item(scene, item);
+            return;
+        }
+    }
+}
+
 /* Matches are numbered by document, then by kind and then by index. */
 static int compare_items(CkeItem one, CkeItem other)
 {
@@ -130,17 +208,21 @@ typedef struct {
 } Match;
 
 typedef struct {
+    const CkeScene *scene;
     CkeItem from;
     Match first, last, previous, next; /* the last two are the neighbours of `from` */
 } Census;
 
 static void count_match(Census *census, CkeItem item)
 {
-    int order = census->from.kind == CKE_ITEM_NONE ? 1 : compare_items(item, census->from);
+    int order = compare_items(item, census->from);
+    if (census->from.kind == CKE_ITEM_NONE)
+        order =
+            cke_scene_item_time(census->scene, item).end_ns < census->scene->view.start_ns ? -1 : 1;
     census->last = (Match){item, census->last.number + 1};
     if (census->first.number == 0)
         census->first = census->last;
-    if (order < 0)
+    if (order < 0 && census->next.number == 0)
         census->previous = census->last;
     if (order > 0 && census->next.number == 0)
         census->next = census->last;
@@ -148,38 +230,35 @@ static void count_match(Census *census, CkeItem item)
 
 static Census take_census(const CkeScene *scene, CkeItem from)
 {
-    Census census = {.from = from};
+    Census census = {.scene = scene, .from = from};
     for (unsigned i = 0; scene->matches && i < scene->documents->len; i++) {
         const CkeDocument *document = cke_scene_document(scene, i);
         const CkeTrace *trace = document->trace;
-        const bool *matches = scene->matches->pdata[i];
+        const CkeMatches *matches = scene->matches->pdata[i];
         const bool *chosen = document->selection.chosen;
         for (uint32_t j = 0; j < trace->operation_count; j++)
-            if (matches[trace->shapes[trace->operations[j].shape].name] && (!chosen || chosen[j]))
+            if (cke_matches_operation(matches, trace, &trace->operations[j]) &&
+                (!chosen || chosen[j]))
                 count_match(&census, (CkeItem){CKE_ITEM_OPERATION, i, j});
         for (uint32_t j = 0; j < trace->range_count; j++)
-            if (matches[trace->ranges[j].name])
+            if (matches->names[trace->ranges[j].name])
                 count_match(&census, (CkeItem){CKE_ITEM_RANGE, i, j});
         for (uint32_t j = 0; j < trace->call_count; j++)
-            if (matches[trace->calls[j].name])
+            if (cke_matches_call(matches, &trace->calls[j]))
                 count_match(&census, (CkeItem){CKE_ITEM_CALL, i, j});
     }
     return census;
 }
 
-uint64_t cke_scene_search(CkeScene *scene, const char *text)
+uint64_t cke_scene_search(CkeScene *scene, CkeQuery *query)
 {
     g_clear_pointer(&scene->matches, g_ptr_array_unref);
-    if (!*text)
+    if (!query)
         return 0;
-    scene->matches = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; i < scene->documents->len; i++) {
-        const CkeTrace *trace = cke_scene_document(scene, i)->trace;
-        bool *matches = g_new(bool, trace->string_count);
-        for (uint32_t j = 0; j < trace->string_count; j++)
-            matches[j] = strcasestr(trace->strings[j], text) != NULL;
-        g_ptr_array_add(scene->matches, matches);
-    }
+    scene->matches = g_ptr_array_new_with_free_func((GDestroyNotify)cke_matches_free);
+    for (unsigned i = 0; i < scene->documents->len; i++)
+        g_ptr_array_add(scene->matches,
+                        cke_matches_new(cke_scene_document(scene, i)->trace, query));
     return take_census(scene, scene->selected).last.number;
 }
 

@@ -13,9 +13,17 @@ void cke_scene_show_finding(CkeScene *scene, unsigned document, const CkeFinding
  * selection, it reveals the first operation in view. */
 void cke_scene_step(CkeScene *scene, int direction);
 
-/* Dims whatever has not got `text` in its name, in any letter case; "" ends the search. Returns
- * how many operations, ranges and calls match. */
-uint64_t cke_scene_search(CkeScene *scene, const char *text);
+/* Goes to SM lanes, and reveals that SM's block nearest to the view. `device` is an id. */
+void cke_scene_show_sm(CkeScene *scene, unsigned document, int64_t device, uint32_t sm);
 
-/* Reveals the match after or before the selection, and returns its number from 1, or 0. */
+/* Selects the item nearest in time in the lane below the selected item's, or for a direction below
+ * 0 above it. */
+void cke_scene_change_lane(CkeScene *scene, int direction);
+
+/* Dims whatever the query does not find; NULL ends the search. Returns how many operations, ranges
+ * and calls match. */
+uint64_t cke_scene_search(CkeScene *scene, CkeQuery *query);
+
+/* Reveals the match after or before the selection, and returns its number from 1, or 0.
+ * Without a selection, it goes from the start of the view. */
 uint64_t cke_scene_next_match(CkeScene *scene, int direction);

@@ -1,6 +1,8 @@
 #include "viewer/timeline/paint.h"
 
+#include "schema/sort.h"
 #include "viewer/timeline/painter.h"
+#include "viewer/timeline/steps.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,10 +11,41 @@ enum {
     INDENT = 24,
     GAP = 10,
     LABEL_HEIGHT = 15,
+    NARROWEST_MARKED_STEP = 24,
 };
 
 /* Any overlap in a column of pixels, however short, tints it at least this much. */
 static const double faintest_tint = 0.25;
+
+static void shade_column(CkePainter *painter, double time_ns, double share)
+{
+    const CkeScene *scene = painter->scene;
+    double column = (round(cke_scene_x(scene, time_ns)) - scene->plot.left) / painter->pixel;
+    if (column >= 0 && column < painter->column_count) {
+        CkeColour *colour = &painter->backdrop[(unsigned)column];
+        *colour = cke_colour_mix(*colour, painter->theme->text, share);
+    }
+}
+
+static void mark_steps(CkePainter *painter, unsigned document)
+{
+    const CkeScene *scene = painter->scene;
+    const CkeDeviceExplanation *device = cke_scene_steps(scene, document);
+    if (!device)
+        return;
+    CkeInterval view = cke_scene_to_trace(scene, document, scene->view);
+    const size_t size = sizeof *device->steps;
+    size_t first = cke_sort_count_below(device->steps, device->pace.count, size, view.start_ns);
+    size_t end = cke_sort_count_below(device->steps, device->pace.count, size, view.end_ns);
+    if ((double)(end - first) * NARROWEST_MARKED_STEP > scene->width)
+        return;
+    for (size_t i = first - (first > 0); i < end; i++) {
+        CkeStretch time = cke_scene_from_trace(scene, document, device->steps[i]);
+        shade_column(painter, time.end_ns, 0.4);
+        if (i == 0 || device->steps[i - 1].end_ns != device->steps[i].start_ns)
+            shade_column(painter, time.start_ns, 0.4);
+    }
+}
 
 static void prepare_backdrop(CkePainter *painter, const CkeBand *band)
 {
@@ -25,24 +58,23 @@ static void prepare_backdrop(CkePainter *painter, const CkeBand *band)
                              painter->column_count};
         cke_levels_sample(band->section->levels, grid, painter->columns);
     }
+    CkeColour plain =
+        cke_scene_is_estimate(scene, band->section) ? theme->estimate : theme->background;
     for (unsigned i = 0; i < painter->column_count; i++) {
         double overlap = painter->columns[i].overlap;
         double strength = overlap > 0 ? faintest_tint + (1 - faintest_tint) * overlap : 0;
-        painter->backdrop[i] =
-            cke_colour_mix(theme->background, theme->tint, round(strength * 16) / 16);
+        painter->backdrop[i] = cke_colour_mix(plain, theme->tint, round(strength * 16) / 16);
     }
-    for (unsigned i = 0; i < painter->ticks.count; i++) {
-        double x = cke_scene_x(scene, painter->ticks.first_ns + i * painter->ticks.step_ns);
-        double column = (round(x) - scene->plot.left) / painter->pixel;
-        if (column >= 0 && column < painter->column_count) {
-            CkeColour *colour = &painter->backdrop[(unsigned)column];
-            *colour = cke_colour_mix(*colour, theme->text, 0.07);
-        }
-    }
+    for (unsigned i = 0; i < painter->ticks.count; i++)
+        shade_column(painter, painter->ticks.first_ns + i * painter->ticks.step_ns, 0.07);
+    if (!cke_scene_is_estimate(scene, band->section))
+        mark_steps(painter, band->document);
 }
 
-static char *section_title(const CkeScene *scene, const CkeBand *band)
+char *cke_section_title(const CkeScene *scene, const CkeBand *band)
 {
+    if (cke_scene_is_estimate(scene, band->section))
+        return g_strdup(scene->estimate->title);
     const CkeDocument *document = cke_scene_document(scene, band->document);
     GString *title = g_string_new(NULL);
     if (scene->documents->len > 1)
@@ -64,6 +96,8 @@ static char *section_note(const CkeScene *scene, const CkeBand *band)
     const CkeSection *section = band->section;
     unsigned subjects = section->subjects[scene->mode];
     bool abridged = section->starts_folded[scene->mode] && cke_scene_is_folded(scene, section);
+    if (cke_scene_is_estimate(scene, section))
+        return g_strdup(scene->estimate->note);
     if (section->device == CKE_NONE)
         return g_strdup_printf("%s%s", cke_text_count(subjects, "thread").text,
                                abridged ? " · some rows folded away" : "");
@@ -99,18 +133,25 @@ static void paint_heading(CkePainter *painter, const CkeBand *band)
     const CkeTheme *theme = painter->theme;
     CkeBox box = cke_layout_band_box(scene, band);
     box.left = 0;
-    cke_canvas_fill(painter->canvas, box, theme->heading);
-    if (!scene->is_picture)
+    bool is_estimate = cke_scene_is_estimate(scene, band->section);
+    cke_canvas_fill(painter->canvas, box,
+                    is_estimate ? cke_colour_mix(theme->estimate, theme->warning, 0.35)
+                                : theme->heading);
+    if (!scene->is_picture && is_estimate)
+        cke_canvas_text(painter->canvas, (CkeBox){0, box.top, INDENT, box.bottom}, "×",
+                        (CkeTextStyle){CKE_FONT_BOLD, theme->muted, 0.5});
+    else if (!scene->is_picture)
         paint_expander(painter, INDENT / 2.0, (box.top + box.bottom) / 2,
                        cke_scene_is_folded(scene, band->section));
 
-    g_autofree char *title = section_title(scene, band);
+    g_autofree char *title = cke_section_title(scene, band);
     g_autofree char *note = section_note(scene, band);
     box.left = scene->is_picture ? GAP : INDENT;
     box.right -= GAP;
     box.left += GAP + cke_canvas_text(painter->canvas, box, title,
                                       (CkeTextStyle){CKE_FONT_BOLD, theme->text, 0});
-    cke_canvas_text(painter->canvas, box, note, (CkeTextStyle){CKE_FONT_SMALL, theme->muted, 0});
+    cke_canvas_text(painter->canvas, box, note,
+                    (CkeTextStyle){CKE_FONT_SMALL, is_estimate ? theme->text : theme->muted, 0});
 }
 
 /* Thin lanes are labelled at round numbers, with a tick at the lane that is meant. */
@@ -130,6 +171,14 @@ static void paint_thin_label(CkePainter *painter, const CkeBand *band, CkeBox bo
                     (CkeTextStyle){CKE_FONT_SMALL, painter->theme->muted, 0});
 }
 
+static void paint_pin(CkePainter *painter, double x, double y)
+{
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, painter->theme->accent, 1);
+    cairo_arc(cairo, x, y - 2, 3, 0, 2 * G_PI);
+    cairo_rectangle(cairo, x - 0.5, y, 1, 6);
+    cairo_fill(cairo);
+}
+
 static void paint_label(CkePainter *painter, const CkeBand *band)
 {
     const CkeScene *scene = painter->scene;
@@ -144,8 +193,11 @@ static void paint_label(CkePainter *painter, const CkeBand *band)
         box.top = MAX(box.top, MIN(scene->plot.top, box.bottom - LABEL_HEIGHT));
         box.bottom = MIN(box.bottom, MAX(scene->plot.bottom, box.top + LABEL_HEIGHT));
     }
+    if (band->is_pinned)
+        paint_pin(painter, INDENT / 2.0, round((box.top + box.bottom) / 2));
     CkeLaneKind kind = band->lane->kind;
-    bool minor = kind == CKE_LANE_RUNNING || kind == CKE_LANE_RANGES || kind == CKE_LANE_STRETCHED;
+    bool minor = kind == CKE_LANE_RUNNING || kind == CKE_LANE_PATH || kind == CKE_LANE_RANGES ||
+                 kind == CKE_LANE_STRETCHED || kind == CKE_LANE_ESTIMATE;
     cke_canvas_text(
         painter->canvas, box, band->lane->label,
         (CkeTextStyle){CKE_FONT_NORMAL, minor ? painter->theme->muted : painter->theme->text, 0});
@@ -171,6 +223,8 @@ static void paint_lane(CkePainter *painter, const CkeBand *band)
     cke_canvas_clip(painter->canvas, scene->plot);
     if (band->lane->kind == CKE_LANE_RUNNING)
         cke_paint_running(painter, band);
+    else if (band->lane->kind == CKE_LANE_PATH)
+        cke_paint_path(painter, band);
     else
         cke_paint_rows(painter, band);
 }
@@ -194,24 +248,47 @@ static unsigned paint_section(CkePainter *painter, unsigned first, unsigned visi
         if (bands[i].lane)
             paint_lane(painter, &bands[i]);
 
+    cke_canvas_clip(painter->canvas, scene->plot);
+    if (cke_scene_is_estimate(scene, bands[first].section))
+        cke_paint_saving(painter,
+                         (CkeBox){box.left, box.top + (bands[first].lane ? 0 : bands[first].height),
+                                  box.right, MIN(box.bottom, scene->plot.bottom)});
+
     clip_to_bands(painter);
     cke_canvas_fill(painter->canvas, (CkeBox){box.left - 1, box.top, box.left, box.bottom},
                     painter->theme->border);
     return end;
 }
 
+/* Over the bands that have scrolled under them. */
+static void paint_fixed_bands(CkePainter *painter)
+{
+    const CkeScene *scene = painter->scene;
+    CkeBox box = {0, scene->plot.top, scene->plot.right, scene->plot.top + scene->fixed_height};
+    clip_to_bands(painter);
+    cke_canvas_fill(painter->canvas, box, painter->theme->background);
+    for (unsigned i = 0; i < scene->fixed_bands;)
+        i = paint_section(painter, i, scene->fixed_bands);
+    box.top = box.bottom - 1;
+    if (scene->fixed_bands > 0)
+        cke_canvas_fill(painter->canvas, box, painter->theme->muted);
+}
+
 static void paint_bands(CkePainter *painter)
 {
     const CkeScene *scene = painter->scene;
-    unsigned first = cke_layout_band_below(scene, scene->plot.top);
-    unsigned end = MIN(cke_layout_band_below(scene, scene->plot.bottom) + 1, scene->bands->len);
+    CkeBox scrolled = {0, scene->plot.top + scene->fixed_height, scene->plot.right,
+                       scene->plot.bottom};
+    unsigned first = cke_layout_band_below(scene, scrolled.top);
+    unsigned end = MIN(cke_layout_band_below(scene, scrolled.bottom) + 1, scene->bands->len);
     for (unsigned i = first; i < end;)
         i = paint_section(painter, i, end);
+    paint_fixed_bands(painter);
     cke_canvas_clip(scene->canvas, scene->plot);
     cke_paint_selection(painter);
 
     /* Last, so that arrows pass under their text. */
-    clip_to_bands(painter);
+    cke_canvas_clip(scene->canvas, scrolled);
     for (unsigned i = first; i < end; i++)
         if (!g_array_index(scene->bands, CkeBand, i).lane)
             paint_heading(painter, &g_array_index(scene->bands, CkeBand, i));
@@ -257,10 +334,12 @@ void cke_scene_paint(CkeScene *scene, cairo_surface_t *surface)
     cke_canvas_fill(scene->canvas, whole, scene->theme.background);
     paint_bands(&painter);
     cke_canvas_clip(scene->canvas, whole);
-    if (scene->is_picture)
+    if (scene->is_picture) {
         paint_title(&painter);
-    else
+    } else {
+        cke_paint_steps(&painter);
         cke_paint_overview(&painter);
+    }
     cke_paint_legend(&painter);
     cke_paint_ruler(&painter);
     cke_canvas_end(scene->canvas);

@@ -35,6 +35,16 @@ void cke_paint_running(CkePainter *painter, const CkeBand *band);
 /* breaks.c */
 void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section);
 
+/* step_strip.c */
+void cke_paint_steps(CkePainter *painter);
+
+/* path_lane.c */
+void cke_paint_path(CkePainter *painter, const CkeBand *band);
+
+/* estimate_marks.c: over a row of the estimate, and over all of its lanes */
+void cke_paint_hatching(CkePainter *painter, CkeBox box);
+void cke_paint_saving(CkePainter *painter, CkeBox box);
+
 /* rows.c */
 void cke_paint_rows(CkePainter *painter, const CkeBand *band);
 

@@ -23,8 +23,9 @@ typedef struct {
     const CkeBand *band;
     CkeDocument *document;
     CkeBox box;
-    const bool *matches;    /* by string; NULL without a search */
-    uint32_t lit_operation; /* all others are dimmed; or CKE_NONE */
+    const CkeOperation *operations; /* the trace's, or the estimate's */
+    const CkeMatches *matches;      /* NULL without a search */
+    uint32_t lit_operation;         /* all others are dimmed; or CKE_NONE */
     double offset_ns;
     double columns_per_ns;
     bool shaded;       /* every other one of rows that are too thin for a gap */
@@ -68,12 +69,12 @@ static inline double strength_of(const CkeFold *fold)
 static inline CkeColour operation_colour(const Row *row, uint32_t index, double strength)
 {
     const CkeTrace *trace = row->document->trace;
-    const CkeOperation *operation = &trace->operations[index];
+    const CkeOperation *operation = &row->operations[index];
     CkeSwatch *swatch =
         cke_palette_swatch(row->painter->scene->palette, row->band->document, operation);
     swatch->painted = true;
     if ((row->lit_operation != CKE_NONE && index != row->lit_operation) ||
-        (row->matches && !row->matches[trace->shapes[operation->shape].name]))
+        (row->matches && !cke_matches_operation(row->matches, trace, operation)))
         strength = dimmed;
     return cke_colour_mix(row->painter->theme->background, swatch->colour, strength);
 }
@@ -91,8 +92,10 @@ static CkeColour fold_colour(const Row *row, const CkeFold *fold)
         return operation_colour(row, row->document->trace->blocks[fold->item].operation, strength);
 
     CkeColour colour = lane->items == CKE_ITEM_CALL ? theme->call : theme->range;
+    const CkeTrace *trace = row->document->trace;
     if (row->matches &&
-        row->matches[cke_document_item_name(row->document, lane->items, fold->item)])
+        (lane->items == CKE_ITEM_CALL ? cke_matches_call(row->matches, &trace->calls[fold->item])
+                                      : row->matches->names[trace->ranges[fold->item].name]))
         return cke_colour_mix(colour, theme->accent, 0.6);
     return cke_colour_mix(theme->background, colour, row->matches ? 2 * dimmed : strength);
 }
@@ -105,14 +108,17 @@ static inline bool fits_label(CkeBox box)
 static void paint_label(const Row *row, CkeBox box, CkeColour fill, CkeItemKind kind, uint32_t item)
 {
     const CkeTrace *trace = row->document->trace;
-    const char *label = cke_document_label(row->document, kind, item);
+    const char *label =
+        kind == CKE_ITEM_OPERATION
+            ? cke_document_shape_label(row->document, &trace->shapes[row->operations[item].shape])
+            : cke_document_label(row->document, kind, item);
     g_autofree char *longer = NULL;
     if (row->band->lane->kind == CKE_LANE_STRETCHED)
         longer = g_strdup_printf("%s: about %.0f%% of its time is the probe's (estimate)", label,
                                  100 * cke_distortion_share(trace, &trace->operations[item]));
     label = longer ? longer : label;
 
-    CkeColour ink = cke_colour_lightness(fill) > 0.55 ? 0x14181c : 0xffffff;
+    CkeColour ink = cke_colour_ink(fill);
     double contrast =
         fabs(cke_colour_lightness(fill) - cke_colour_lightness(row->painter->theme->background));
     if ((row->matches || row->lit_operation != CKE_NONE) && contrast < 0.2)
@@ -154,6 +160,24 @@ static CkeInterval fold_visible(const Row *row, const CkeStrip *strip)
     return window;
 }
 
+/* The labels go over the hatching, to stay legible. */
+static void hatch_and_label(Row *row)
+{
+    const GArray *folds = row->painter->folds;
+    CkeBox all = row->box;
+    all.right = MIN(all.right, all.left + row->next_column * row->painter->pixel);
+    cke_paint_hatching(row->painter, all);
+    row->next_column = 0;
+    for (unsigned i = 0; i < folds->len; i++) {
+        const CkeFold *fold = &g_array_index(folds, CkeFold, i);
+        CkeBox box = place(row, fold, true);
+        if (fits_label(box))
+            paint_label(row, box,
+                        cke_colour_mix(fold_colour(row, fold), row->painter->theme->estimate, 0.2),
+                        CKE_ITEM_OPERATION, fold->item);
+    }
+}
+
 static void paint_strip(Row *row, const CkeStrip *strip)
 {
     const CkeLane *lane = row->band->lane;
@@ -176,8 +200,11 @@ static void paint_strip(Row *row, const CkeStrip *strip)
         body.left -= box.left < row->box.left ? LABEL_PADDING : 0;
         body.right += box.right > row->box.right ? LABEL_PADDING : 0;
         cke_canvas_fill_rounded(row->painter->canvas, body, colour);
-        paint_label(row, box, colour, lane->items, fold->item);
+        if (lane->kind != CKE_LANE_ESTIMATE)
+            paint_label(row, box, colour, lane->items, fold->item);
     }
+    if (lane->kind == CKE_LANE_ESTIMATE)
+        hatch_and_label(row);
     uint32_t next = waits ? cke_strip_neighbour(strip, window.end_ns, CKE_NONE, 1) : CKE_NONE;
     if (next != CKE_NONE)
         paint_wait(row, next, row->next_column, row->box.right);
@@ -224,6 +251,9 @@ void cke_paint_rows(CkePainter *painter, const CkeBand *band)
         .painter = painter,
         .band = band,
         .document = cke_scene_document(scene, band->document),
+        .operations = band->lane->kind == CKE_LANE_ESTIMATE
+                          ? (const CkeOperation *)scene->estimate->forecast->operations->data
+                          : cke_scene_document(scene, band->document)->trace->operations,
         .matches = scene->matches ? scene->matches->pdata[band->document] : NULL,
         .lit_operation = lights ? scene->lit_operation : CKE_NONE,
         .offset_ns = scene->view.start_ns,

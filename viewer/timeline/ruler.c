@@ -43,7 +43,8 @@ static char *tick_label(const CkePainter *painter, double time_ns)
                            units[unit].name);
 }
 
-static void paint_tick(CkePainter *painter, CkeBox ruler, double time_ns)
+/* A label that would reach under `covered` is left out. */
+static void paint_tick(CkePainter *painter, CkeBox ruler, CkeBox covered, double time_ns)
 {
     const CkeTheme *theme = painter->theme;
     for (unsigned minor = 0; minor < MINOR_TICKS; minor++) {
@@ -55,8 +56,9 @@ static void paint_tick(CkePainter *painter, CkeBox ruler, double time_ns)
     g_autofree char *label = tick_label(painter, time_ns);
     CkeBox box = {round(cke_scene_x(painter->scene, time_ns)) + LABEL_GAP, ruler.top, ruler.right,
                   ruler.bottom - 2};
-    if (box.left > ruler.left &&
-        box.left + cke_canvas_text_width(painter->canvas, label, CKE_FONT_SMALL) < box.right)
+    double right = box.left + cke_canvas_text_width(painter->canvas, label, CKE_FONT_SMALL);
+    if (box.left > ruler.left && right < box.right &&
+        (right < covered.left || box.left > covered.right))
         cke_canvas_text(painter->canvas, box, label,
                         (CkeTextStyle){CKE_FONT_SMALL, theme->muted, 0});
 }
@@ -68,21 +70,19 @@ static CkeBox range_box(const CkeScene *scene, CkeBox ruler)
                     ruler.bottom - 1};
 }
 
-static void paint_range_length(CkePainter *painter, CkeBox ruler)
+/* Where the length of the selected time goes; empty where that is out of view. */
+static CkeBox length_box(CkePainter *painter, CkeBox ruler)
 {
     const CkeScene *scene = painter->scene;
     CkeBox range = range_box(scene, ruler);
-    if (range.right < range.left)
-        return;
+    if (!cke_scene_has_range(scene) || range.right < range.left)
+        return (CkeBox){0};
     CkeLabel length = cke_scene_range_length(scene);
     double width =
         cke_canvas_text_width(painter->canvas, length.text, CKE_FONT_BOLD) + 2 * LABEL_GAP;
     double left =
         round(MAX(MIN((range.left + range.right - width) / 2, ruler.right - width), ruler.left));
-    CkeBox box = {left, range.top + 2, left + width, range.bottom - 2};
-    cke_canvas_fill_rounded(painter->canvas, box, scene->theme.accent);
-    cke_canvas_text(painter->canvas, box, length.text,
-                    (CkeTextStyle){CKE_FONT_BOLD, scene->theme.background, 0.5});
+    return (CkeBox){left, range.top + 2, left + width, range.bottom - 2};
 }
 
 void cke_paint_ruler(CkePainter *painter)
@@ -97,8 +97,12 @@ void cke_paint_ruler(CkePainter *painter)
     if (cke_scene_has_range(scene))
         cke_canvas_fill(painter->canvas, range_box(scene, ruler),
                         cke_colour_mix(scene->theme.background, scene->theme.accent, 0.2));
+    CkeBox length = length_box(painter, ruler);
     for (unsigned i = 0; i < painter->ticks.count; i++)
-        paint_tick(painter, ruler, painter->ticks.first_ns + i * painter->ticks.step_ns);
-    if (cke_scene_has_range(scene))
-        paint_range_length(painter, ruler);
+        paint_tick(painter, ruler, length, painter->ticks.first_ns + i * painter->ticks.step_ns);
+    if (length.right == 0)
+        return;
+    cke_canvas_fill_rounded(painter->canvas, length, scene->theme.accent);
+    cke_canvas_text(painter->canvas, length, cke_scene_range_length(scene).text,
+                    (CkeTextStyle){CKE_FONT_BOLD, scene->theme.background, 0.5});
 }

@@ -31,6 +31,16 @@ static CkeStretch with_margin(CkeStretch stretch, double share)
     return (CkeStretch){stretch.start_ns - margin_ns, stretch.end_ns + margin_ns};
 }
 
+static void measure_time(CkeScene *scene)
+{
+    scene->work = scene->extent = (CkeStretch){INFINITY, -INFINITY};
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        include(&scene->work, cke_scene_from_trace(scene, i, cke_scene_document(scene, i)->work));
+        include(&scene->extent,
+                cke_scene_from_trace(scene, i, cke_scene_document(scene, i)->extent));
+    }
+}
+
 CkeScene *cke_scene_new(GPtrArray *documents, const char *font_family)
 {
     CkeScene *scene = g_new(CkeScene, 1);
@@ -41,18 +51,16 @@ CkeScene *cke_scene_new(GPtrArray *documents, const char *font_family)
         .canvas = cke_canvas_new(font_family),
         .palette = cke_palette_new(documents, CKE_COLOUR_BY_KERNEL),
         .lit_operation = CKE_NONE,
-        .work = {INFINITY, -INFINITY},
-        .extent = {INFINITY, -INFINITY},
+        .step = CKE_NONE,
         .lane_zoom = 1,
         .toggled = g_hash_table_new(NULL, NULL),
+        .pins = g_array_new(false, false, sizeof(CkePin)),
         .bands = g_array_new(false, false, sizeof(CkeBand)),
         .overview = g_array_new(false, true, sizeof(CkeLevel)),
     };
-    for (unsigned i = 0; i < documents->len; i++) {
-        include(&scene->work, cke_scene_from_trace(scene, i, cke_scene_document(scene, i)->work));
-        include(&scene->extent,
-                cke_scene_from_trace(scene, i, cke_scene_document(scene, i)->extent));
-    }
+    for (unsigned i = 0; i < G_N_ELEMENTS(scene->step_bars); i++)
+        scene->step_bars[i] = g_array_new(false, true, sizeof(CkeStepBar));
+    measure_time(scene);
     cke_scene_fit(scene, scene->work);
     return scene;
 }
@@ -61,6 +69,11 @@ void cke_scene_free(CkeScene *scene)
 {
     g_hash_table_unref(scene->toggled);
     g_clear_pointer(&scene->matches, g_ptr_array_unref);
+    g_clear_pointer(&scene->dependencies, g_array_unref);
+    g_clear_pointer(&scene->estimate, cke_estimate_free);
+    for (unsigned i = 0; i < G_N_ELEMENTS(scene->step_bars); i++)
+        g_array_unref(scene->step_bars[i]);
+    g_array_unref(scene->pins);
     g_array_unref(scene->bands);
     g_array_unref(scene->overview);
     cke_palette_free(scene->palette);
@@ -100,6 +113,28 @@ void cke_scene_select(CkeScene *scene, CkeItem item)
         scene->lit_operation = trace->blocks[item.index].operation;
     else if (item.kind == CKE_ITEM_CALL)
         scene->lit_operation = launched_by(trace, item.index);
+
+    g_clear_pointer(&scene->dependencies, g_array_unref);
+    if (scene->lit_operation != CKE_NONE &&
+        cke_shows_buffers(trace, &trace->operations[scene->lit_operation])) {
+        g_autoptr(CkeFootprints) footprints = cke_footprints_new(trace);
+        scene->dependencies = cke_dependencies_of(footprints, scene->lit_operation);
+    }
+}
+
+void cke_scene_align(CkeScene *scene, unsigned document, int64_t time_ns, int64_t to_ns)
+{
+    long double origin_ns = (long double)time_ns - to_ns + cke_scene_document(scene, 0)->origin_ns;
+    cke_scene_document(scene, document)->origin_ns =
+        (int64_t)CLAMP(origin_ns, -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+    g_array_set_size(scene->overview, 0);
+    measure_time(scene);
+}
+
+const CkePath *cke_scene_path(const CkeScene *scene, unsigned document, uint32_t device)
+{
+    const CkeExplanation *explanation = cke_scene_document(scene, document)->explanation;
+    return explanation ? explanation->devices[device].moments : NULL;
 }
 
 static size_t blocks_before(const CkeTrace *trace, int64_t time_ns)

@@ -6,8 +6,11 @@
  * change those under "Kept by the functions" only through the functions. */
 #pragma once
 
+#include "analysis/dependencies.h"
 #include "report/text.h"
 #include "viewer/timeline/document.h"
+#include "viewer/timeline/estimate.h"
+#include "viewer/timeline/matches.h"
 #include "viewer/timeline/palette.h"
 #include "viewer/timeline/theme.h"
 
@@ -37,22 +40,41 @@ typedef struct {
     /* 0 for an SM lane whose blocks would be too thin or narrow, and which shows residencies. */
     unsigned rows;
     unsigned fold_width; /* runs narrower than this are folded into one box */
+    bool is_pinned;
 } CkeBand;
+
+/* A lane that the user keeps above the others. */
+typedef struct {
+    unsigned document;
+    uint32_t device;
+    CkeLaneKind kind;
+    uint32_t subject;
+} CkePin;
+
+/* The strip of steps has a bar for each or, where they are too many, for the longest of several. */
+typedef struct {
+    uint32_t step;
+    int64_t ns;
+} CkeStepBar;
 
 typedef struct {
     CkeTheme theme;
     bool is_picture; /* a title in place of the overview, and nothing to click */
     unsigned legend_lines;
-    CkeStretch range; /* the selected time; empty when there is none */
 
     /* Kept by the functions. */
+    CkeStretch range; /* the selected time; empty when there is none */
+    uint32_t step;    /* the step that it is, or CKE_NONE; see steps.h */
     GPtrArray *documents;
     CkeCanvas *canvas;
     CkePalette *palette;
     CkeMode mode;
     CkeItem selected;
     uint32_t lit_operation; /* highlighted: the selected one, or that of a selected block or call */
-    GPtrArray *matches;     /* for each document, whether each string matches the search; or NULL */
+    GArray *dependencies;   /* its CkeDataDependencies; NULL where it does not show its buffers */
+    GPtrArray *matches;     /* for each document, the CkeMatches of the search; or NULL */
+    CkeEstimate *estimate;  /* or NULL */
+    GArray *pins;           /* of CkePin */
     GHashTable *toggled;    /* the `lanes` of sections that are not folded as they started */
     CkeStretch view;
     CkeStretch work;
@@ -65,7 +87,10 @@ typedef struct {
     CkeBox plot;   /* where the lanes' contents go */
     GArray *bands; /* of CkeBand, from the top */
     double bands_height;
-    GArray *overview; /* of CkeLevel, kept between frames */
+    unsigned fixed_bands; /* the first ones, which are pinned and do not scroll */
+    double fixed_height;
+    GArray *step_bars[2]; /* kept between frames; see steps.h */
+    GArray *overview;     /* of CkeLevel, kept between frames */
 } CkeScene;
 
 /* `documents` is an array of CkeDocument, which the scene keeps a reference to. Give the scene a
@@ -77,6 +102,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeScene, cke_scene_free)
 void cke_scene_set_colouring(CkeScene *scene, CkeColouring colouring);
 bool cke_scene_is_folded(const CkeScene *scene, const CkeSection *section);
 void cke_scene_select(CkeScene *scene, CkeItem item);
+
+/* Shifts a document until its `time_ns` lies under the first document's `to_ns`. */
+void cke_scene_align(CkeScene *scene, unsigned document, int64_t time_ns, int64_t to_ns);
+
+/* A device's critical path, or NULL until its document is explained. */
+const CkePath *cke_scene_path(const CkeScene *scene, unsigned document, uint32_t device);
 
 /* The view never strays far from the trace, nor gets narrower than some nanoseconds. */
 void cke_scene_show(CkeScene *scene, CkeStretch stretch);
@@ -109,6 +140,11 @@ CkeStretch cke_scene_overview_time(const CkeScene *scene);
 static inline CkeDocument *cke_scene_document(const CkeScene *scene, unsigned index)
 {
     return scene->documents->pdata[index];
+}
+
+static inline bool cke_scene_is_estimate(const CkeScene *scene, const CkeSection *section)
+{
+    return scene->estimate && section == &scene->estimate->section;
 }
 
 static inline bool cke_scene_has_range(const CkeScene *scene)

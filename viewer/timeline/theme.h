@@ -2,6 +2,7 @@
  * window can follow any GTK theme. */
 #pragma once
 
+#include "analysis/explain/cause.h"
 #include "viewer/timeline/canvas.h"
 
 typedef struct {
@@ -13,6 +14,9 @@ typedef struct {
     CkeColour border;
     CkeColour accent; /* the selection, and the arrow from a launch */
     CkeColour blocker;
+    CkeColour data;       /* the arrows between users of a buffer */
+    CkeColour slow;       /* a step that took much longer than most */
+    CkeColour estimate;   /* the background of predicted lanes */
     CkeColour alone;      /* time with one kernel running */
     CkeColour overlap;    /* time with several */
     CkeColour alone_peak; /* the same for a moment that is narrower than a pixel */
@@ -27,3 +31,6 @@ CkeTheme cke_theme_derive(CkeColour background, CkeColour text, CkeColour accent
 
 /* For pictures, which have no GTK theme. */
 CkeTheme cke_theme_default(bool dark);
+
+/* A line of the ledger: cool where the device works, and warm where it waits. */
+CkeColour cke_theme_line(const CkeTheme *theme, CkeLine line);

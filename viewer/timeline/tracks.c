@@ -132,12 +132,12 @@ void cke_paint_overview(CkePainter *painter)
     if (scene->overview->len != painter->column_count * documents)
         sample_overview(painter);
 
-    CkeBox box = {scene->plot.left, 0, scene->plot.right, scene->plot.top - CKE_RULER_HEIGHT};
+    CkeBox box = cke_layout_overview_box(scene);
     cke_canvas_text(painter->canvas, (CkeBox){24, box.top, box.left, box.bottom}, "overview",
                     (CkeTextStyle){CKE_FONT_NORMAL, painter->theme->muted, 0});
     cke_canvas_fill(painter->canvas, (CkeBox){box.left - 1, box.top, box.left, box.bottom},
                     painter->theme->border);
-    double height = floor((box.bottom - PADDING) / documents);
+    double height = floor((box.bottom - box.top - PADDING) / documents);
     for (unsigned i = 0; i < documents; i++) {
         double bottom = box.bottom - (documents - 1 - i) * height;
         paint_bars(painter, &g_array_index(scene->overview, CkeLevel, i * painter->column_count),

@@ -1,8 +1,13 @@
 #include "viewer/window/area.h"
 
+#include "viewer/timeline/gaps.h"
 #include "viewer/timeline/hit.h"
 #include "viewer/timeline/layout.h"
 #include "viewer/timeline/paint.h"
+#include "viewer/timeline/steps.h"
+#include "viewer/window/fix.h"
+#include "viewer/window/moves.h"
+#include "viewer/window/widgets.h"
 
 #include <math.h>
 
@@ -33,15 +38,6 @@ struct CkeArea {
     double anchor_ns;
 };
 
-static CkeColour theme_colour(GtkWidget *widget, const char *name, CkeColour otherwise)
-{
-    GdkRGBA colour;
-    if (!gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), name, &colour))
-        return otherwise;
-    return (CkeColour)(lround(colour.red * 255) << 16 | lround(colour.green * 255) << 8 |
-                       lround(colour.blue * 255));
-}
-
 static void paint_frame(CkeWindow *window)
 {
     CkeArea *area = window->area;
@@ -56,11 +52,7 @@ static void paint_frame(CkeWindow *window)
     }
     if (area->frame_is_current)
         return;
-    CkeTheme plain = cke_theme_default(false);
-    window->scene->theme =
-        cke_theme_derive(theme_colour(area->widget, "theme_base_color", plain.background),
-                         theme_colour(area->widget, "theme_text_color", plain.text),
-                         theme_colour(area->widget, "theme_selected_bg_color", plain.accent));
+    window->scene->theme = cke_widget_theme(area->widget);
     cairo_surface_set_device_scale(area->frame, scale, scale);
     cke_scene_paint(window->scene, area->frame);
     area->frame_is_current = true;
@@ -115,20 +107,6 @@ static void on_new_scene(CkeWindow *window)
     on_resize(window);
 }
 
-GdkPoint cke_area_pointer(const CkeWindow *window)
-{
-    const CkeBox plot = window->scene->plot;
-    GdkPoint point = {-1, -1};
-    if (gtk_widget_get_mapped(window->area->widget)) {
-        GdkSeat *seat = gdk_display_get_default_seat(gdk_display_get_default());
-        gdk_window_get_device_position(gtk_widget_get_window(window->area->widget),
-                                       gdk_seat_get_pointer(seat), &point.x, &point.y, NULL);
-    }
-    if (point.x >= 0 && point.x < plot.right && point.y >= 0 && point.y < plot.bottom)
-        return point;
-    return (GdkPoint){(int)(plot.left + plot.right) / 2, (int)(plot.top + plot.bottom) / 2};
-}
-
 static void set_cursor(const CkeArea *area, const char *name)
 {
     g_autoptr(GdkCursor) cursor =
@@ -150,6 +128,33 @@ static void centre_from_overview(CkeScene *scene, double x)
     cke_scene_show(scene, (CkeStretch){middle_ns - half_ns, middle_ns + half_ns});
 }
 
+/* With Ctrl held, it does not snap to edges. */
+static double time_under(const CkeScene *scene, double x, double y, GdkModifierType held)
+{
+    x = CLAMP(x, scene->plot.left, scene->plot.right);
+    return held & GDK_CONTROL_MASK ? round(cke_scene_time(scene, x)) : cke_scene_snap(scene, x, y);
+}
+
+static void double_click(CkeWindow *window, CkeHit hit, double x)
+{
+    CkeScene *scene = window->scene;
+    CkeGap gap;
+    if (hit.item.kind != CKE_ITEM_NONE) {
+        cke_scene_fit(scene, cke_scene_item_time(scene, hit.item));
+    } else if (hit.area == CKE_HIT_LANE && hit.band &&
+               cke_gap_at(scene, hit.band, cke_scene_time(scene, x), &gap)) {
+        cke_scene_select(scene, (CkeItem){0});
+        cke_scene_select_time(scene, cke_scene_from_trace(scene, gap.next.document, gap.time));
+        cke_window_show_side(window, gap.lane ? "findings" : "selection");
+        cke_window_refresh(window, CKE_CHANGED_ITEM | CKE_CHANGED_RANGE);
+    }
+}
+
+static bool can_pin(const CkeScene *scene, CkeHit hit)
+{
+    return hit.area == CKE_HIT_LABEL && !cke_scene_is_estimate(scene, hit.band->section);
+}
+
 static gboolean on_press(CkeWindow *window, const GdkEventButton *event)
 {
     CkeArea *area = window->area;
@@ -158,17 +163,20 @@ static gboolean on_press(CkeWindow *window, const GdkEventButton *event)
     gtk_widget_grab_focus(area->widget);
     area->last_x = event->x;
     area->last_y = event->y;
-    area->anchor_ns = cke_scene_time(scene, MAX(event->x, scene->plot.left));
+    area->anchor_ns = time_under(scene, event->x, event->y, event->state);
     area->drag = DRAG_NONE;
     if (event->type != GDK_BUTTON_PRESS) {
-        if (hit.item.kind != CKE_ITEM_NONE)
-            cke_scene_fit(scene, cke_scene_item_time(scene, hit.item));
+        double_click(window, hit, event->x);
     } else if (event->button != GDK_BUTTON_PRIMARY || event->state & GDK_SHIFT_MASK) {
         area->drag = DRAG_PAN;
         set_cursor(area, "grabbing");
     } else if (hit.area == CKE_HIT_OVERVIEW) {
         area->drag = DRAG_OVERVIEW;
         centre_from_overview(scene, event->x);
+    } else if (hit.area == CKE_HIT_STEP) {
+        cke_move_select_step(window, hit.bar.step);
+    } else if (hit.area == CKE_HIT_HEADING && cke_scene_is_estimate(scene, hit.band->section)) {
+        cke_fix_hide(window);
     } else if (hit.area == CKE_HIT_HEADING) {
         cke_scene_toggle(scene, hit.band->section);
     } else if (hit.area != CKE_HIT_NOTHING) {
@@ -182,6 +190,7 @@ static void hover(const CkeWindow *window, double x, double y)
 {
     CkeHit hit = cke_scene_hit(window->scene, x, y);
     bool clickable = hit.area == CKE_HIT_HEADING || hit.area == CKE_HIT_OVERVIEW ||
+                     hit.area == CKE_HIT_STEP || can_pin(window->scene, hit) || hit.piece ||
                      hit.item.kind != CKE_ITEM_NONE;
     set_cursor(window->area, clickable ? "pointer" : NULL);
 }
@@ -195,10 +204,9 @@ static gboolean on_motion(CkeWindow *window, const GdkEventMotion *event)
         set_cursor(area, "col-resize");
     }
     if (area->drag == DRAG_SELECT) {
-        double time_ns =
-            cke_scene_time(scene, CLAMP(event->x, scene->plot.left, scene->plot.right));
-        scene->range = (CkeStretch){round(MIN(time_ns, area->anchor_ns)),
-                                    round(MAX(time_ns, area->anchor_ns))};
+        double time_ns = time_under(scene, event->x, event->y, event->state);
+        cke_scene_select_time(
+            scene, (CkeStretch){MIN(time_ns, area->anchor_ns), MAX(time_ns, area->anchor_ns)});
         cke_window_refresh(window, CKE_CHANGED_RANGE);
     } else if (area->drag == DRAG_PAN) {
         cke_scene_pan(scene, area->last_x - event->x);
@@ -219,10 +227,20 @@ static gboolean on_motion(CkeWindow *window, const GdkEventMotion *event)
 static void click(CkeWindow *window, double x, double y)
 {
     CkeScene *scene = window->scene;
-    CkeItem item = cke_scene_hit(scene, x, y).item;
+    CkeHit hit = cke_scene_hit(scene, x, y);
+    if (can_pin(scene, hit)) {
+        cke_scene_toggle_pin(scene, hit.band);
+        cke_window_refresh(window, CKE_CHANGED_VIEW);
+        return;
+    }
+    CkeItem item = hit.item;
+    if (hit.piece && hit.piece->call != CKE_NONE)
+        item = (CkeItem){CKE_ITEM_CALL, hit.band->document, hit.piece->call};
+    else if (hit.piece)
+        item = (CkeItem){CKE_ITEM_OPERATION, hit.band->document, hit.piece->operation};
     unsigned changes = CKE_CHANGED_ITEM;
     if (item.kind == CKE_ITEM_NONE && cke_scene_has_range(scene)) {
-        scene->range = (CkeStretch){0};
+        cke_scene_select_time(scene, (CkeStretch){0});
         changes |= CKE_CHANGED_RANGE;
     }
     cke_scene_select(scene, item);

@@ -4,6 +4,3 @@
 #include "viewer/window/window.h"
 
 void cke_area_init(CkeWindow *window);
-
-/* Where the pointer is in the area, or the middle of the lanes when it is elsewhere. */
-GdkPoint cke_area_pointer(const CkeWindow *window);

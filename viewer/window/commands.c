@@ -2,11 +2,14 @@
 
 #include "viewer/timeline/layout.h"
 #include "viewer/timeline/navigate.h"
-#include "viewer/window/area.h"
+#include "viewer/timeline/steps.h"
 #include "viewer/window/export.h"
 #include "viewer/window/files.h"
+#include "viewer/window/fix.h"
 #include "viewer/window/loading.h"
+#include "viewer/window/moves.h"
 #include "viewer/window/search.h"
+#include "viewer/window/tables.h"
 
 #include <math.h>
 
@@ -15,12 +18,12 @@ static const double pan_share = 0.15;
 
 static void zoom(CkeWindow *window, int direction)
 {
-    cke_scene_zoom(window->scene, pow(zoom_step, direction), cke_area_pointer(window).x);
+    cke_scene_zoom(window->scene, pow(zoom_step, direction), cke_window_pointer(window).x);
 }
 
 static void zoom_lanes(CkeWindow *window, int direction)
 {
-    cke_scene_zoom_lanes(window->scene, pow(zoom_step, direction), cke_area_pointer(window).y);
+    cke_scene_zoom_lanes(window->scene, pow(zoom_step, direction), cke_window_pointer(window).y);
 }
 
 static void pan(CkeWindow *window, int direction)
@@ -32,6 +35,11 @@ static void pan(CkeWindow *window, int direction)
 static void scroll(CkeWindow *window, int direction)
 {
     CkeScene *scene = window->scene;
+    if (scene->selected.kind != CKE_ITEM_NONE) {
+        cke_scene_change_lane(scene, direction);
+        cke_window_refresh(window, CKE_CHANGED_ITEM);
+        return;
+    }
     cke_scene_scroll_to(scene, scene->scroll + direction * 2 * pan_share *
                                                    (scene->plot.bottom - scene->plot.top));
 }
@@ -40,11 +48,14 @@ static void fit_selection(CkeWindow *window, int unused G_GNUC_UNUSED)
 {
     CkeScene *scene = window->scene;
     CkeItem item = scene->selected.kind == CKE_ITEM_BLOCK ? cke_scene_lit(scene) : scene->selected;
-    if (cke_scene_has_range(scene))
-        cke_scene_fit(scene, scene->range);
-    else
-        cke_scene_fit(scene,
-                      item.kind != CKE_ITEM_NONE ? cke_scene_item_time(scene, item) : scene->work);
+    CkeStretch time = cke_scene_has_range(scene) ? scene->range : scene->work;
+    /* Within a step, the item is what was selected last. A range goes with its work. */
+    if (item.kind != CKE_ITEM_NONE && (!cke_scene_has_range(scene) || scene->step != CKE_NONE))
+        time = cke_scene_item_time(scene, item);
+    else if (item.kind == CKE_ITEM_RANGE)
+        time = (CkeStretch){MIN(time.start_ns, cke_scene_item_time(scene, item).start_ns),
+                            MAX(time.end_ns, cke_scene_item_time(scene, item).end_ns)};
+    cke_scene_fit(scene, time);
 }
 
 static void fit_all(CkeWindow *window, int whole_program)
@@ -60,15 +71,6 @@ static void step(CkeWindow *window, int direction)
     cke_window_refresh(window, CKE_CHANGED_ITEM);
 }
 
-static void go_to_cause(CkeWindow *window, int to_launch)
-{
-    CkeScene *scene = window->scene;
-    CkeItem item = (to_launch ? cke_scene_launch : cke_scene_blocker)(scene, cke_scene_lit(scene));
-    if (item.kind != CKE_ITEM_NONE)
-        cke_scene_reveal(scene, item);
-    cke_window_refresh(window, CKE_CHANGED_ITEM);
-}
-
 static void clear(CkeWindow *window, int unused G_GNUC_UNUSED)
 {
     cke_window_complain(window, NULL);
@@ -76,7 +78,7 @@ static void clear(CkeWindow *window, int unused G_GNUC_UNUSED)
         cke_loading_cancel(window);
     } else if (window->scene) {
         bool had_range = cke_scene_has_range(window->scene);
-        window->scene->range = (CkeStretch){0};
+        cke_scene_select_time(window->scene, (CkeStretch){0});
         cke_scene_select(window->scene, (CkeItem){0});
         gtk_entry_set_text(cke_window_get(window, "search"), "");
         gtk_widget_grab_focus(cke_window_get(window, "area"));
@@ -151,8 +153,6 @@ const CkeCommand cke_commands[] = {
     {"Moving", "Zoom out", "s", NULL, NULL, zoom, -1, false},
     {"Moving", "Earlier", "a Left", "or Shift + drag, or scroll sideways", NULL, pan, -1, false},
     {"Moving", "Later", "d Right", NULL, NULL, pan, 1, false},
-    {NULL, NULL, "Up", NULL, NULL, scroll, -1, false},
-    {NULL, NULL, "Down", NULL, NULL, scroll, 1, false},
     {"Moving", "Taller lanes", "plus", "or Ctrl + Shift + wheel", "taller", zoom_lanes, 1, false},
     {NULL, NULL, "equal KP_Add", NULL, NULL, zoom_lanes, 1, false},
     {"Moving", "Thinner lanes", "minus", NULL, "thinner", zoom_lanes, -1, false},
@@ -161,20 +161,56 @@ const CkeCommand cke_commands[] = {
     {"Moving", "Fit all GPU work", "<Ctrl>0", NULL, "fit-all", fit_all, false, false},
     {"Moving", "Fit the whole program", "<Ctrl>9", NULL, NULL, fit_all, true, false},
 
+    {"Steps", "Previous step", "bracketleft Page_Up", "or click the strip of steps", NULL,
+     cke_move_to_step, CKE_TO_PREVIOUS_STEP, false},
+    {"Steps", "Next step", "bracketright Page_Down", NULL, NULL, cke_move_to_step, CKE_TO_NEXT_STEP,
+     false},
+    {"Steps", "A typical step", "Home", NULL, "typical-step", cke_move_to_step, CKE_TO_TYPICAL_STEP,
+     false},
+    {"Steps", "The slowest step", "End", NULL, "slowest-step", cke_move_to_step,
+     CKE_TO_SLOWEST_STEP, false},
+    {"Steps", "Longest idle gap in view", "g", "again for the next longest", "gap", cke_move_to_gap,
+     0, false},
+    {"Steps", "Show the fix", "e", "again for the next finding's", "fix", cke_fix_show_next, 0,
+     false},
+
     {"Selecting", "Previous in the lane", "comma", NULL, NULL, step, -1, false},
     {"Selecting", "Next in the lane", "period", NULL, NULL, step, 1, false},
-    {"Selecting", "What it waited for", "b", NULL, "blocker", go_to_cause, false, false},
-    {"Selecting", "Its launch", "l", NULL, "launch", go_to_cause, true, false},
+    {"Selecting", "In the lane above, or scroll", "Up", NULL, NULL, scroll, -1, false},
+    {"Selecting", "In the lane below, or scroll", "Down", NULL, NULL, scroll, 1, false},
+    {"Selecting", "Select time up to it", "m", "or drag; with Ctrl it does not snap", NULL,
+     cke_move_mark, 0, false},
     {"Selecting", "Search", "<Ctrl>f", NULL, NULL, focus_search, 0, false},
     {"Selecting", "Next match", "Return", NULL, NULL, cke_search_step, 1, false},
     {"Selecting", "Previous match", "<Shift>Return", NULL, NULL, cke_search_step, -1, false},
     {"Selecting", "Clear, or stop loading", "Escape", NULL, "clear", clear, 0, true},
+
+    {"From the selection", "What it waited for", "b", NULL, "blocker", cke_move_to_item,
+     CKE_TO_BLOCKER, false},
+    {"From the selection", "Its launch", "l", NULL, "launch", cke_move_to_item, CKE_TO_LAUNCH,
+     false},
+    {"From the selection", "What it launched", "k", NULL, "launched", cke_move_to_item,
+     CKE_TO_LAUNCHED, false},
+    {"From the selection", "Its operator or range", "o", NULL, NULL, cke_move_to_item,
+     CKE_TO_OPERATOR, false},
+    {"From the selection", "All from its line of code", "n", NULL, NULL, cke_move_to_site, 0,
+     false},
+    {"From the selection", "What it depends on", "i", NULL, NULL, cke_move_to_item, CKE_TO_INPUT,
+     false},
+    {"From the selection", "What depends on it", "u", NULL, NULL, cke_move_to_item, CKE_TO_USER,
+     false},
+    {"From the selection", "Pin its lane", "p", "or click a lane's name", NULL, cke_move_pin, 0,
+     false},
+    {"From the selection", "Fold its section", "x", "or click a heading", NULL, cke_move_fold, 0,
+     false},
 
     {"Showing", "Queue lanes", "1", NULL, "queues", set_mode, CKE_MODE_QUEUES, false},
     {"Showing", "SM lanes", "2", NULL, "sms", set_mode, CKE_MODE_SMS, false},
     {"Showing", "Colour by kernel or queue", "c", NULL, "by-queue", toggle_colouring, 0, false},
     {"Showing", "Side panel", "F9", NULL, "side", toggle_panel, CKE_PANEL_SIDE, false},
     {"Showing", "Tables", "F8", NULL, "tables", toggle_panel, CKE_PANEL_TABLES, false},
+    {"Showing", "Next table", "t", NULL, NULL, cke_tables_show_next, 0, false},
+    {"Showing", "Go to the panel, table or lanes", "F6", NULL, NULL, cke_move_focus, 0, false},
     {"Showing", "This list", "F1", NULL, "shortcuts", show_shortcuts, 0, true},
 
     {"Files", "Open", "<Ctrl>o", "or drop files on the window", "open", cke_files_choose, false,

@@ -3,6 +3,8 @@
 #include "report/explain/overview.h"
 #include "report/explain/wording.h"
 #include "viewer/timeline/navigate.h"
+#include "viewer/window/fix.h"
+#include "viewer/window/scope.h"
 #include "viewer/window/widgets.h"
 
 static void on_activated(CkeWindow *window, GObject *row)
@@ -12,11 +14,16 @@ static void on_activated(CkeWindow *window, GObject *row)
     cke_window_refresh(window, CKE_CHANGED_ITEM);
 }
 
+static void on_fix_clicked(CkeWindow *window, GObject *button)
+{
+    cke_fix_toggle(window, *(const CkeFixChoice *)g_object_get_data(button, "choice"));
+}
+
 void cke_findings_show_best(CkeWindow *window, unsigned document)
 {
-    const CkeExplanation *explanation = cke_scene_document(window->scene, document)->explanation;
     const CkeDeviceExplanation *device =
-        explanation ? cke_explanation_best_device(explanation) : NULL;
+        window->scope ? cke_explanation_best_device(window->scope->parts[document].explanation)
+                      : NULL;
     window->hidden[CKE_PANEL_SIDE] = false;
     cke_window_show_side(window, "findings");
     g_autoptr(GList) rows = gtk_container_get_children(cke_window_get(window, "findings"));
@@ -38,6 +45,18 @@ static GtkWidget *add_row(CkeWindow *window, bool activatable)
     gtk_container_add(cke_window_get(window, "findings"), row);
     gtk_widget_show_all(row);
     return content;
+}
+
+static void add_fix_button(CkeWindow *window, GtkWidget *card, CkeFixChoice choice)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", "Show the fix", "halign",
+                                     GTK_ALIGN_START, "focus-on-click", FALSE, "tooltip-text",
+                                     "Draw the predicted timeline under the measured one (E)",
+                                     "visible", TRUE, NULL);
+    cke_widget_add_class(button, "small");
+    g_object_set_data_full(G_OBJECT(button), "choice", g_memdup2(&choice, sizeof choice), g_free);
+    g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_fix_clicked), window);
+    gtk_container_add(GTK_CONTAINER(card), button);
 }
 
 static void add_finding(CkeWindow *window, unsigned document, const CkeDeviceExplanation *device,
@@ -63,6 +82,7 @@ static void add_finding(CkeWindow *window, unsigned document, const CkeDeviceExp
         GtkWidget *badge = cke_line_add(NULL, gain, "gain");
         gtk_label_set_ellipsize(GTK_LABEL(badge), PANGO_ELLIPSIZE_NONE);
         gtk_box_pack_end(GTK_BOX(head), badge, false, false, 0);
+        add_fix_button(window, card, (CkeFixChoice){document, device->device, finding->cause});
     }
     g_auto(CkeWording) words =
         cke_wording_of(cke_scene_document(window->scene, document)->trace, device, finding);
@@ -92,10 +112,18 @@ static void add_overview(CkeWindow *window, const CkeTrace *trace,
                          const CkeDeviceExplanation *device)
 {
     g_auto(CkeOverview) overview = cke_overview_of(trace, device);
+    /* The bar under the banner has the ledger of one device. */
+    bool tells_ledger = trace->device_count > 1 || window->scene->documents->len > 2;
+    bool tells_steps = overview.steps && !(window->scope->name && device->pace.count == 1);
+    if (!tells_ledger && !tells_steps && !overview.all_clear)
+        return;
     GtkWidget *card = add_row(window, false);
-    if (overview.steps)
+    if (tells_steps && window->scope->name)
+        cke_line_add(card, cke_text_count(device->pace.count, "whole step").text, "strong");
+    else if (tells_steps)
         cke_sentence_add(card, "", overview.steps, "strong");
-    cke_sentence_add(card, overview.ledger_lead, overview.ledger, NULL);
+    if (tells_ledger)
+        cke_sentence_add(card, overview.ledger_lead, overview.ledger, NULL);
     if (overview.all_clear)
         cke_sentence_add(card, "", overview.all_clear, NULL);
 }
@@ -108,9 +136,14 @@ static void add_document(CkeWindow *window, unsigned index)
             add_row(window, false),
             "This trace has only the host's calls: no kernel or transfer ran on a device.",
             "dim-label");
-    for (uint32_t i = 0; i < document->explanation->device_count; i++) {
-        const CkeDeviceExplanation *device = &document->explanation->devices[i];
-        if (document->overlaps[i].kernels + document->overlaps[i].transfers == 0)
+    const CkeScopePart *part = &window->scope->parts[index];
+    if (document->trace->operation_count > 0 && cke_selection_is_empty(&part->selection))
+        cke_paragraph_add(add_row(window, false),
+                          "No operation ran in this time. Point at the gap to see why.",
+                          "dim-label");
+    for (uint32_t i = 0; i < part->explanation->device_count; i++) {
+        const CkeDeviceExplanation *device = &part->explanation->devices[i];
+        if (device->pace.count == 0)
             continue;
         add_heading(window, document, &document->trace->devices[i]);
         add_overview(window, document->trace, device);
@@ -129,10 +162,18 @@ static void add_document(CkeWindow *window, unsigned index)
 
 static void refresh(CkeWindow *window)
 {
-    cke_container_clear(cke_window_get(window, "findings"));
-    if (!cke_scene_document(window->scene, 0)->explanation) {
+    cke_window_clear(window, cke_window_get(window, "findings"));
+    if (!window->scope) {
         cke_line_add(add_row(window, false), "Looking for causes…", "dim-label");
         return;
+    }
+    if (window->scope->name) {
+        GtkWidget *content = add_row(window, false);
+        g_object_set(content, "orientation", GTK_ORIENTATION_HORIZONTAL, NULL);
+        cke_widget_add_class(gtk_widget_get_parent(content), "group");
+        g_object_set(cke_line_add(content, window->scope->name, "strong"), "hexpand", TRUE, NULL);
+        g_object_set(cke_line_add(content, "Esc for all", "note"), "ellipsize",
+                     PANGO_ELLIPSIZE_NONE, NULL);
     }
     for (unsigned i = 0; i < window->scene->documents->len; i++)
         add_document(window, i);
@@ -142,5 +183,5 @@ void cke_findings_init(CkeWindow *window)
 {
     g_signal_connect_swapped(cke_window_get(window, "findings"), "row-activated",
                              G_CALLBACK(on_activated), window);
-    cke_window_watch(window, CKE_CHANGED_FINDINGS, refresh);
+    cke_window_watch(window, CKE_CHANGED_SCOPE, refresh);
 }

@@ -21,7 +21,8 @@ static bool has_key(const CkeCommand *command, const GdkEventKey *event)
     return false;
 }
 
-/* Text belongs to the search box, Enter and the arrows to buttons and lists, and Esc to menus. */
+/* Text belongs to the search box, Enter, the arrows and paging keys to buttons and lists, and Esc
+ * to menus. */
 static bool belongs_to_focus(const CkeWindow *window, const GdkEventKey *event)
 {
     GtkWidget *focus = gtk_window_get_focus(window->top);
@@ -30,7 +31,7 @@ static bool belongs_to_focus(const CkeWindow *window, const GdkEventKey *event)
     if (gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER))
         return true;
     bool is_text = g_unichar_isprint(gdk_keyval_to_unicode(event->keyval));
-    bool is_arrow = event->keyval >= GDK_KEY_Left && event->keyval <= GDK_KEY_Down;
+    bool is_arrow = event->keyval >= GDK_KEY_Home && event->keyval <= GDK_KEY_End;
     bool is_enter = event->keyval == GDK_KEY_Return || event->keyval == GDK_KEY_KP_Enter;
     return is_arrow || (GTK_IS_EDITABLE(focus) ? is_text : is_enter);
 }

@@ -1,4 +1,4 @@
-/* The side panel's details of the selected item. */
+/* The side panel's details of the selected item, or of the selected gap. */
 #pragma once
 
 #include "viewer/window/window.h"

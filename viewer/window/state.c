@@ -2,6 +2,11 @@
 
 #include "report/json.h"
 #include "viewer/timeline/layout.h"
+#include "viewer/timeline/steps.h"
+#include "viewer/window/divider.h"
+#include "viewer/window/fix.h"
+#include "viewer/window/ledger.h"
+#include "viewer/window/scope.h"
 
 enum {
     LOGGED_ROWS = 20,
@@ -71,14 +76,29 @@ static void write_timeline(const CkeScene *scene, GtkWidget *area, CkeJson *json
     write_pair(json, "range_ns", scene->range.start_ns, scene->range.end_ns);
     write_pair(json, "plot_x", corner.x + scene->plot.left, corner.x + scene->plot.right);
     write_pair(json, "plot_y", corner.y + scene->plot.top, corner.y + scene->plot.bottom);
+    if (scene->selected.kind != CKE_ITEM_NONE) {
+        CkeStretch time = cke_scene_item_time(scene, scene->selected);
+        write_pair(json, "item_ns", time.start_ns, time.end_ns);
+    }
+    CkeBox steps = cke_layout_steps_box(scene, 0);
+    if (cke_scene_step_strips(scene) > 0)
+        write_pair(json, "steps_y", corner.y + steps.top, corner.y + steps.bottom);
+    if (scene->estimate) {
+        CkeStretch time = cke_scene_from_trace(scene, scene->estimate->document,
+                                               scene->estimate->forecast->predicted);
+        write_pair(json, "estimate_ns", time.start_ns, time.end_ns);
+    }
     cke_json_begin_array(json, "lanes");
-    for (unsigned i = cke_layout_band_below(scene, scene->plot.top); i < scene->bands->len; i++) {
+    for (unsigned i = 0; i < scene->bands->len; i++) {
         const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
         CkeBox box = cke_layout_band_box(scene, band);
         if (box.top >= scene->plot.bottom)
             break;
+        if (i >= scene->fixed_bands && box.bottom <= scene->plot.top + scene->fixed_height)
+            continue;
         cke_json_begin_object(json, NULL);
         cke_json_string(json, "label", band->lane ? band->lane->label : NULL);
+        cke_json_bool(json, "estimate", cke_scene_is_estimate(scene, band->section));
         write_pair(json, "y", corner.y + box.top, corner.y + box.bottom);
         cke_json_end_object(json);
     }
@@ -89,7 +109,10 @@ static void write_state(const CkeWindow *window, FILE *stream)
 {
     g_autoptr(CkeJson) json = cke_json_new(stream, false);
     cke_json_begin_object(json, NULL);
-    cke_json_bool(json, "explaining", window->explaining != NULL);
+    cke_json_bool(json, "explaining",
+                  window->explaining || cke_scope_is_pending() || cke_fix_is_pending() ||
+                      cke_divider_is_pending());
+    cke_ledger_bars_write(window, json);
     cke_json_begin_array(json, "texts");
     g_autoptr(GList) tops = gtk_window_list_toplevels();
     unsigned dialogs = 0;
@@ -99,6 +122,10 @@ static void write_state(const CkeWindow *window, FILE *stream)
     }
     cke_json_end_array(json);
     cke_json_integer(json, "dialogs", dialogs);
+    GdkPoint end = screen_place(GTK_WIDGET(window->top),
+                                gtk_widget_get_allocated_width(GTK_WIDGET(window->top)),
+                                gtk_widget_get_allocated_height(GTK_WIDGET(window->top)));
+    write_pair(json, "corner", end.x, end.y);
     write_rows(cke_window_get(window, "table"), json);
     if (gtk_widget_get_mapped(cke_window_get(window, "area")))
         write_timeline(window->scene, cke_window_get(window, "area"), json);

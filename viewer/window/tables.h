@@ -8,5 +8,7 @@
 
 void cke_tables_init(CkeWindow *window);
 
-/* The name that `stats --by` has for the table on show. */
+void cke_tables_show_next(CkeWindow *window, int unused);
+
+/* The name that `stats --by` has for the table on show, or "diff". */
 const char *cke_tables_shown(const CkeWindow *window);

@@ -1,7 +1,9 @@
 #include "viewer/window/tooltip.h"
 
-#include "viewer/timeline/details.h"
+#include "viewer/timeline/gaps.h"
 #include "viewer/timeline/hit.h"
+#include "viewer/timeline/paint.h"
+#include "viewer/timeline/steps.h"
 
 static void append_line(GString *markup, const char *attributes, const char *text)
 {
@@ -12,15 +14,22 @@ static void append_line(GString *markup, const char *attributes, const char *tex
                            escaped);
 }
 
+static void describe(GString *markup, const CkeDetails *details)
+{
+    append_line(markup, "weight='bold'", details->title);
+    append_line(markup, "", details->summary);
+    append_line(markup, "", details->wait);
+    append_line(markup, "", details->captured);
+    append_line(markup, "", details->site);
+    append_line(markup, "font_family='monospace' size='small'", details->source);
+    append_line(markup, "", details->distortion);
+    append_line(markup, "size='small' alpha='75%' insert_hyphens='false'", details->full_name);
+}
+
 static void describe_item(GString *markup, const CkeScene *scene, CkeHit hit)
 {
     g_auto(CkeDetails) details = cke_details_of(scene, hit.item);
-    append_line(markup, "weight='bold'", details.title);
-    append_line(markup, "", details.summary);
-    append_line(markup, "", details.site);
-    append_line(markup, "", details.wait);
-    append_line(markup, "", details.distortion);
-    append_line(markup, "size='small' alpha='75%' insert_hyphens='false'", details.full_name);
+    describe(markup, &details);
     if (hit.folded > 1) {
         g_autofree char *crowd = g_strdup_printf("One of %u here; zoom in with W.", hit.folded);
         append_line(markup, "style='italic'", crowd);
@@ -35,6 +44,55 @@ static void describe_running(GString *markup, const CkeScene *scene, const CkeBa
         g_string_append_printf(markup, " at most, %.1f on average", level.mean);
 }
 
+static void describe_step(GString *markup, const CkeScene *scene, CkeHit hit)
+{
+    const CkePace *pace = &cke_scene_steps(scene, hit.strip)->pace;
+    g_string_append_printf(markup, "<b>Step %u of %u: %s</b>\nThe median is %s.", hit.bar.step + 1,
+                           pace->count, cke_text_duration_typeset(hit.bar.ns).text,
+                           cke_text_duration_typeset(pace->median_ns).text);
+    if (scene->documents->len > 1)
+        append_line(markup, "", cke_scene_document(scene, hit.strip)->name);
+    append_line(markup, "style='italic'",
+                "Click to go there; [ and ] go on, and End to the slowest.");
+}
+
+static void describe_predicted(GString *markup, const CkeScene *scene, CkeHit hit)
+{
+    CkeDocument *document = cke_scene_document(scene, hit.band->document);
+    append_line(markup, "weight='bold'",
+                cke_document_shape_label(document, &document->trace->shapes[hit.predicted->shape]));
+    g_string_append_printf(
+        markup, "\nAbout %s, as an estimate.",
+        cke_text_duration_typeset(hit.predicted->end_ns - hit.predicted->start_ns).text);
+    if (hit.band->rows > 1)
+        append_line(markup, "", "The rows below a queue's first stand for other queues.");
+}
+
+static void describe_label(GString *markup, const CkeScene *scene, const CkeBand *band)
+{
+    g_autofree char *section = cke_section_title(scene, band);
+    append_line(markup, "weight='bold'", band->lane->label);
+    append_line(markup, "", section);
+    if (!cke_scene_is_estimate(scene, band->section))
+        append_line(markup, "style='italic'",
+                    band->is_pinned ? "Click to unpin it." : "Click to pin it at the top.");
+}
+
+/* An idle gap says more than anything else that the place has. */
+static void describe_lane(GString *markup, const CkeScene *scene, CkeHit hit, int x)
+{
+    CkeGap gap;
+    g_auto(CkeDetails) details = {0};
+    if (cke_gap_at(scene, hit.band, cke_scene_time(scene, x + 0.5), &gap) &&
+        (double)cke_length_ns(gap.time) >= cke_scene_ns_per_pixel(scene))
+        details = cke_gap_details(scene, &gap);
+    else if (hit.piece)
+        details = cke_path_details(scene, hit.band->document, hit.piece);
+    else if (hit.band->lane->kind == CKE_LANE_RUNNING)
+        describe_running(markup, scene, hit.band, x);
+    describe(markup, &details);
+}
+
 static gboolean on_query(CkeWindow *window, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
 {
     if (!window->scene || by_keyboard)
@@ -44,14 +102,20 @@ static gboolean on_query(CkeWindow *window, int x, int y, gboolean by_keyboard, 
     g_autoptr(GString) markup = g_string_new(NULL);
     if (hit.item.kind != CKE_ITEM_NONE)
         describe_item(markup, scene, hit);
+    else if (hit.predicted)
+        describe_predicted(markup, scene, hit);
+    else if (hit.area == CKE_HIT_STEP)
+        describe_step(markup, scene, hit);
+    else if (hit.area == CKE_HIT_HEADING && cke_scene_is_estimate(scene, hit.band->section))
+        g_string_append(markup, "Click to hide the estimate");
     else if (hit.area == CKE_HIT_HEADING)
         g_string_append(markup, cke_scene_is_folded(scene, hit.band->section)
                                     ? "Click to show every lane"
                                     : "Click to fold");
     else if (hit.area == CKE_HIT_LABEL)
-        append_line(markup, "", hit.band->lane->label);
-    else if (hit.band && hit.band->lane->kind == CKE_LANE_RUNNING)
-        describe_running(markup, scene, hit.band, x);
+        describe_label(markup, scene, hit.band);
+    else if (hit.band)
+        describe_lane(markup, scene, hit, x);
     else if (hit.area == CKE_HIT_RULER)
         g_string_append(markup,
                         "Drag to select time. W and S zoom, A and D pan; F1 lists the rest.");

@@ -1,5 +1,24 @@
 #include "viewer/window/widgets.h"
 
+#include <math.h>
+
+static CkeColour theme_colour(GtkWidget *widget, const char *name, CkeColour otherwise)
+{
+    GdkRGBA colour;
+    if (!gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), name, &colour))
+        return otherwise;
+    return (CkeColour)(lround(colour.red * 255) << 16 | lround(colour.green * 255) << 8 |
+                       lround(colour.blue * 255));
+}
+
+CkeTheme cke_widget_theme(GtkWidget *widget)
+{
+    CkeTheme plain = cke_theme_default(false);
+    return cke_theme_derive(theme_colour(widget, "theme_base_color", plain.background),
+                            theme_colour(widget, "theme_text_color", plain.text),
+                            theme_colour(widget, "theme_selected_bg_color", plain.accent));
+}
+
 void cke_widget_add_class(void *widget, const char *style_class)
 {
     gtk_style_context_add_class(gtk_widget_get_style_context(widget), style_class);

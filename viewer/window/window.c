@@ -1,6 +1,7 @@
 #include "viewer/window/window.h"
 
 #include "report/summary.h"
+#include "viewer/window/widgets.h"
 
 extern const char cke_window_ui[];
 extern const char cke_window_css[];
@@ -55,17 +56,63 @@ void cke_window_show_side(CkeWindow *window, const char *page)
     gtk_stack_set_visible_child_name(cke_window_get(window, "side_pages"), page);
 }
 
-static void append_filter(GString *subtitle, CkeFilter *filter)
+GdkPoint cke_window_pointer(const CkeWindow *window)
 {
-    g_autofree GOptionEntry *entries = cke_filter_options(filter);
-    const char *separator = " · ";
+    const CkeBox plot = window->scene->plot;
+    GtkWidget *area = cke_window_get(window, "area");
+    GdkPoint point = {-1, -1};
+    if (gtk_widget_get_mapped(area)) {
+        GdkSeat *seat = gdk_display_get_default_seat(gdk_display_get_default());
+        gdk_window_get_device_position(gtk_widget_get_window(area), gdk_seat_get_pointer(seat),
+                                       &point.x, &point.y, NULL);
+    }
+    if (point.x >= 0 && point.x < plot.right && point.y >= 0 && point.y < plot.bottom)
+        return point;
+    return (GdkPoint){(int)(plot.left + plot.right) / 2, (int)(plot.top + plot.bottom) / 2};
+}
+
+void cke_window_clear(CkeWindow *window, GtkWidget *container)
+{
+    GtkWidget *focus = gtk_window_get_focus(window->top);
+    if (focus && gtk_widget_is_ancestor(focus, container))
+        gtk_widget_grab_focus(cke_window_get(window, "area"));
+    cke_container_clear(container);
+}
+
+char *cke_window_filter_text(const CkeWindow *window)
+{
+    g_autofree GOptionEntry *entries = cke_filter_options(window->filter);
+    g_autoptr(GString) text = g_string_new(NULL);
     for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
         const char *value = *(char **)entry->arg_data;
-        if (value) {
-            g_string_append_printf(subtitle, "%s--%s %s", separator, entry->long_name, value);
-            separator = " ";
-        }
+        if (value)
+            g_string_append_printf(text, "%s--%s %s", text->len ? " " : "", entry->long_name,
+                                   value);
     }
+    return cke_text_printable(text->str);
+}
+
+/* "NVIDIA H100", "8 × NVIDIA H100", "NVIDIA H100 and 1 more" or, without names, "2 devices". */
+static void append_devices(GString *out, const CkeTrace *trace)
+{
+    const char *name = "";
+    unsigned count = 0;
+    unsigned alike = 0;
+    for (uint32_t i = 0; i < trace->device_count; i++) {
+        if (trace->devices[i].operation_count == 0)
+            continue;
+        name = *name ? name : trace->devices[i].name;
+        alike += *name && g_str_equal(name, trace->devices[i].name);
+        count++;
+    }
+    if (!*name)
+        g_string_append(out, count ? cke_text_count(count, "device").text : "");
+    else if (alike < count)
+        g_string_append_printf(out, "%s and %u more", name, count - 1);
+    else if (count > 1)
+        g_string_append_printf(out, "%u × %s", count, name);
+    else
+        g_string_append(out, name);
 }
 
 static void refresh_title(CkeWindow *window)
@@ -76,13 +123,9 @@ static void refresh_title(CkeWindow *window)
                                cke_scene_document(window->scene, i)->name);
     const CkeTrace *trace = cke_scene_document(window->scene, 0)->trace;
     g_autoptr(GString) subtitle = g_string_new(NULL);
-    unsigned devices = 0;
-    for (uint32_t i = 0; i < trace->device_count; i++)
-        if (trace->devices[i].operation_count > 0 && devices++ == 0)
-            g_string_append(subtitle, trace->devices[i].name);
-    if (devices > 1)
-        g_string_append_printf(subtitle, " and %u more", devices - 1);
-    append_filter(subtitle, window->filter);
+    append_devices(subtitle, trace);
+    g_autofree char *filter = cke_window_filter_text(window);
+    g_string_append_printf(subtitle, "%s%s", *filter && subtitle->len ? " · " : "", filter);
 
     g_autofree char *printable = cke_text_fit(subtitle->str, MESSAGE_COLUMNS);
     g_object_set(cke_window_get(window, "header"), "title", title->str, "subtitle", printable,

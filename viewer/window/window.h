@@ -11,6 +11,7 @@
 #include <gtk/gtk.h>
 
 typedef struct CkeArea CkeArea;
+typedef struct CkeScope CkeScope;
 typedef struct CkeTables CkeTables;
 
 typedef enum {
@@ -32,6 +33,9 @@ typedef struct {
     GCancellable *loading;        /* or NULL */
     GCancellable *explaining;     /* or NULL */
     bool hidden[CKE_PANEL_COUNT]; /* by the user */
+    CkeScope *scope;              /* NULL until the traces are explained; see scope.h */
+    CkeQuery *query;              /* of the search, or NULL */
+    bool query_filters;           /* it was typed, so the tables show only what it finds */
     uint64_t match_count;         /* of the search */
     unsigned exports_running;
     unsigned toast_timer;
@@ -44,6 +48,9 @@ typedef enum {
     CKE_CHANGED_RANGE = 1 << 3,    /* the selected time */
     CKE_CHANGED_FINDINGS = 1 << 4,
     CKE_CHANGED_SCENE = 1 << 5, /* other traces were opened, which changes all of the above */
+    CKE_CHANGED_SCOPE = 1 << 6,
+    CKE_CHANGED_SEARCH = 1 << 7, /* what the tables are filtered by */
+    CKE_CHANGED_LANES = 1 << 8,  /* an estimate came or went */
 } CkeChange;
 
 void cke_window_init(CkeWindow *window);
@@ -58,6 +65,15 @@ void cke_window_refresh(CkeWindow *window, unsigned changes);
 /* A message in the error bar, which NULL hides; and one that goes away by itself. */
 void cke_window_complain(CkeWindow *window, const char *message);
 void cke_window_toast(CkeWindow *window, const char *message);
+
+/* Where the pointer is in the timeline, or the middle of the lanes when it is elsewhere. */
+GdkPoint cke_window_pointer(const CkeWindow *window);
+
+/* Empties a panel. If the focus was in it, it goes to the timeline. */
+void cke_window_clear(CkeWindow *window, GtkWidget *container);
+
+/* A new string, such as "--from 1ms --to 2ms"; "" without a filter. */
+char *cke_window_filter_text(const CkeWindow *window);
 
 /* `page` is "findings" or "selection". */
 void cke_window_show_side(CkeWindow *window, const char *page);
