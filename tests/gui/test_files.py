@@ -76,8 +76,10 @@ def test_two_traces_share_a_time_scale(view, trace, tmp_path):
     window.shows("never overlapped")
     window.shows("31.2%")
     assert window.view == pytest.approx([-0.25, 10.25], abs=0.01)
-    assert window.lanes["stream 16"][1] <= window.lanes["stream 1"][0]
     assert {row["File"] for row in window.rows} == {"before.ckeprof", "app.ckeprof"}
+    window.key("F8")
+    window.wait(lambda: "stream 2" in window.lanes)
+    assert window.lanes["stream 16"][1] <= window.lanes["stream 1"][0]
     window.click(window.place("stream 2", 3))
     window.shows(("2.00 ms", "stream 2"))
 
