@@ -52,8 +52,8 @@ int cke_command_diff(int argc, char **argv)
         {"top", 0, 0, G_OPTION_ARG_FILENAME, &top,
          "List N kernels, or all with 0. The default is 10 in text, and all in JSON", "N"},
         cke_filter_step_option(&filter),
-        {"no-steps", 0, 0, G_OPTION_ARG_NONE, &whole, "Compare only the whole runs, which is quicker",
-         NULL},
+        {"no-steps", 0, 0, G_OPTION_ARG_NONE, &whole,
+         "Compare only the whole runs, which is quicker", NULL},
         {0}};
     CkeUsage usage = {
         .synopsis = "BEFORE AFTER [OPTION...]",
