@@ -14,6 +14,7 @@ typedef struct {
     CkeSchedule unfixed;
     CkeSchedule fixed;
     double *worth_ns; /* by task: for how long it newly runs beside another */
+    uint8_t *ways;    /* by allocation: scratch memory, left all zero */
     bool overlaps;    /* any do */
     bool overlaps_unknown;
     bool same_allocation;
@@ -25,25 +26,42 @@ static void change_clear(Change *change)
     g_free(change->unfixed.times);
     g_free(change->fixed.times);
     g_free(change->worth_ns);
+    g_free(change->ways);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Change, change_clear)
 
-/* Copies, and OpenCL's sub-buffers, say where they end. */
-static bool differ_only_by_address(const CkeTrace *trace, uint32_t first, uint32_t second)
+/* The ways of using an allocation, as bits. */
+enum {
+    READS_RANGE = 1 << 0,
+    WRITES_RANGE = 1 << 1,
+    READS_POINTER = 1 << 2,
+    WRITES_POINTER = 1 << 3,
+};
+
+/* Copies, and OpenCL's sub-buffers, say where they end. Pointers do not. */
+static bool differ_only_by_address(const Change *change, uint32_t first, uint32_t second)
 {
+    static const uint8_t ways[2][2] = {{READS_RANGE, WRITES_RANGE},
+                                       {READS_POINTER, WRITES_POINTER}};
+    static const uint8_t clashes[2][2] = {{WRITES_POINTER, READS_POINTER | WRITES_POINTER},
+                                          {WRITES_RANGE | WRITES_POINTER, UINT8_MAX}};
+    const CkeTrace *trace = change->network->facts->trace;
     CkeAccessSet one = cke_operation_accesses(trace, &trace->operations[first]);
     CkeAccessSet other = cke_operation_accesses(trace, &trace->operations[second]);
     for (uint32_t i = one.first; i < one.first + one.count; i++) {
-        const CkeBuffer *own = &trace->buffers[trace->accesses[i].buffer];
-        for (uint32_t j = other.first; j < other.first + other.count; j++) {
-            const CkeBuffer *theirs = &trace->buffers[trace->accesses[j].buffer];
-            if (own->allocation == theirs->allocation && !(own->bytes && theirs->bytes) &&
-                (cke_access_may_write(trace->accesses[i]) ||
-                 cke_access_may_write(trace->accesses[j])))
-                return true;
-        }
+        const CkeBuffer *buffer = &trace->buffers[trace->accesses[i].buffer];
+        change->ways[buffer->allocation] |=
+            ways[!buffer->bytes][cke_access_may_write(trace->accesses[i])];
     }
-    return false;
+    bool found = false;
+    for (uint32_t i = other.first; i < other.first + other.count; i++) {
+        const CkeBuffer *buffer = &trace->buffers[trace->accesses[i].buffer];
+        found |= change->ways[buffer->allocation] &
+                 clashes[!buffer->bytes][cke_access_may_write(trace->accesses[i])];
+    }
+    for (uint32_t i = one.first; i < one.first + one.count; i++)
+        change->ways[trace->buffers[trace->accesses[i].buffer].allocation] = 0;
+    return found;
 }
 
 static double overlap_ns(const CkeTaskTimes *times, uint32_t one, uint32_t other)
@@ -68,8 +86,8 @@ static void compare_pair(Change *change, uint32_t one, uint32_t other)
     change->worth_ns[other] = MAX(change->worth_ns[other], ns);
     change->overlaps_unknown |= !network->tasks[one].is_known || !network->tasks[other].is_known;
     change->pooled |= cke_is_pooled(network->facts->trace, &operations[first]);
-    change->same_allocation = change->same_allocation || change->pooled ||
-                              differ_only_by_address(network->facts->trace, first, second);
+    change->same_allocation =
+        change->same_allocation || change->pooled || differ_only_by_address(change, first, second);
 }
 
 typedef struct {
@@ -116,7 +134,8 @@ static Change change_of(const CkeStudy *study, CkeFix fix, bool closing)
     if (!network)
         return (Change){0};
     Change change = {network, schedule_of(network, (CkeFix){0}, false),
-                     schedule_of(network, fix, closing), g_new0(double, network->task_count)};
+                     schedule_of(network, fix, closing), g_new0(double, network->task_count),
+                     g_new0(uint8_t, study->facts->trace->allocation_count)};
     find_overlaps(&change);
     return change;
 }
