@@ -203,6 +203,26 @@ static void test_unseen_kernel_keeps_its_place(void)
     g_assert_cmpstr(name_of(&program, finding->data.branches->before), ==, "unseen");
 }
 
+static void partly_seen(Program *program)
+{
+    for (int i = 0; i < 2; i++) {
+        RUN(program, i ? "b" : "a", WRITES(program->buffers[i]));
+        run(program, "reduce",
+            CKE_FLAGGED_ACCESSES(program->script->builder, CKE_ACCESSES_PARTIAL,
+                                 WRITES(program->buffers[i])));
+        RUN(program, i ? "d" : "c", WRITES(program->buffers[i]));
+    }
+}
+
+static void test_partly_seen_kernel_moves_with_its_branch(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, partly_seen);
+    g_assert_cmpint(finding->data.independence, ==, CKE_INDEPENDENCE_UNKNOWN);
+    g_assert_cmpuint(finding->data.branches->operations, ==, 3);
+    ASSERT_PREDICTS(finding, 3);
+}
+
 static void mostly_unseen(Program *program)
 {
     RUN(program, "a", WRITES(program->buffers[0]));
@@ -388,6 +408,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/explain/buffers/unsized-diamond", "unsized", test_diamond);
     g_test_add_func("/explain/buffers/overwriting", test_overwriting);
     g_test_add_func("/explain/buffers/unseen-kernel", test_unseen_kernel_keeps_its_place);
+    g_test_add_func("/explain/buffers/partly-seen", test_partly_seen_kernel_moves_with_its_branch);
     g_test_add_func("/explain/buffers/unseen-kernels", test_unseen_kernels_keep_the_caveat);
     g_test_add_func("/explain/buffers/unused-upload", test_unused_upload_keeps_its_place);
     g_test_add_func("/explain/buffers/events", test_events_replace_waits);

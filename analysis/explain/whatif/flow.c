@@ -121,11 +121,26 @@ static void know(const CkeTrace *trace, CkeFlow *flow, uint32_t index)
         g_hash_table_add(flow->known, GUINT_TO_POINTER(index));
 }
 
+static void find_carried(const CkeTrace *trace, CkeFlow *flow)
+{
+    uint32_t follower = CKE_NONE; /* the last one to depend on its neighbour */
+    for (guint i = 0; i < flow->dependencies->len; i++) {
+        CkeDataDependency found = g_array_index(flow->dependencies, CkeDataDependency, i);
+        const CkeOperation *earlier = &trace->operations[found.earlier];
+        if (found.earlier + 1 != found.later)
+            continue;
+        if (follower == found.earlier && earlier->kind == CKE_KIND_KERNEL &&
+            !cke_shows_buffers(trace, earlier) && !cke_is_communication(trace, earlier))
+            g_hash_table_add(flow->carried, GUINT_TO_POINTER(found.earlier));
+        follower = found.later;
+    }
+}
+
 CkeFlow cke_flow_find(const CkeFacts *facts, const CkeSteps *steps, CkeStep stretch)
 {
     const CkeTrace *trace = facts->trace;
     CkeFlow flow = {g_array_new(FALSE, FALSE, sizeof(CkeDataDependency)),
-                    g_hash_table_new(NULL, NULL)};
+                    g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     if (!trace->access_set_count)
         return flow;
     g_autoptr(GArray) users = find_users(facts, steps, stretch);
@@ -148,6 +163,7 @@ CkeFlow cke_flow_find(const CkeFacts *facts, const CkeSteps *steps, CkeStep stre
         if (from_kernel != (trace->operations[found.later].kind == CKE_KIND_KERNEL))
             know(trace, &flow, from_kernel ? found.later : found.earlier);
     }
+    find_carried(trace, &flow);
     return flow;
 }
 
@@ -155,4 +171,5 @@ void cke_flow_clear(CkeFlow *flow)
 {
     g_array_unref(flow->dependencies);
     g_hash_table_unref(flow->known);
+    g_hash_table_unref(flow->carried);
 }

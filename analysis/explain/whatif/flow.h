@@ -12,6 +12,9 @@
 typedef struct {
     GArray *dependencies; /* of CkeDataDependency: those that every fix must keep */
     GHashTable *known;    /* operations */
+    /* Kernels that show only some buffers, but by those belong between their two neighbours. They
+     * may move with them, though not without a doubt. */
+    GHashTable *carried;
 } CkeFlow;
 
 CkeFlow cke_flow_find(const CkeFacts *facts, const CkeSteps *steps, CkeStep stretch);
@@ -21,4 +24,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeFlow, cke_flow_clear)
 static inline bool cke_flow_knows(const CkeFlow *flow, uint32_t operation)
 {
     return g_hash_table_contains(flow->known, GUINT_TO_POINTER(operation));
+}
+
+static inline bool cke_flow_lets_move(const CkeFlow *flow, uint32_t operation)
+{
+    return cke_flow_knows(flow, operation) ||
+           g_hash_table_contains(flow->carried, GUINT_TO_POINTER(operation));
 }

@@ -224,7 +224,7 @@ static Freedom place_in_pen(Builder *builder, uint32_t operation, CkeMove move)
     pen->last = operation;
     bool goes_on = pen->fence && pen->step == move.step && !follows_host_function(facts, operation);
     pen->step = move.step;
-    if (!move.by_buffers || !task_at(builder, task)->is_known || is_late ||
+    if (!move.by_buffers || !cke_flow_lets_move(builder->flow, operation) || is_late ||
         trace->queues[trace->operations[operation].queue].flags & CKE_QUEUE_OUT_OF_ORDER) {
         close_pen(builder, pen, task);
         return move.sibling != CKE_NONE && !is_late ? MOVES_BY_GUESS : STAYS;

@@ -125,7 +125,7 @@ static bool shows_buffers(const Step *step)
             continue;
         double ns = (double)(operation->end_ns - operation->start_ns);
         all_ns += ns;
-        known_ns += cke_flow_knows(step->flow, step->operations[i]) ? ns : 0;
+        known_ns += cke_flow_lets_move(step->flow, step->operations[i]) ? ns : 0;
     }
     return known_ns > all_ns * CKE_MOST_SHARE;
 }
