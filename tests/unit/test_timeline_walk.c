@@ -55,6 +55,9 @@ static CkeTrace *untidy_trace(GRand *random)
             cke_builder_range(builder, any_name(random), other_ns, other_ns + length_ns);
     }
     CKE_KERNEL(builder, 0, "k", 0, unit_ns);
+    for (int64_t i = below(random, 2) * 100; i > 0; i--)
+        cke_writer_set_capture(builder->writer, 0,
+                               (CkeInterval){10 * i * unit_ns, (10 * i + 5) * unit_ns});
     return cke_builder_load(builder);
 }
 
@@ -66,6 +69,9 @@ static void click(CkeScene *scene, double x, double y)
         g_auto(CkeDetails) of_gap = cke_gap_details(scene, &gap);
         g_assert_true(g_utf8_validate(of_gap.summary, -1, NULL));
         g_assert_cmpint(gap.time.start_ns, <, gap.time.end_ns);
+        const CkeTrace *trace = cke_scene_document(scene, hit.band->document)->trace;
+        g_assert_false(
+            cke_breaks_divide(cke_breaks_of(trace, hit.band->section->device), gap.time));
     }
     if (hit.area == CKE_HIT_HEADING && !cke_scene_is_estimate(scene, hit.band->section))
         cke_scene_toggle(scene, hit.band->section);

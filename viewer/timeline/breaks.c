@@ -68,9 +68,10 @@ void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section)
         if (box.right <= box.left)
             continue;
         cke_canvas_fill(painter->canvas, box, painter->theme->heading);
-        if (box.right - box.left >= NARROWEST_HATCHED) {
+        if (box.right - box.left >= NARROWEST_HATCHED)
             hatch(painter, box);
+        /* The host's ranges go on through a pause, and would cover the label. */
+        if (box.right - box.left >= NARROWEST_HATCHED && band->section->device != CKE_NONE)
             label(painter, band, box, time);
-        }
     }
 }

@@ -3,6 +3,7 @@
 #include "analysis/ranges.h"
 #include "report/explain/sentences.h"
 #include "report/frames.h"
+#include "schema/captures.h"
 
 enum {
     SHOWN_LINES = 3,
@@ -38,7 +39,9 @@ static bool find(const CkeScene *scene, unsigned document, const CkeSection *sec
             !narrow(gap, cke_scene_document(scene, document)->trace, lane, at_ns))
             return false;
     }
-    return gap->next.index != CKE_NONE && gap->time.start_ns != CKE_ALL_TIME.start_ns;
+    CkeBreaks breaks = cke_breaks_of(cke_scene_document(scene, document)->trace, section->device);
+    return gap->next.index != CKE_NONE && gap->time.start_ns != CKE_ALL_TIME.start_ns &&
+           !cke_breaks_divide(breaks, gap->time);
 }
 
 bool cke_gap_at(const CkeScene *scene, const CkeBand *band, double time_ns, CkeGap *gap)
@@ -87,7 +90,8 @@ static void find_longest(const CkeScene *scene, unsigned document, uint32_t devi
          ended_ns < view.end_ns && (i = cke_selection_next(&all, device, i)) != CKE_NONE; i++) {
         CkeInterval time = {ended_ns, all.trace->operations[i].start_ns};
         if (ended_ns != INT64_MIN && time.end_ns > MAX(view.start_ns, ended_ns) &&
-            is_longer(time, longest->time) && (!below || is_longer(below->time, time)))
+            is_longer(time, longest->time) && (!below || is_longer(below->time, time)) &&
+            !cke_breaks_divide(cke_breaks_of(all.trace, device), time))
             *longest = (CkeGap){{CKE_ITEM_OPERATION, document, i}, time};
         ended_ns = MAX(ended_ns, all.trace->operations[i].end_ns);
     }

@@ -146,8 +146,7 @@ static GtkWidget *figures_new(const CkeScopeDevice *device)
                                           [CKE_PAYOFF_LOST] = "overlap lost time"};
     const CkeOverlap *overlap = &device->overlap;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "Busy %s",
-                    cke_text_percent(overlap->busy_ns, cke_length_ns(device->time)).text);
+    g_string_printf(text, "Busy %s", cke_text_percent(overlap->busy_ns, device->length_ns).text);
     if (overlap->comm_busy_ns > 0)
         g_string_append_printf(
             text, " · communication %s hidden",

@@ -1,6 +1,7 @@
 #include "viewer/window/scope.h"
 
 #include "analysis/stats/range_work.h"
+#include "schema/captures.h"
 #include "viewer/timeline/steps.h"
 
 /* There is one window. */
@@ -79,7 +80,8 @@ static void measure(CkeScopePart *part, uint32_t device, bool has_time)
                                          explained->steps[explained->pace.count - 1].end_ns};
     g_autoptr(GArray) shapes = cke_shape_stats_measure(&selection, device);
     part->devices[device] = (CkeScopeDevice){
-        selection.window, cke_overlap_measure(&selection, device), cke_payoff_of(shapes)};
+        cke_breaks_recorded_ns(cke_breaks_of(selection.trace, device), selection.window),
+        cke_overlap_measure(&selection, device), cke_payoff_of(shapes)};
 }
 
 static bool goes_on(double fraction G_GNUC_UNUSED, void *cancellable)

@@ -9,7 +9,7 @@
 #include "viewer/window/window.h"
 
 typedef struct {
-    CkeInterval time;
+    int64_t length_ns; /* without breaks */
     CkeOverlap overlap;
     CkePayoff payoff;
 } CkeScopeDevice;
