@@ -40,6 +40,7 @@ CkeDrawingOptions *cke_plot_options_parse(int argc, char **argv)
     argv[0] = "plot";
     options.paths = cke_options_expand_folders(cke_options_parse(&usage, argc, argv));
     options.sm_lanes = cke_options_choose("--lanes", lanes, "queue|sm") == 1;
+    options.queue_lanes = lanes && !options.sm_lanes;
     options.colour_by_queue = cke_options_choose("--color", colour, "kernel|queue") == 1;
     if (options.fix && (options.sm_lanes || options.paths[1]))
         cke_options_reject("--fix draws the queue lanes of one trace; leave out %s",

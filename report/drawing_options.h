@@ -16,6 +16,7 @@ typedef struct {
     gboolean dark;
     char *fix; /* a cause, "best", or NULL */
     bool sm_lanes;
+    bool queue_lanes; /* they were asked for, so the ranks of a job are unfolded */
     bool colour_by_queue;
     int width;
     int height; /* 0 for what the lanes need */

@@ -4,6 +4,7 @@
 #include "report/meter.h"
 #include "report/summary.h"
 #include "schema/destination.h"
+#include "viewer/timeline/joining.h"
 #include "viewer/timeline/layout.h"
 #include "viewer/timeline/picture.h"
 
@@ -68,6 +69,15 @@ static bool add_estimate(CkeScene *scene, const char *wanted, GError **error)
     return true;
 }
 
+static void unfold_ranks(CkeScene *scene)
+{
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        const GPtrArray *ranks = cke_scene_document(scene, i)->job->ranks;
+        for (unsigned j = 0; j < ranks->len; j++)
+            cke_scene_toggle(scene, &((const CkeShownRank *)ranks->pdata[j])->section);
+    }
+}
+
 static bool plot(const CkeDrawingOptions *request, GError **error)
 {
     CkeMode mode = request->sm_lanes ? CKE_MODE_SMS : CKE_MODE_QUEUES;
@@ -87,8 +97,11 @@ static bool plot(const CkeDrawingOptions *request, GError **error)
             return false;
     }
 
+    cke_documents_join(documents, (CkeProgress){0});
     g_autoptr(CkeScene) scene = cke_scene_new(documents, "Sans");
     cke_scene_set_mode(scene, mode);
+    if (request->queue_lanes && cke_scene_job(scene))
+        unfold_ranks(scene);
     if (request->colour_by_queue)
         cke_scene_set_colouring(scene, CKE_COLOUR_BY_QUEUE);
     if (request->fix && !add_estimate(scene, request->fix, error))

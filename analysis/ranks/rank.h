@@ -84,6 +84,7 @@ typedef struct {
     char *source; /* the profiler */
     CkeMembership member;
     int64_t pid;
+    uint32_t process;     /* its index in the trace; a summary lacks it */
     int64_t device;       /* its id */
     uint64_t fingerprint; /* of its operations' times */
     int64_t base_ns;      /* on its trace's clock */

@@ -92,6 +92,7 @@ static CkeRank *describe(const CkeSelection *selection, const Unit *unit)
     CkeRank *rank = cke_rank_new(trace->path);
     rank->source = g_ref_string_new_intern(source ? source : "ckeprof");
     rank->member = unit->member;
+    rank->process = unit->process;
     rank->pid = trace->processes[unit->process].pid;
     rank->device = trace->devices[unit->device].id;
     rank->base_ns = trace->operations[cke_selection_next(selection, unit->device, 0)].start_ns;

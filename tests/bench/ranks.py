@@ -49,7 +49,9 @@ def measure(label: str, *command: object) -> Cost:
         if status != 0:
             sys.exit(f"failed: {label}")
         output.seek(0)
-        cost = Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9, output.read())
+        cost = Cost(
+            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9, output.read()
+        )
     print(f"{label:34} {seconds:7.2f} s {cost.cpu_seconds:7.2f} CPU s {cost.gigabytes:5.2f} GB")
     return cost
 
@@ -78,7 +80,9 @@ def scale(folder: Path) -> bool:
     costs = {}
     for ranks in (102, 1024):
         write_job(folder / "models", folder / "job", ranks)
-        costs[ranks] = measure(f"{ranks} ranks of 100,170 operations", CKEPROF, "ranks", folder / "job")
+        costs[ranks] = measure(
+            f"{ranks} ranks of 100,170 operations", CKEPROF, "ranks", folder / "job"
+        )
         assert "1. rank 0: slow-host" in costs[ranks].output
         shutil.rmtree(folder / "job")
     few, many = costs.values()

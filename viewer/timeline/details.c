@@ -182,6 +182,19 @@ static void add_site(CkeDetails *details, const CkeTrace *trace, uint32_t call, 
     details->source = cke_frame_source(trace, cke_call_site(trace, call));
 }
 
+static void add_rank_wait(CkeDetails *details, const CkeDocument *document, uint32_t operation)
+{
+    const CkePartWait *wait = cke_shown_job_wait(document->job, document->trace, operation);
+    if (!wait)
+        return;
+    CkeLabel waited = length_of(wait->start_ns, wait->end_ns);
+    CkeLabel transfer = length_of(wait->end_ns, document->trace->operations[operation].end_ns);
+    g_autofree char *before = details->wait;
+    details->wait = g_strdup_printf(
+        "%s%sOnce started, it waited %s for rank %u, and transferred for %s.", before ? before : "",
+        before ? " " : "", waited.text, wait->last, transfer.text);
+}
+
 static void describe_operation(CkeDetails *details, const CkeScene *scene, CkeItem item)
 {
     const CkeDocument *document = cke_scene_document(scene, item.document);
@@ -211,6 +224,7 @@ static void describe_operation(CkeDetails *details, const CkeScene *scene, CkeIt
     if (operation->channel != CKE_NONE)
         add_field(details, "Hardware queue", "%u", operation->channel);
     add_wait(details, scene, item);
+    add_rank_wait(details, document, item.index);
     if (cke_distortion_is_flagged(trace, operation))
         details->distortion =
             g_strdup_printf("Stretched by the block probe: about %.0f%% of this time (estimate).",

@@ -141,6 +141,7 @@ void cke_document_free(CkeDocument *document)
     for (size_t i = 0; document->labels && i < 2 * (size_t)document->trace->string_count; i++)
         g_free(document->labels[i]);
     g_clear_pointer(&document->explanation, cke_explanation_free);
+    g_clear_pointer(&document->job, cke_shown_job_free);
     g_clear_pointer(&document->sections, g_ptr_array_unref);
     g_strfreev(document->warnings);
     cke_selection_clear(&document->selection);

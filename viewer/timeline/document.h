@@ -7,7 +7,7 @@
 #include "analysis/explain/explain.h"
 #include "analysis/overlap.h"
 #include "report/filter.h"
-#include "viewer/timeline/lanes.h"
+#include "viewer/timeline/ranks.h"
 
 typedef struct {
     CkeTrace *trace;
@@ -22,6 +22,8 @@ typedef struct {
     int64_t origin_ns;  /* what the ruler calls 0: the first operation's start, until aligned */
     CkeInterval work;   /* the selected operations */
     CkeInterval extent; /* everything, the host's calls too */
+
+    CkeShownJob *job; /* NULL unless it is open with the other ranks of its job */
 
     char *verdict;    /* one sentence on whether kernels overlapped */
     char **warnings;  /* sentences on what is missing or distorted */

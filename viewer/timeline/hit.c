@@ -126,7 +126,8 @@ CkeHit cke_scene_hit(const CkeScene *scene, double x, double y)
         return (CkeHit){.area = in_gutter ? CKE_HIT_NOTHING : CKE_HIT_LANE};
 
     CkeHit hit = {.band = &g_array_index(scene->bands, CkeBand, index)};
-    hit.area = !hit.band->lane ? CKE_HIT_HEADING : in_gutter ? CKE_HIT_LABEL : CKE_HIT_LANE;
+    bool folds = !hit.band->lane || (hit.band->lane->kind == CKE_LANE_RANK && in_gutter);
+    hit.area = folds ? CKE_HIT_HEADING : in_gutter ? CKE_HIT_LABEL : CKE_HIT_LANE;
     if (hit.area == CKE_HIT_LANE && hit.band->lane->kind == CKE_LANE_PATH)
         hit.piece = piece_at(scene, hit.band, x);
     else if (hit.area == CKE_HIT_LANE)

@@ -35,6 +35,7 @@ typedef enum {
     CKE_LANE_STRETCHED, /* kernels that --sm made slower */
     CKE_LANE_QUEUE,
     CKE_LANE_PACKED, /* all queues of a device */
+    CKE_LANE_RANK,   /* all of a rank's work; see ranks.h */
     CKE_LANE_SM,
     CKE_LANE_ESTIMATE, /* a queue as it would run with a fix; see estimate.h */
     CKE_LANE_KIND_COUNT,

@@ -34,7 +34,7 @@ static const struct {
     [CKE_LANE_RUNNING] = {34, 34, 34},  [CKE_LANE_STRETCHED] = {20, 20, 20},
     [CKE_LANE_QUEUE] = {18, 28, 44},    [CKE_LANE_PACKED] = {1, 22, 30},
     [CKE_LANE_SM] = {1, 48, 96},        [CKE_LANE_PATH] = {22, 22, 22},
-    [CKE_LANE_ESTIMATE] = {18, 28, 44},
+    [CKE_LANE_ESTIMATE] = {18, 28, 44}, [CKE_LANE_RANK] = {9, 18, 24},
 };
 
 static CkeLaneKind sizing_of(const CkeBand *band)
@@ -90,17 +90,52 @@ static void list_section(CkeScene *scene, unsigned document, const CkeSection *s
     }
 }
 
-static void list_bands(CkeScene *scene, bool pinned)
+/* Those of one device, which is CKE_NONE for the host; or with NULL, all. */
+static void list_sections(CkeScene *scene, unsigned document, const uint32_t *device, bool pinned)
 {
     const CkeEstimate *estimate = scene->estimate;
-    for (unsigned i = 0; i < scene->documents->len; i++) {
-        const GPtrArray *sections = cke_scene_document(scene, i)->sections;
-        for (unsigned j = 0; j < sections->len; j++) {
-            const CkeSection *section = sections->pdata[j];
-            list_section(scene, i, section, pinned);
-            if (estimate && estimate->document == i && estimate->section.device == section->device)
-                list_section(scene, i, &estimate->section, pinned);
+    const GPtrArray *sections = cke_scene_document(scene, document)->sections;
+    for (unsigned i = 0; i < sections->len; i++) {
+        const CkeSection *section = sections->pdata[i];
+        if (device && section->device != *device)
+            continue;
+        list_section(scene, document, section, pinned);
+        if (estimate && estimate->document == document &&
+            estimate->section.device == section->device)
+            list_section(scene, document, &estimate->section, pinned);
+    }
+}
+
+/* Ranks of one document share its host, and may share a device. Each is listed once, under the
+ * first that is unfolded. */
+static void list_ranks(CkeScene *scene, unsigned document)
+{
+    const GPtrArray *ranks = cke_scene_document(scene, document)->job->ranks;
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < ranks->len; i++) {
+        const CkeSection *section = &((const CkeShownRank *)ranks->pdata[i])->section;
+        CkeBand band = {document, section, section->lanes[CKE_MODE_QUEUES]->pdata[0],
+                        .rows = CKE_RANK_ROWS, .fold_width = CKE_FOLD_WIDTH};
+        g_array_append_val(scene->bands, band);
+        const CkeEstimate *estimate = scene->estimate;
+        bool is_open =
+            !cke_scene_is_folded(scene, section) || (estimate && estimate->document == document &&
+                                                     estimate->section.device == section->device);
+        const uint32_t devices[] = {CKE_NONE, section->device};
+        for (size_t j = 0; is_open && j < G_N_ELEMENTS(devices); j++) {
+            if (g_hash_table_add(listed, GUINT_TO_POINTER(devices[j])))
+                list_sections(scene, document, &devices[j], false);
         }
+    }
+}
+
+static void list_bands(CkeScene *scene, bool pinned)
+{
+    for (unsigned i = 0; i < scene->documents->len; i++) {
+        if (cke_scene_job(scene) && scene->mode == CKE_MODE_QUEUES && !pinned)
+            list_ranks(scene, i);
+        else
+            list_sections(scene, i, NULL, pinned);
     }
 }
 
@@ -185,6 +220,8 @@ static double head_height(const CkeScene *scene)
     unsigned lines = 0;
     for (unsigned i = 0; i < scene->documents->len; i++)
         lines += 1 + MIN(g_strv_length(cke_scene_document(scene, i)->warnings), CKE_TITLE_WARNINGS);
+    if (cke_scene_job(scene))
+        lines = 1 + MIN(g_strv_length(cke_scene_job(scene)->notes), CKE_TITLE_WARNINGS);
     return lines * CKE_TITLE_LINE + MARGIN + CKE_RULER_HEIGHT;
 }
 
@@ -321,10 +358,13 @@ CkeBox cke_layout_row_box(const CkeScene *scene, const CkeBand *band, unsigned r
     return box;
 }
 
-static uint32_t row_in_band(const CkeBand *band, const CkeLane *home, CkeItem item)
+static uint32_t row_in_band(const CkeScene *scene, const CkeBand *band, const CkeLane *home,
+                            CkeItem item)
 {
     bool packed =
-        band->lane && band->lane->kind == CKE_LANE_PACKED && item.kind == CKE_ITEM_OPERATION;
+        band->lane && item.kind == CKE_ITEM_OPERATION &&
+        (band->lane->kind == CKE_LANE_PACKED ||
+         (band->lane->kind == CKE_LANE_RANK && cke_scene_is_folded(scene, band->section)));
     if (band->document != item.document || (band->lane != home && !packed))
         return CKE_NONE;
     uint32_t row = cke_lane_row_of(band->lane, item.index);
@@ -339,7 +379,7 @@ const CkeBand *cke_layout_item_band(const CkeScene *scene, CkeItem item, unsigne
         cke_document_lane_of(cke_scene_document(scene, item.document), item.kind, item.index, NULL);
     for (unsigned i = 0; home && i < scene->bands->len; i++) {
         const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
-        *row = row_in_band(band, home, item);
+        *row = row_in_band(scene, band, home, item);
         if (*row != CKE_NONE)
             return band;
     }

@@ -61,6 +61,8 @@ static void add_entries(Flow *flow)
 {
     const CkeScene *scene = flow->scene;
     add_entry(flow, "2 or more kernels running", scene->theme.tint, scene->theme.overlap);
+    if (cke_scene_job(scene))
+        add_entry(flow, "waiting for another rank", scene->theme.waiting, scene->theme.blocker);
     CkeItem lit = cke_scene_lit(scene);
     if (scene->mode == CKE_MODE_QUEUES && cke_scene_launch(scene, lit).kind != CKE_ITEM_NONE)
         add_entry(flow, "its launch", scene->theme.background, scene->theme.accent);

@@ -18,6 +18,11 @@ static void scroll_to_item(CkeScene *scene, CkeItem item)
     if (!has_lanes_here || !cke_document_lane_of(cke_scene_document(scene, item.document),
                                                  item.kind, item.index, &section))
         return;
+    const CkeShownJob *job = cke_scene_document(scene, item.document)->job;
+    const CkeShownRank *rank = job ? job->ranks->pdata[0] : NULL;
+    if (rank && section->device == CKE_NONE && !cke_layout_item_box(scene, item, &box) &&
+        cke_scene_is_folded(scene, &rank->section))
+        cke_scene_toggle(scene, &rank->section);
     if (!cke_layout_item_box(scene, item, &box) && cke_scene_is_folded(scene, section))
         cke_scene_toggle(scene, section);
     if (!cke_layout_item_box(scene, item, &box))

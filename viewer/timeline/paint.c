@@ -179,6 +179,18 @@ static void paint_pin(CkePainter *painter, double x, double y)
     cairo_fill(cairo);
 }
 
+static void paint_rank_label(CkePainter *painter, const CkeBand *band, CkeBox box)
+{
+    const CkeTheme *theme = painter->theme;
+    if (!painter->scene->is_picture)
+        paint_expander(painter, INDENT / 2.0, (box.top + box.bottom) / 2,
+                       cke_scene_is_folded(painter->scene, band->section));
+    bool is_late = cke_shown_rank_of(band->section)->is_straggler;
+    cke_canvas_text(painter->canvas, box, band->lane->label,
+                    (CkeTextStyle){is_late ? CKE_FONT_BOLD : CKE_FONT_NORMAL,
+                                   is_late ? theme->blocker : theme->text, 0});
+}
+
 static void paint_label(CkePainter *painter, const CkeBand *band)
 {
     const CkeScene *scene = painter->scene;
@@ -195,6 +207,10 @@ static void paint_label(CkePainter *painter, const CkeBand *band)
     }
     if (band->is_pinned)
         paint_pin(painter, INDENT / 2.0, round((box.top + box.bottom) / 2));
+    if (band->lane->kind == CKE_LANE_RANK) {
+        paint_rank_label(painter, band, box);
+        return;
+    }
     CkeLaneKind kind = band->lane->kind;
     bool minor = kind == CKE_LANE_RUNNING || kind == CKE_LANE_PATH || kind == CKE_LANE_RANGES ||
                  kind == CKE_LANE_STRETCHED || kind == CKE_LANE_ESTIMATE;
@@ -227,6 +243,7 @@ static void paint_lane(CkePainter *painter, const CkeBand *band)
         cke_paint_path(painter, band);
     else
         cke_paint_rows(painter, band);
+    cke_paint_rank_waits(painter, band);
 }
 
 /* Paints the visible bands of the section that `first` is in, and returns the index after them. */
@@ -334,7 +351,9 @@ void cke_scene_paint(CkeScene *scene, cairo_surface_t *surface)
     cke_canvas_fill(scene->canvas, whole, scene->theme.background);
     paint_bands(&painter);
     cke_canvas_clip(scene->canvas, whole);
-    if (scene->is_picture) {
+    if (scene->is_picture && cke_scene_job(scene)) {
+        cke_paint_job_title(&painter, cke_scene_job(scene));
+    } else if (scene->is_picture) {
         paint_title(&painter);
     } else {
         cke_paint_steps(&painter);

@@ -45,6 +45,10 @@ void cke_paint_path(CkePainter *painter, const CkeBand *band);
 void cke_paint_hatching(CkePainter *painter, CkeBox box);
 void cke_paint_saving(CkePainter *painter, CkeBox box);
 
+/* rank_marks.c */
+void cke_paint_rank_waits(CkePainter *painter, const CkeBand *band);
+void cke_paint_job_title(CkePainter *painter, const CkeShownJob *job);
+
 /* rows.c */
 void cke_paint_rows(CkePainter *painter, const CkeBand *band);
 

@@ -123,6 +123,12 @@ static void paint_label(const Row *row, CkeBox box, CkeColour fill, CkeItemKind 
         fabs(cke_colour_lightness(fill) - cke_colour_lightness(row->painter->theme->background));
     if ((row->matches || row->lit_operation != CKE_NONE) && contrast < 0.2)
         ink = cke_colour_mix(fill, ink, 0.5);
+    const CkePartWait *wait = row->band->lane->items == CKE_ITEM_OPERATION
+                                  ? cke_shown_job_wait(row->document->job, trace, item)
+                                  : NULL;
+    if (wait)
+        box.left =
+            MAX(box.left, row->box.left + column_of(row, wait->end_ns) * row->painter->pixel);
     box.left += LABEL_PADDING;
     box.right -= 1;
     double available = box.right - box.left;

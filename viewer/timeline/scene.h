@@ -142,6 +142,12 @@ static inline CkeDocument *cke_scene_document(const CkeScene *scene, unsigned in
     return scene->documents->pdata[index];
 }
 
+/* NULL unless the documents are the ranks of a job. */
+static inline const CkeShownJob *cke_scene_job(const CkeScene *scene)
+{
+    return cke_scene_document(scene, 0)->job;
+}
+
 static inline bool cke_scene_is_estimate(const CkeScene *scene, const CkeSection *section)
 {
     return scene->estimate && section == &scene->estimate->section;

@@ -36,7 +36,8 @@ unsigned cke_scene_step_strips(const CkeScene *scene)
 {
     if (!cke_scene_steps(scene, 0))
         return 0;
-    return scene->documents->len == 2 && cke_scene_steps(scene, 1) ? 2 : 1;
+    /* Two runs are compared step beside step, but ranks keep their common clock. */
+    return scene->documents->len == 2 && !cke_scene_job(scene) && cke_scene_steps(scene, 1) ? 2 : 1;
 }
 
 void cke_scene_note_explained(CkeScene *scene)
@@ -69,7 +70,9 @@ void cke_scene_show_typical_step(CkeScene *scene)
     for (unsigned i = 0; i < cke_scene_step_strips(scene); i++)
         times[i] = cke_scene_steps(scene, i)->pace.typical;
     /* One document's step would hide most of the others, whose steps lie elsewhere. */
-    if (cke_scene_step_strips(scene) == scene->documents->len)
+    bool is_shared = cke_scene_job(scene) && cke_scene_steps(scene, 0) &&
+                     cke_scene_steps(scene, 0)->pace.count > 1;
+    if (cke_scene_step_strips(scene) == scene->documents->len || is_shared)
         show(scene, times);
 }
 

@@ -14,6 +14,7 @@ CkeTheme cke_theme_derive(CkeColour background, CkeColour text, CkeColour accent
         .border = cke_colour_mix(background, text, 0.2),
         .accent = dark ? cke_colour_mix(accent, 0xffffff, 0.4) : accent,
         .blocker = dark ? 0xff7b72 : 0xc01c28,
+        .waiting = dark ? 0x4a2427 : 0xfbe0e0,
         .data = dark ? 0xd2a8ff : 0x8239c4,
         .slow = 0xe69f00,
         .estimate = cke_colour_mix(background, 0xe6b800, 0.11),

@@ -23,6 +23,7 @@ typedef struct {
     CkeColour overlap_peak;
     CkeColour tint; /* the background of time with several */
     CkeColour warning;
+    CkeColour waiting; /* a collective, until the last rank comes */
     CkeColour call;
     CkeColour range;
 } CkeTheme;

@@ -23,14 +23,26 @@ static const char *grade_of(const CkeOverlap *total)
     return total->kernel_overlap_ns < total->kernel_busy_ns / 2 ? "partial" : "overlapped";
 }
 
-static void add_verdict(CkeWindow *window, unsigned index)
+/* Returns a new line of the banner, which shows the document's best finding when it is clicked. */
+static GtkWidget *add_line(CkeWindow *window, unsigned document, const char *grade)
 {
-    const CkeDocument *document = cke_scene_document(window->scene, index);
     GtkWidget *line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10);
     GtkWidget *dot = g_object_new(GTK_TYPE_BOX, "valign", GTK_ALIGN_CENTER, NULL);
     cke_widget_add_class(dot, "dot");
-    cke_widget_add_class(dot, grade_of(&document->total));
+    cke_widget_add_class(dot, grade);
     gtk_container_add(GTK_CONTAINER(line), dot);
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "relief", GTK_RELIEF_NONE, "focus-on-click",
+                                     FALSE, "child", line, NULL);
+    g_object_set_data(G_OBJECT(button), "document", GUINT_TO_POINTER(document));
+    g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_verdict_clicked), window);
+    gtk_container_add(cke_window_get(window, "verdicts"), button);
+    return line;
+}
+
+static void add_verdict(CkeWindow *window, unsigned index)
+{
+    const CkeDocument *document = cke_scene_document(window->scene, index);
+    GtkWidget *line = add_line(window, index, grade_of(&document->total));
     if (window->scene->documents->len > 1)
         cke_line_add(line, document->name, "dim-label");
     cke_line_add(line, document->verdict, "strong");
@@ -41,19 +53,29 @@ static void add_verdict(CkeWindow *window, unsigned index)
         gtk_container_add(GTK_CONTAINER(line),
                           gtk_image_new_from_icon_name("go-next-symbolic", GTK_ICON_SIZE_BUTTON));
     }
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "relief", GTK_RELIEF_NONE, "focus-on-click",
-                                     FALSE, "child", line, NULL);
-    g_object_set_data(G_OBJECT(button), "document", GUINT_TO_POINTER(index));
-    g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_verdict_clicked), window);
-    gtk_container_add(cke_window_get(window, "verdicts"), button);
-    gtk_widget_show_all(button);
+}
+
+static void add_job(CkeWindow *window, const CkeShownJob *job)
+{
+    GtkWidget *line =
+        add_line(window, job->straggler_document, job->has_straggler ? "serial" : "none");
+    g_object_set(cke_line_add(line, job->headline, "strong"), "ellipsize", PANGO_ELLIPSIZE_NONE,
+                 NULL);
+    GtkWidget *verdict = cke_line_add(line, job->verdict, NULL);
+    g_autofree char *notes = g_strjoinv("\n", job->notes);
+    g_autofree char *all = g_strconcat(job->verdict, *notes ? "\n" : "", notes, NULL);
+    gtk_widget_set_tooltip_text(verdict, all);
 }
 
 static void refresh(CkeWindow *window)
 {
+    const CkeShownJob *job = cke_scene_job(window->scene);
     cke_container_clear(cke_window_get(window, "verdicts"));
-    for (unsigned i = 0; i < window->scene->documents->len; i++)
+    if (job)
+        add_job(window, job);
+    for (unsigned i = 0; !job && i < window->scene->documents->len; i++)
         add_verdict(window, i);
+    gtk_widget_show_all(cke_window_get(window, "verdicts"));
 }
 
 static void show_warnings(CkeWindow *window)

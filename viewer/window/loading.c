@@ -1,6 +1,7 @@
 #include "viewer/window/loading.h"
 
 #include "schema/folder.h"
+#include "viewer/timeline/joining.h"
 
 enum {
     PROGRESS_MILLISECONDS = 60,
@@ -116,6 +117,7 @@ static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
             g_ptr_array_add(documents, document);
         note_failure(load, &error);
     }
+    cke_documents_join(documents, (CkeProgress){goes_on, load->cancellable});
     g_task_return_pointer(task, g_steal_pointer(&documents), (GDestroyNotify)g_ptr_array_unref);
 }
 
