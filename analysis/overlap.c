@@ -92,9 +92,9 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device)
     return overlap;
 }
 
-CkeOverlap cke_overlap_of_outline(const CkeOutline *outline, int64_t device_id)
+CkeOverlap cke_overlap_of_outline(const CkeOutline *outline, const CkeTrace *trace, uint32_t device)
 {
-    const CkeOutlineTotal *total = cke_outline_total(outline, device_id);
+    const CkeOutlineTotal *total = cke_outline_total(outline, trace->devices[device].id);
     if (!total)
         return (CkeOverlap){0};
     CkeOverlap overlap = {.kernels = total->kernels,
@@ -105,6 +105,13 @@ CkeOverlap cke_overlap_of_outline(const CkeOutline *outline, int64_t device_id)
                           .kernel_overlap_ns = total->kernel_overlap_ns,
                           .max_concurrent_kernels = total->max_concurrent_kernels};
     add_mixes(&overlap, total->mixes_ns);
+    /* A device's own breaks are known only with all of its operations. The host's are near them. */
+    CkeBreaks breaks = cke_breaks_of(trace, CKE_NONE);
+    CkeInterval span = {total->start_ns, total->end_ns};
+    overlap.breaks =
+        cke_breaks_before(breaks, span.end_ns) - cke_breaks_before(breaks, span.start_ns);
+    if (overlap.breaks > 0)
+        overlap.span_ns = MAX(cke_breaks_recorded_ns(breaks, span), overlap.busy_ns);
     return overlap;
 }
 

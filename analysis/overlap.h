@@ -31,8 +31,10 @@ CkeOverlap cke_overlap_measure(const CkeSelection *selection, uint32_t device);
 void cke_overlap_clear(CkeOverlap *overlap);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkeOverlap, cke_overlap_clear)
 
-/* The same figures from an outline, but for `levels_ns`, which is NULL. */
-CkeOverlap cke_overlap_of_outline(const CkeOutline *outline, int64_t device_id);
+/* The same figures from an outline, but for `levels_ns`, which is NULL. `trace` is any part of
+ * the file. Where the span has breaks, it is an estimate. */
+CkeOverlap cke_overlap_of_outline(const CkeOutline *outline, const CkeTrace *trace,
+                                  uint32_t device);
 
 /* The time with kernels running on two or more devices. */
 int64_t cke_overlap_between_devices(const CkeSelection *selection);

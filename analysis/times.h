@@ -10,6 +10,12 @@ static inline int64_t cke_length_ns(CkeInterval interval)
     return interval.end_ns > interval.start_ns ? interval.end_ns - interval.start_ns : 0;
 }
 
+/* It ends before it starts where the two are apart. */
+static inline CkeInterval cke_intersect(CkeInterval one, CkeInterval other)
+{
+    return (CkeInterval){MAX(one.start_ns, other.start_ns), MIN(one.end_ns, other.end_ns)};
+}
+
 /* Stops at the largest number. `amount` is not negative. */
 static inline int64_t cke_saturating_add(int64_t sum, int64_t amount)
 {

@@ -147,10 +147,16 @@ bool cke_filter_time(const CkeFilter *filter, CkeReader *reader, CkeProgress pro
     g_auto(Parsed) parsed = {0};
     if (!parse(filter, &parsed, error))
         return false;
-    const CkeTrace *captured = filter->capture ? cke_reader_captures(reader) : NULL;
-    if (captured && parsed.captures[1] <= captured->capture_count)
-        *time = cke_captures_time(captured, (uint32_t)parsed.captures[0] - 1,
-                                  (uint32_t)parsed.captures[1] - 1);
+    if (filter->capture) {
+        const CkeTrace *catalogue = cke_reader_catalogue(reader, error);
+        if (!catalogue)
+            return false;
+        /* For a capture that does not exist, little is loaded before it is refused. */
+        *time = parsed.captures[1] > catalogue->capture_count
+                    ? (CkeInterval){INT64_MIN, INT64_MIN}
+                    : cke_captures_time(catalogue, (uint32_t)parsed.captures[0] - 1,
+                                        (uint32_t)parsed.captures[1] - 1);
+    }
     if (!filter->from && !filter->to)
         return true;
     const CkeTimeIndex *index = cke_reader_index(reader, progress, error);

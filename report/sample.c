@@ -46,9 +46,7 @@ static bool try_sample(CkeSample *sample, CkeReader *reader, const CkeFilter *fi
         return false;
     if (!cke_filter_select(filter, sample->trace, &sample->selection, NULL))
         return true;
-    CkeInterval *window = &sample->selection.window;
-    window->start_ns = MAX(window->start_ns, sample->place.time.start_ns);
-    window->end_ns = MIN(window->end_ns, sample->place.time.end_ns);
+    sample->selection.window = cke_intersect(sample->selection.window, sample->place.time);
     return cke_selection_is_empty(&sample->selection) || explain(sample, options, error);
 }
 
@@ -60,8 +58,7 @@ static bool try_samples(CkeSample *sample, CkeReader *reader, const CkeFilter *f
     if (!index)
         return false;
     int64_t count = cke_sample_count(index, sample->within);
-    const CkeTrace *captured = cke_reader_captures(reader);
-    CkeBreaks breaks = captured ? cke_breaks_of(captured, CKE_NONE) : (CkeBreaks){0};
+    CkeBreaks breaks = cke_reader_breaks(reader);
     for (int64_t operations = size; operations <= CKE_SAMPLE_MOST; operations *= GROWTH) {
         cke_sample_clear(sample);
         if (count <= CKE_SAMPLE_MOST &&

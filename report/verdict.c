@@ -117,17 +117,8 @@ static void append_sketch(const CkeSample *sample, const CkeDeviceExplanation *e
 static CkeOverlap measure(const CkeJudged *judged, uint32_t device)
 {
     const CkeSample *sample = judged->sample;
-    if (sample->is_all)
-        return cke_overlap_measure(&sample->selection, device);
-    CkeOverlap overlap = cke_overlap_of_outline(judged->outline, sample->trace->devices[device].id);
-    /* A device's own breaks are known only with all of its operations. The host's are near them. */
-    CkeBreaks breaks = cke_breaks_of(sample->trace, CKE_NONE);
-    CkeInterval span = {overlap.start_ns, overlap.start_ns + overlap.span_ns};
-    overlap.breaks =
-        cke_breaks_before(breaks, span.end_ns) - cke_breaks_before(breaks, span.start_ns);
-    if (overlap.breaks > 0)
-        overlap.span_ns = MAX(cke_breaks_recorded_ns(breaks, span), overlap.busy_ns);
-    return overlap;
+    return sample->is_all ? cke_overlap_measure(&sample->selection, device)
+                          : cke_overlap_of_outline(judged->outline, sample->trace, device);
 }
 
 static bool is_sampled(const CkeSample *sample, uint32_t device)

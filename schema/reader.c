@@ -9,7 +9,7 @@ struct CkeReader {
     void *owner;
     GDestroyNotify free_owner;
     CkeTimeIndex *index;
-    CkeTrace *captures;
+    CkeTrace *catalogue;
 };
 
 CkeReader *cke_reader_new(sqlite3 *database, const char *path, unsigned parts, void *owner,
@@ -24,7 +24,7 @@ CkeReader *cke_reader_new(sqlite3 *database, const char *path, unsigned parts, v
 void cke_reader_free(CkeReader *reader)
 {
     g_clear_pointer(&reader->index, cke_time_index_free);
-    cke_trace_free(reader->captures);
+    cke_trace_free(reader->catalogue);
     if (reader->free_owner)
         reader->free_owner(reader->owner);
     g_free(reader->path);
@@ -62,12 +62,19 @@ CkeTrace *cke_reader_load(CkeReader *reader, CkeInterval time, CkeProgress progr
     return cke_trace_load_database(reader->database, reader->path, &options, error);
 }
 
-const CkeTrace *cke_reader_captures(CkeReader *reader)
+const CkeTrace *cke_reader_catalogue(CkeReader *reader, GError **error)
 {
-    if (!reader->captures && cke_database_has_breaks(reader->database))
-        reader->captures =
-            cke_reader_load(reader, (CkeInterval){INT64_MIN, INT64_MIN}, (CkeProgress){0}, NULL);
-    return reader->captures;
+    if (!reader->catalogue)
+        reader->catalogue =
+            cke_reader_load(reader, (CkeInterval){INT64_MIN, INT64_MIN}, (CkeProgress){0}, error);
+    return reader->catalogue;
+}
+
+CkeBreaks cke_reader_breaks(CkeReader *reader)
+{
+    const CkeTrace *catalogue =
+        cke_database_has_breaks(reader->database) ? cke_reader_catalogue(reader, NULL) : NULL;
+    return catalogue ? cke_breaks_of(catalogue, CKE_NONE) : (CkeBreaks){0};
 }
 
 CkeOutline *cke_reader_outline(CkeReader *reader, CkeInterval time, CkeProgress progress,

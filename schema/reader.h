@@ -4,6 +4,7 @@
  * To open a file by its name, see schema/open.h. One thread at a time may use a reader. */
 #pragma once
 
+#include "schema/captures.h"
 #include "schema/loader.h"
 #include "schema/outline/outline.h"
 
@@ -28,9 +29,11 @@ const CkeTimeIndex *cke_reader_index(CkeReader *reader, CkeProgress progress, GE
 CkeTrace *cke_reader_load(CkeReader *reader, CkeInterval time, CkeProgress progress,
                           GError **error);
 
-/* For a trace with several captures or a pause, one without events that tells when those were.
- * Otherwise NULL, as on failure. The reader owns it. */
-const CkeTrace *cke_reader_captures(CkeReader *reader);
+/* A trace without events, which tells when the captures were. The reader owns it. */
+const CkeTrace *cke_reader_catalogue(CkeReader *reader, GError **error);
+
+/* The host's, which the reader owns; none where they cannot be read. */
+CkeBreaks cke_reader_breaks(CkeReader *reader);
 
 /* A new outline of that time. It takes a pass over the time's rows, unless it is CKE_ALL_TIME and
  * the file has one. Only that of all time has the host's lanes. */

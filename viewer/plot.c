@@ -47,8 +47,10 @@ static bool add_estimate(CkeScene *scene, const char *wanted, GError **error)
 {
     CkeDocument *document = cke_scene_document(scene, 0);
     const CkeExplanation *explanation = document->explanation =
-        cke_explain(document->trace,
-                    &(CkeExplainOptions){.selection = &document->selection, .keeps_facts = true});
+        cke_document_explain(document, (CkeProgress){0});
+    g_autofree char *part = cke_document_part_text(document);
+    if (part)
+        cke_say("%s: the fix is predicted from a sample, %s", document->trace->path, part);
     g_autoptr(GString) others = g_string_new(NULL);
     const CkeDeviceExplanation *device = cke_explanation_best_device(explanation);
     const CkeFinding *finding = find_fix(device, wanted, others);

@@ -11,6 +11,7 @@
 #include "viewer/window/ledger.h"
 #include "viewer/window/loading.h"
 #include "viewer/window/moves.h"
+#include "viewer/window/paging.h"
 #include "viewer/window/scope.h"
 #include "viewer/window/search.h"
 #include "viewer/window/selection.h"
@@ -34,6 +35,7 @@ static void build(CkeWindow *window)
     cke_selection_panel_init(window);
     cke_findings_init(window);
     cke_search_init(window);
+    cke_paging_init(window);
     cke_files_init(window);
     cke_commands_init(window);
     cke_keys_init(window);

@@ -1,5 +1,6 @@
 #include "schema/outline/outline.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -55,7 +56,9 @@ static void read_total(void *outline, CkeRow *row)
     CkeOutlineTotal total;
     memcpy(&total, values, sizeof total);
     int64_t span_ns = 0;
-    bool is_sound = total.kernels <= UINT32_MAX && total.transfers <= UINT32_MAX;
+    bool is_sound = total.kernels <= UINT32_MAX && total.transfers <= UINT32_MAX &&
+                    total.start_ns >= -CKE_TIME_LIMIT_NS && total.start_ns <= total.end_ns &&
+                    total.end_ns <= CKE_TIME_LIMIT_NS;
     for (int mix = 0; mix < CKE_MIX_COUNT; mix++)
         is_sound &= !__builtin_add_overflow(span_ns, total.mixes_ns[mix], &span_ns);
     if (!is_sound)
@@ -116,6 +119,7 @@ CkeOutline *cke_outline_read(CkeScan scan, int64_t operations)
     if (operations != 0 ||
         !cke_scan_table(&lanes, "outline_lane", "kind, subject, start_ns, bin_ns, bins", NULL))
         return NULL;
+    cke_outline_sort(outline);
     return g_steal_pointer(&outline);
 }
 
@@ -126,4 +130,27 @@ const CkeOutlineTotal *cke_outline_total(const CkeOutline *outline, int64_t devi
             return &g_array_index(outline->totals, CkeOutlineTotal, i);
     }
     return NULL;
+}
+
+static int compare_lanes(const void *first, const void *second)
+{
+    const CkeOutlineLane *one = first;
+    const CkeOutlineLane *other = second;
+    if (one->kind != other->kind)
+        return one->kind < other->kind ? -1 : 1;
+    return (one->subject > other->subject) - (one->subject < other->subject);
+}
+
+void cke_outline_sort(CkeOutline *outline)
+{
+    g_array_sort(outline->lanes, compare_lanes);
+}
+
+const CkeOutlineLane *cke_outline_lane(const CkeOutline *outline, CkeOutlineKind kind,
+                                       int64_t subject)
+{
+    if (!outline || outline->lanes->len == 0)
+        return NULL;
+    return bsearch(&(CkeOutlineLane){kind, subject}, outline->lanes->data, outline->lanes->len,
+                   sizeof(CkeOutlineLane), compare_lanes);
 }

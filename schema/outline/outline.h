@@ -75,7 +75,7 @@ typedef struct {
 
 typedef struct {
     GArray *totals; /* of CkeOutlineTotal, for the devices that have an operation */
-    GArray *lanes;  /* of CkeOutlineLane */
+    GArray *lanes;  /* of CkeOutlineLane, by kind and subject */
 } CkeOutline;
 
 CkeOutline *cke_outline_new(void);
@@ -89,6 +89,13 @@ CkeOutline *cke_outline_read(CkeScan scan, int64_t operations);
 
 /* NULL for a device without operations. */
 const CkeOutlineTotal *cke_outline_total(const CkeOutline *outline, int64_t device_id);
+
+/* NULL for a subject that did nothing, and where `outline` is. */
+const CkeOutlineLane *cke_outline_lane(const CkeOutline *outline, CkeOutlineKind kind,
+                                       int64_t subject);
+
+/* For whoever has added lanes. */
+void cke_outline_sort(CkeOutline *outline);
 
 static inline size_t cke_outline_bin_size(CkeOutlineKind kind)
 {

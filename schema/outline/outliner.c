@@ -323,6 +323,7 @@ CkeOutline *cke_outliner_finish(CkeOutliner *outliner, GError **error)
         g_array_append_val(outline->totals, *total);
     }
     cke_grid_export(outliner->grid, outliner->item_count * BYTES_AN_ITEM, outline->lanes);
+    cke_outline_sort(outline);
     return outline;
 }
 

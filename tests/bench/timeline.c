@@ -5,6 +5,7 @@
 #include "tests/support/builder.h"
 #include "viewer/timeline/layout.h"
 #include "viewer/timeline/paint.h"
+#include "viewer/timeline/parts.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -101,16 +102,29 @@ static int compare_times(const void *first, const void *second)
            (*(const double *)first < *(const double *)second);
 }
 
+/* A large trace loads a part for a narrow view, as it does in the window, which takes so long that
+ * its frames stay near one place. */
+static void show_place(CkeScene *scene, double zoom, unsigned frame)
+{
+    const CkeDocument *document = cke_scene_document(scene, 0);
+    double length_ns = scene->work.end_ns / zoom;
+    double room_ns = scene->work.end_ns - length_ns;
+    double spread_ns = document->large ? MIN(room_ns, length_ns / 4) : room_ns;
+    double start_ns = (room_ns - spread_ns) / 2 + spread_ns * frame / FRAMES;
+    cke_scene_show(scene, (CkeStretch){start_ns, start_ns + length_ns});
+    CkeInterval time;
+    if (cke_scene_wants_part(scene, 0, &time))
+        cke_scene_replace_part(scene, 0,
+                               cke_document_load_part(document, time, (CkeProgress){0}, NULL));
+}
+
 /* The median frame of each scene. They take turns, and every frame shows another place. */
 static void time_zoom(CkeScene *scenes[2], cairo_surface_t *surface, double zoom, bool tall)
 {
     double times_ms[2][FRAMES];
     for (unsigned frame = 0; frame < FRAMES; frame++) {
         for (unsigned i = 0; i < 2; i++) {
-            CkeStretch work = scenes[i]->work;
-            double length_ns = (work.end_ns - work.start_ns) / zoom;
-            double start_ns = (work.end_ns - length_ns) * frame / FRAMES;
-            cke_scene_show(scenes[i], (CkeStretch){start_ns, start_ns + length_ns});
+            show_place(scenes[i], zoom, frame);
             double before_ms = processor_ms();
             cke_scene_paint(scenes[i], surface);
             times_ms[i][frame] = processor_ms() - before_ms;
@@ -128,7 +142,7 @@ static void time_frames(const char *small_path, const char *large_path)
     g_autoptr(CkeScene) large = open_scene(large_path);
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);
     for (int tall = 0; tall <= (large->mode == CKE_MODE_SMS); tall++) {
-        for (int64_t zoom = 1; zoom <= 1 << 22; zoom *= 2)
+        for (int64_t zoom = 1; zoom <= 1 << 26; zoom *= 2)
             time_zoom((CkeScene *[]){small, large}, surface, (double)zoom, tall);
         cke_scene_zoom_lanes(small, TALL_LANES, 0);
         cke_scene_zoom_lanes(large, TALL_LANES, 0);

@@ -1,16 +1,18 @@
 #!/usr/bin/python3
-"""The window on 10 million operations and on 10 million blocks, at 1920 x 1080.
+"""The window on 10 and 100 million operations and on 10 million blocks, at 1920 x 1080.
 
-Fails when the slowest frame takes over twice that of a trace of 100,000, when the window stops
-answering while it loads, or when it needs over 150 bytes an event. Needs a build (CKEPROF_BUILD,
-or ./build), Xvfb, xdotool, and 1 GB in the temporary folder."""
+Fails when the first timeline is late, when the slowest frame takes over twice that of a trace of
+100,000, when the window stops answering while it loads, or when it needs over 150 bytes a block.
+Needs a build (CKEPROF_BUILD, or ./build), Xvfb, xdotool, and 6 GB in the temporary folder."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from harness import BUILD, ROOT, make_parser
@@ -20,10 +22,8 @@ sys.path.insert(0, str(ROOT / "tests" / "gui"))
 from desktop import Display, Window  # noqa: E402
 
 TOOL = BUILD / "tests" / "bench" / "timeline"
-SMALL, LARGE = 100_000, 10_000_000
-
-# Every operation comes with the call that launched it.
-EVENTS_EACH = {"operations": 2, "blocks": 1}
+SMALL, LARGE, HUGE = 100_000, 10_000_000, 100_000_000
+RUNS = 3
 
 
 def judge(label: str, figures: str, value: float, limit: float) -> bool:
@@ -52,6 +52,11 @@ def answer_seconds(window: Window) -> float:
     return seconds
 
 
+def peak_bytes(window: Window) -> int:
+    status = Path(f"/proc/{window.process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
+
+
 def judge_window(display: Display, trace: Path, events: int) -> bool:
     start = time.monotonic()
     window = Window(BUILD / "bin" / "ckeprof", display, trace.parent, trace)
@@ -65,10 +70,9 @@ def judge_window(display: Display, trace: Path, events: int) -> bool:
             window.wait(lambda: not window.find("Zoom in at the pointer"))
             time.sleep(0.5)
         done = time.monotonic() - start
-        status = Path(f"/proc/{window.process.pid}/status").read_text()
+        peak = peak_bytes(window)
     finally:
         window.close()
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
     print(f"  timeline after {shown or done:.0f} s, findings and table after {done:.0f} s")
     figures = f"slowest of {len(answers)} answers {max(answers):.2f} s, as a share of the wait"
     return all(
@@ -79,23 +83,62 @@ def judge_window(display: Display, trace: Path, events: int) -> bool:
     )
 
 
-def measure(display: Display, kind: str) -> bool:
-    print(f"{LARGE:,} {kind}", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small.ckeprof"), Path(folder, "large.ckeprof")
-        for count, path in ((SMALL, small), (LARGE, large)):
-            subprocess.run([TOOL, "write", kind, str(count), path], check=True)
-        events = LARGE * EVENTS_EACH[kind]
-        return all([judge_frames(small, large), judge_window(display, large, events)])
+def open_once(display: Display, trace: Path) -> tuple[float, ...]:
+    """The seconds until the timeline, the processor's seconds in those, the seconds until the
+    findings, and the gigabytes at most."""
+    start = time.monotonic()
+    window = Window(BUILD / "bin" / "ckeprof", display, trace.parent, trace)
+    try:
+        window.wait(lambda: window.view)
+        shown = time.monotonic() - start
+        ticks = Path(f"/proc/{window.process.pid}/stat").read_text().rpartition(")")[2].split()
+        used = (int(ticks[11]) + int(ticks[12])) / os.sysconf("SC_CLK_TCK")
+        window.wait_for_timeline()
+        return shown, used, time.monotonic() - start, peak_bytes(window) / 1e9
+    finally:
+        window.close()
+
+
+def first_timeline(display: Display, trace: Path) -> float:
+    shown, used, done, peak = min(open_once(display, trace) for _ in range(RUNS))
+    print(f"  {trace.stem}: timeline after {shown:.2f} s ({used:.2f} s of processor time),", end="")
+    print(f" findings and table after {done:.2f} s, {peak:.2f} GB", flush=True)
+    return shown
+
+
+def make_trace(folder: Path, kind: str, count: int) -> Path:
+    path = folder / f"{kind}-{count}.ckeprof"
+    if not path.exists():
+        subprocess.run([TOOL, "write", kind, str(count), path], check=True)
+    return path
+
+
+def operations(display: Display, folder: Path) -> list[bool]:
+    small, large, huge = (make_trace(folder, "operations", n) for n in (SMALL, LARGE, HUGE))
+    ten, hundred = first_timeline(display, large), first_timeline(display, huge)
+    return [
+        judge("timeline", "seconds for 10 million", ten, 1),
+        judge("timeline", "100 million against 10 million", hundred / ten, 2),
+        judge_frames(small, huge),
+    ]
+
+
+def blocks(display: Display, folder: Path) -> list[bool]:
+    small, large = (make_trace(folder, "blocks", count) for count in (SMALL, LARGE))
+    return [judge_frames(small, large), judge_window(display, large, LARGE)]
 
 
 def main() -> int:
-    make_parser(__doc__).parse_args()
-    display = Display(1920, 1080)
-    try:
-        results = [measure(display, kind) for kind in EVENTS_EACH]
-    finally:
-        display.close()
+    parts = {part.__name__: part for part in (operations, blocks)}
+    parser = make_parser(__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the traces, to use again")
+    options = parser.parse_args()
+    results = []
+    with tempfile.TemporaryDirectory() as scratch, closing(Display(1920, 1080)) as display:
+        for name in options.only or parts:
+            print(name, flush=True)
+            results += parts[name](display, options.keep or Path(scratch))
     return 0 if all(results) else 1
 
 

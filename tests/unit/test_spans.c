@@ -164,7 +164,7 @@ static void check_outline(CkeReader *reader, const CkeTrace *whole, CkeInterval 
     for (uint32_t i = 0; i < whole->device_count; i++) {
         g_auto(CkeOverlap) measured = cke_overlap_measure(&(CkeSelection){whole, time}, i);
         cke_overlap_clear(&measured);
-        CkeOverlap outlined = cke_overlap_of_outline(outline, whole->devices[i].id);
+        CkeOverlap outlined = cke_overlap_of_outline(outline, whole, i);
         g_assert_cmpmem(&outlined, sizeof outlined, &measured, sizeof measured);
     }
 }

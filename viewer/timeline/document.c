@@ -2,6 +2,7 @@
 
 #include "analysis/blocks/distortion.h"
 #include "analysis/range_names.h"
+#include "report/sample.h"
 #include "report/summary.h"
 #include "schema/ending.h"
 #include "schema/format.h"
@@ -32,6 +33,8 @@ static void measure_time(CkeDocument *document)
         widen(&document->extent, trace->ranges[i].start_ns, trace->ranges[i].end_ns);
     if (document->extent.start_ns > document->extent.end_ns)
         document->extent = span;
+    if (cke_trace_is_part(trace))
+        document->extent = cke_intersect(trace->part.extent, trace->part.time);
     document->origin_ns = trace->operation_count > 0 ? span.start_ns : document->extent.start_ns;
 
     document->work = trace->operation_count > 0 ? nothing : document->extent;
@@ -51,12 +54,37 @@ static void measure_time(CkeDocument *document)
         document->work = (CkeInterval){window.start_ns, MIN(window.end_ns, span.end_ns)};
 }
 
-/* Fills `overlaps` unless it is NULL, and returns the sums that a verdict needs. */
-static CkeOverlap measure_devices(const CkeSelection *selection, CkeOverlap *overlaps)
+/* From the outline, so that nothing moves or changes its colour with the part. */
+static void measure_large_time(CkeDocument *document)
+{
+    const CkeLargeTrace *large = document->large;
+    const CkePart *part = &document->trace->part;
+    document->origin_ns = part->span.start_ns;
+    document->extent = cke_intersect(part->extent, large->within);
+    document->work = cke_intersect(part->span, large->within);
+    document->shape_ns = g_new0(int64_t, document->trace->shape_count);
+    for (guint i = 0; i < large->figures->lanes->len; i++) {
+        const CkeOutlineLane *lane = &g_array_index(large->figures->lanes, CkeOutlineLane, i);
+        const CkeOutlineCell *cells = lane->bins;
+        for (uint32_t bin = 0; lane->kind == CKE_OUTLINE_QUEUE && bin < lane->bin_count; bin++) {
+            uint32_t shape = cke_part_shape(part, cells[bin].shape);
+            if (shape != CKE_NONE)
+                document->shape_ns[shape] = cke_saturating_add(
+                    document->shape_ns[shape],
+                    cke_saturating_round(cells[bin].busy * (double)lane->bin_ns));
+        }
+    }
+}
+
+/* Fills `overlaps` unless it is NULL, and returns the sums that a verdict needs. They are of the
+ * outline, unless that is NULL. */
+static CkeOverlap measure_devices(const CkeSelection *selection, const CkeOutline *outline,
+                                  CkeOverlap *overlaps)
 {
     CkeOverlap total = {0};
     for (uint32_t i = 0; i < selection->trace->device_count; i++) {
-        CkeOverlap overlap = cke_overlap_measure(selection, i);
+        CkeOverlap overlap = outline ? cke_overlap_of_outline(outline, selection->trace, i)
+                                     : cke_overlap_measure(selection, i);
         total.kernels += overlap.kernels;
         total.transfers += overlap.transfers;
         total.kernel_busy_ns = cke_saturating_add(total.kernel_busy_ns, overlap.kernel_busy_ns);
@@ -85,31 +113,39 @@ static char *word_verdict(const CkeTrace *trace, const CkeOverlap *total)
 
 char *cke_selection_verdict(const CkeSelection *selection)
 {
-    CkeOverlap total = measure_devices(selection, NULL);
+    CkeOverlap total = measure_devices(selection, NULL, NULL);
     return word_verdict(selection->trace, &total);
 }
 
-CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
-                              GError **error)
+/* Takes the trace. */
+static CkeDocument *begin(CkeTrace *trace)
 {
-    g_autoptr(CkeDocument) document = g_new0(CkeDocument, 1);
+    CkeDocument *document = g_atomic_rc_box_new0(CkeDocument);
     document->trace = trace;
     g_autofree char *name = g_path_get_basename(trace->path);
     document->name = cke_text_printable(name);
-    if (!cke_filter_select(filter, trace, &document->selection, error))
-        return NULL;
-    document->sections = cke_sections_new(&document->selection, progress);
+    return document;
+}
+
+/* Everything that follows from the trace and the selection. */
+static bool derive(CkeDocument *document, CkeProgress progress, GError **error)
+{
+    const CkeTrace *trace = document->trace;
+    const CkeLargeTrace *large = document->large;
+    document->sections =
+        cke_sections_new(&document->selection, large ? large->outline : NULL, progress);
     if (!document->sections) {
         g_set_error_literal(error, CKE_TRACE_ERROR, CKE_TRACE_ERROR_CANCELLED, "cancelled");
-        return NULL;
+        return false;
     }
     for (unsigned i = 0; i < document->sections->len; i++)
         document->has_blocks |= ((CkeSection *)document->sections->pdata[i])->most_blocks > 0;
 
     document->labels = g_new0(char *, 2 * (size_t)trace->string_count);
     document->overlaps = g_new(CkeOverlap, trace->device_count);
-    document->total = measure_devices(&document->selection, document->overlaps);
-    measure_time(document);
+    document->total =
+        measure_devices(&document->selection, large ? large->figures : NULL, document->overlaps);
+    (large ? measure_large_time : measure_time)(document);
     document->verdict = word_verdict(trace, &document->total);
     g_auto(GStrv) of_trace = cke_summary_warnings(trace);
     g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
@@ -122,20 +158,104 @@ CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgr
         !cke_trace_is_complete(trace) || cke_trace_ending(trace).has_failed ||
         trace->operation_count == 0 ||
         cke_distortion_measure(trace, trace->operations, trace->operation_count).flagged > 0;
-    return g_steal_pointer(&document);
+    return true;
+}
+
+CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
+                              GError **error)
+{
+    g_autoptr(CkeDocument) document = begin(trace);
+    bool is_made = cke_filter_select(filter, trace, &document->selection, error) &&
+                   derive(document, progress, error);
+    return is_made ? g_steal_pointer(&document) : NULL;
+}
+
+/* A part without the ranges that `step` names, such as the start-up, has its steps found from its
+ * launches. In the first part that is more likely a mistake, and fails. */
+static CkeDocument *load_part(CkeLargeTrace *large, CkeInterval time, char *step, bool is_first,
+                              CkeProgress progress, GError **error)
+{
+    CkeTrace *trace =
+        cke_large_trace_load(large, time, cke_progress_part(progress, 0, reading_share), error);
+    if (!trace)
+        return NULL;
+    g_autoptr(CkeDocument) document = begin(trace);
+    document->large = cke_large_trace_ref(large);
+    document->step = g_strdup(step);
+    if (!cke_filter_select(&(CkeFilter){.step = step}, trace, &document->selection,
+                           is_first ? error : NULL)) {
+        if (is_first)
+            return NULL;
+        cke_selection_clear(&document->selection);
+    }
+    document->selection.window = time;
+    bool is_made = derive(document, cke_progress_part(progress, reading_share, 1), error);
+    return is_made ? g_steal_pointer(&document) : NULL;
+}
+
+CkeDocument *cke_document_load_part(const CkeDocument *document, CkeInterval time,
+                                    CkeProgress progress, GError **error)
+{
+    return load_part(document->large, time, document->step, false, progress, error);
 }
 
 CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkeProgress progress,
                                GError **error)
 {
-    CkeLoadOptions options = {CKE_LOAD_ALL, cke_progress_part(progress, 0, reading_share)};
-    CkeTrace *trace = cke_trace_open(path, &options, error);
+    g_autoptr(CkeReader) reader = cke_reader_open(path, CKE_LOAD_ALL, &progress, error);
+    if (!reader)
+        return NULL;
+    bool is_large = cke_reader_has_more(reader, CKE_SAMPLE_MOST);
+    /* An outline cannot leave out kernels, so under such a filter all of its time is loaded. */
+    if (is_large && !filter->device && !filter->kernel && !filter->range) {
+        /* Both take a while only in a file that lacks them. */
+        CkeProgress indexing = cke_progress_part(progress, 0, 0.4);
+        CkeProgress outlining = cke_progress_part(progress, 0.4, 0.9);
+        const CkeTimeIndex *index = cke_reader_index(reader, indexing, error);
+        CkeInterval time;
+        if (!index || !cke_filter_time(filter, reader, indexing, &time, error))
+            return NULL;
+        if (cke_sample_count(index, time) > CKE_SAMPLE_MOST) {
+            g_autoptr(CkeLargeTrace) large =
+                cke_large_trace_new(g_steal_pointer(&reader), time, outlining, error);
+            return large ? load_part(large, cke_large_trace_first_part(large), filter->step, true,
+                                     cke_progress_part(progress, 0.9, 1), error)
+                         : NULL;
+        }
+    }
+    /* Any other is loaded whole, so that the view can leave the filter's time. */
+    CkeProgress reading = cke_progress_part(progress, 0, reading_share);
+    CkeTrace *trace = is_large ? cke_filter_load(filter, reader, reading, error)
+                               : cke_reader_load(reader, CKE_ALL_TIME, reading, error);
     CkeProgress rest = cke_progress_part(progress, reading_share, 1);
     return trace ? cke_document_new(trace, filter, rest, error) : NULL;
 }
 
-void cke_document_free(CkeDocument *document)
+CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress)
 {
+    return cke_explain(document->trace, &(CkeExplainOptions){.selection = &document->selection,
+                                                             .progress = progress,
+                                                             .keeps_facts = true});
+}
+
+char *cke_document_part_text(const CkeDocument *document)
+{
+    if (!document->large)
+        return NULL;
+    CkeInterval time = cke_intersect(document->selection.window, document->work);
+    return g_strdup_printf(
+        "%s from %s on", cke_text_duration_typeset(cke_length_ns(time)).text,
+        cke_text_duration_typeset(time.start_ns - document->trace->part.span.start_ns).text);
+}
+
+CkeDocument *cke_document_ref(CkeDocument *document)
+{
+    return g_atomic_rc_box_acquire(document);
+}
+
+static void clear(void *data)
+{
+    CkeDocument *document = data;
     for (uint32_t i = 0; document->overlaps && i < document->trace->device_count; i++)
         cke_overlap_clear(&document->overlaps[i]);
     for (size_t i = 0; document->labels && i < 2 * (size_t)document->trace->string_count; i++)
@@ -151,7 +271,13 @@ void cke_document_free(CkeDocument *document)
     g_free(document->verdict);
     g_free(document->name);
     cke_trace_free(document->trace);
-    g_free(document);
+    g_free(document->step);
+    g_clear_pointer(&document->large, cke_large_trace_unref);
+}
+
+void cke_document_free(CkeDocument *document)
+{
+    g_atomic_rc_box_release_full(document, clear);
 }
 
 /* Only a kernel's name is a C++ signature, and the same string can name a range too. */

@@ -1,12 +1,16 @@
 /* A "document" is an open trace, with everything that is derived from it once: lanes, overlap,
  * warnings.
  *
+ * Of a large trace, a document holds only a part, and its selection is that part's time. The
+ * overlap, the verdict, `work` and `extent` are still those of the whole. See parts.h.
+ *
  * Opening and explaining take long, and may run on any thread. */
 #pragma once
 
 #include "analysis/explain/explain.h"
 #include "analysis/overlap.h"
 #include "report/filter.h"
+#include "viewer/timeline/large.h"
 #include "viewer/timeline/ranks.h"
 
 typedef struct {
@@ -18,6 +22,8 @@ typedef struct {
     CkeOverlap total;       /* their counts and kernel times, summed */
     int64_t *shape_ns;      /* the time in the chosen operations of each shape */
     bool has_blocks;
+    CkeLargeTrace *large; /* or NULL */
+    char *step;           /* the filter's, for the next part */
 
     int64_t origin_ns;  /* what the ruler calls 0: the first operation's start, until aligned */
     CkeInterval work;   /* the selected operations */
@@ -41,6 +47,18 @@ CkeDocument *cke_document_open(const char *path, const CkeFilter *filter, CkePro
 CkeDocument *cke_document_new(CkeTrace *trace, const CkeFilter *filter, CkeProgress progress,
                               GError **error);
 
+/* Another part of a large trace. One thread at a time may load parts of it. */
+CkeDocument *cke_document_load_part(const CkeDocument *document, CkeInterval time,
+                                    CkeProgress progress, GError **error);
+
+/* A new explanation that keeps its facts; NULL when cancelled. */
+CkeExplanation *cke_document_explain(const CkeDocument *document, CkeProgress progress);
+
+/* New: "8.56 s from 18.5 s on", for a part of a large trace; otherwise NULL. */
+char *cke_document_part_text(const CkeDocument *document);
+
+/* It is freed once more often than this was called. */
+CkeDocument *cke_document_ref(CkeDocument *document);
 void cke_document_free(CkeDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeDocument, cke_document_free)
 

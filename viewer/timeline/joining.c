@@ -30,7 +30,9 @@ static bool may_be_job(const GPtrArray *documents)
                 g_hash_table_insert(owners, GUINT_TO_POINTER(member.rank), (void *)trace);
             has_rank |= member.has_rank;
         }
-        if (trace->operation_count == 0 || !(has_rank || communicates(trace)))
+        /* Parts of large traces need not have the same collectives. */
+        if (trace->operation_count == 0 || cke_trace_is_part(trace) ||
+            !(has_rank || communicates(trace)))
             return false;
         most += MAX(trace->process_count, trace->device_count);
     }

@@ -122,29 +122,31 @@ static int compare_by_calls(const void *first, const void *second, void *calls)
     return (one < other) - (one > other);
 }
 
-static void add_thread(CkeSection *section, const CkeTrace *trace, uint32_t thread, GArray *ranges,
-                       const GArray *calls)
+static void add_thread(CkeSection *section, const CkeTrace *trace, const CkeOutline *outline,
+                       uint32_t thread, GArray *ranges, const GArray *calls)
 {
     GPtrArray *lanes = section->lanes[CKE_MODE_QUEUES];
     bool kept = section->subjects[CKE_MODE_QUEUES]++ < FOLDED_THREADS;
     int64_t tid = trace->threads[thread].tid;
-    if (ranges->len > 0) {
+    const CkeOutlineLane *other_ranges = cke_outline_lane(outline, CKE_OUTLINE_RANGES, thread);
+    const CkeOutlineLane *other_calls = cke_outline_lane(outline, CKE_OUTLINE_CALLS, thread);
+    if (ranges->len > 0 || other_ranges) {
         g_array_sort_with_data(ranges, compare_ranges, trace->ranges);
         CkeLane *lane = add_lane(lanes, trace, CKE_LANE_RANGES, thread,
                                  g_strdup_printf("ranges %" G_GINT64_FORMAT, tid), ranges);
+        lane->outline = other_ranges;
         lane->folded_rows = kept ? MIN(lane->open_rows, FOLDED_RANGE_ROWS) : 0;
     }
-    if (calls->len > 0) {
+    if (calls->len > 0 || other_calls) {
         CkeLane *lane = add_lane(lanes, trace, CKE_LANE_CALLS, thread,
                                  g_strdup_printf("thread %" G_GINT64_FORMAT, tid), calls);
+        lane->outline = other_calls;
         lane->folded_rows = kept ? MIN(lane->open_rows, FOLDED_RANGE_ROWS) : 0;
     }
 }
 
-static void add_host(GPtrArray *sections, const CkeTrace *trace)
+static void add_host(GPtrArray *sections, const CkeTrace *trace, const CkeOutline *outline)
 {
-    if (trace->call_count == 0 && trace->range_count == 0)
-        return;
     g_autoptr(GHashTable) calls = groups_new();
     g_autoptr(GHashTable) ranges = groups_new();
     for (uint32_t i = 0; i < trace->call_count; i++)
@@ -153,12 +155,20 @@ static void add_host(GPtrArray *sections, const CkeTrace *trace)
         g_array_append_val(group_of(ranges, trace->ranges[i].thread), i);
         group_of(calls, trace->ranges[i].thread);
     }
+    for (uint32_t i = 0; outline && i < trace->thread_count; i++) {
+        if (cke_outline_lane(outline, CKE_OUTLINE_CALLS, i) ||
+            cke_outline_lane(outline, CKE_OUTLINE_RANGES, i))
+            group_of(calls, i);
+    }
+    if (g_hash_table_size(calls) == 0)
+        return;
 
     CkeSection *section = add_section(sections, CKE_NONE);
     g_autoptr(GList) threads = g_list_sort_with_data(sorted_keys(calls), compare_by_calls, calls);
     for (const GList *link = threads; link; link = link->next) {
         uint32_t thread = GPOINTER_TO_UINT(link->data);
-        add_thread(section, trace, thread, group_of(ranges, thread), group_of(calls, thread));
+        add_thread(section, trace, outline, thread, group_of(ranges, thread),
+                   group_of(calls, thread));
     }
 
     /* A small host section starts open, and folding it hides all of its lanes. */
@@ -194,7 +204,8 @@ void cke_lanes_sort_queues(GPtrArray *lanes, const CkeTrace *trace)
     g_ptr_array_sort_with_data(lanes, compare_queue_lanes, trace->queues);
 }
 
-static void add_queues(CkeSection *section, const CkeTrace *trace, const GArray *operations)
+static void add_queues(CkeSection *section, const CkeTrace *trace, const CkeOutline *outline,
+                       const GArray *operations)
 {
     GPtrArray *lanes = section->lanes[CKE_MODE_QUEUES];
     g_autoptr(GHashTable) queues = groups_new();
@@ -202,11 +213,18 @@ static void add_queues(CkeSection *section, const CkeTrace *trace, const GArray 
         uint32_t operation = g_array_index(operations, uint32_t, i);
         g_array_append_val(group_of(queues, trace->operations[operation].queue), operation);
     }
+    for (uint32_t i = 0; outline && i < trace->queue_count; i++) {
+        if (trace->queues[i].device == section->device &&
+            cke_outline_lane(outline, CKE_OUTLINE_QUEUE, i))
+            group_of(queues, i);
+    }
     section->subjects[CKE_MODE_QUEUES] = g_hash_table_size(queues);
     if (g_hash_table_size(queues) > CKE_LANES_MANY_QUEUES) {
         CkeLane *lane =
             add_lane(lanes, trace, CKE_LANE_PACKED, CKE_NONE,
                      g_strdup_printf("%u queues", g_hash_table_size(queues)), operations);
+        lane->outline =
+            cke_outline_lane(outline, CKE_OUTLINE_LEVELS, trace->devices[section->device].id);
         lane->folded_rows = lane->open_rows;
         lane->open_rows = 0;
         section->starts_folded[CKE_MODE_QUEUES] = true;
@@ -216,7 +234,8 @@ static void add_queues(CkeSection *section, const CkeTrace *trace, const GArray 
     for (const GList *link = keys; link; link = link->next) {
         uint32_t queue = GPOINTER_TO_UINT(link->data);
         add_lane(lanes, trace, CKE_LANE_QUEUE, queue, cke_summary_queue_name(trace, queue),
-                 group_of(queues, queue));
+                 group_of(queues, queue))
+            ->outline = cke_outline_lane(outline, CKE_OUTLINE_QUEUE, queue);
         g_hash_table_remove(queues, link->data);
     }
 }
@@ -259,9 +278,11 @@ static void add_sms(CkeSection *section, const CkeSelection *selection)
     }
 }
 
-static CkeSection *add_device(GPtrArray *sections, const CkeSelection *selection, uint32_t device)
+static CkeSection *add_device(GPtrArray *sections, const CkeSelection *selection,
+                              const CkeOutline *outline, uint32_t device)
 {
     const CkeTrace *trace = selection->trace;
+    int64_t id = trace->devices[device].id;
     g_autoptr(GArray) operations = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) stretched = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t i = 0; (i = cke_selection_next(selection, device, i)) != CKE_NONE; i++) {
@@ -269,11 +290,14 @@ static CkeSection *add_device(GPtrArray *sections, const CkeSelection *selection
         if (cke_distortion_is_flagged(trace, &trace->operations[i]))
             g_array_append_val(stretched, i);
     }
-    if (operations->len == 0)
+    if (operations->len == 0 && !(outline && cke_outline_total(outline, id)))
         return NULL;
 
     CkeSection *section = add_section(sections, device);
-    section->levels = cke_levels_new(selection, device);
+    section->levels =
+        outline ? cke_levels_new_outlined(selection, device,
+                                          cke_outline_lane(outline, CKE_OUTLINE_LEVELS, id))
+                : cke_levels_new(selection, device);
     for (unsigned mode = 0; mode < CKE_MODE_COUNT; mode++) {
         GPtrArray *lanes = section->lanes[mode];
         add_lane(lanes, trace, CKE_LANE_RUNNING, CKE_NONE, g_strdup("running"), NULL)->folded_rows =
@@ -284,21 +308,22 @@ static CkeSection *add_device(GPtrArray *sections, const CkeSelection *selection
         if (stretched->len > 0)
             add_lane(lanes, trace, CKE_LANE_STRETCHED, CKE_NONE, g_strdup("stretched"), stretched);
     }
-    add_queues(section, trace, operations);
+    add_queues(section, trace, outline, operations);
     return section;
 }
 
-GPtrArray *cke_sections_new(const CkeSelection *selection, CkeProgress progress)
+GPtrArray *cke_sections_new(const CkeSelection *selection, const CkeOutline *outline,
+                            CkeProgress progress)
 {
     CkeSelection whole = *selection;
     whole.window = CKE_ALL_TIME;
     uint32_t device_count = whole.trace->device_count;
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
-    add_host(sections, whole.trace);
+    add_host(sections, whole.trace, outline);
     for (uint32_t device = 0; device < device_count; device++) {
         if (!cke_progress_report(progress, (device + 0.25) / device_count))
             return NULL;
-        CkeSection *section = add_device(sections, &whole, device);
+        CkeSection *section = add_device(sections, &whole, outline, device);
         if (!cke_progress_report(progress, (device + 0.75) / device_count))
             return NULL;
         if (section)

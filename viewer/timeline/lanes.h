@@ -51,6 +51,8 @@ typedef struct {
     unsigned open_rows;
     unsigned folded_rows;
 
+    const CkeOutlineLane *outline; /* what it shows outside a loaded part; or NULL */
+
     const CkeResidency *residencies; /* of an SM lane; they lie in its section's array */
     CkeStrip *residency_strip;
 } CkeLane;
@@ -66,8 +68,10 @@ typedef struct {
 } CkeSection;
 
 /* An array of CkeSection for the chosen operations, whatever the selection's window. NULL when
- * cancelled. */
-GPtrArray *cke_sections_new(const CkeSelection *selection, CkeProgress progress);
+ * cancelled. `outline` is NULL, or that of a large trace, whose parts thus all have the same lanes.
+ */
+GPtrArray *cke_sections_new(const CkeSelection *selection, const CkeOutline *outline,
+                            CkeProgress progress);
 
 /* Takes a CkeLane. */
 void cke_lane_free(void *data);

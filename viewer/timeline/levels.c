@@ -23,6 +23,10 @@ struct CkeLevels {
     unsigned height;
     size_t counts[MAX_HEIGHT + 1]; /* of each tier; tier 0 is the steps themselves */
     Node *tiers[MAX_HEIGHT + 1];
+
+    const CkeOutlineLane *outline; /* or NULL */
+    uint32_t outline_peak;
+    CkeInterval loaded; /* what the steps are of, where there is an outline */
 };
 
 static inline Node node_at(const CkeLevels *levels, unsigned tier, size_t position)
@@ -75,6 +79,20 @@ CkeLevels *cke_levels_new(const CkeSelection *selection, uint32_t device)
     return levels;
 }
 
+CkeLevels *cke_levels_new_outlined(const CkeSelection *selection, uint32_t device,
+                                   const CkeOutlineLane *outline)
+{
+    CkeSelection loaded = *selection;
+    loaded.window = cke_intersect(selection->trace->part.time,
+                                  (CkeInterval){-CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS});
+    CkeLevels *levels = cke_levels_new(&loaded, device);
+    levels->outline = outline;
+    levels->loaded = loaded.window;
+    for (uint32_t i = 0; outline && i < outline->bin_count; i++)
+        levels->outline_peak = MAX(levels->outline_peak, ((const CkeLevel *)outline->bins)[i].peak);
+    return levels;
+}
+
 void cke_levels_free(CkeLevels *levels)
 {
     for (unsigned tier = 1; tier <= levels->height; tier++)
@@ -86,7 +104,8 @@ void cke_levels_free(CkeLevels *levels)
 
 uint32_t cke_levels_peak(const CkeLevels *levels)
 {
-    return levels->counts[0] > 0 ? node_at(levels, levels->height, 0).peak : 0;
+    uint32_t peak = levels->counts[0] > 0 ? node_at(levels, levels->height, 0).peak : 0;
+    return MAX(peak, levels->outline_peak);
 }
 
 typedef struct {
@@ -109,14 +128,14 @@ static void add_to_column(CkeLevel *column, double mean, double overlap, uint32_
     column->peak = MAX(column->peak, peak);
 }
 
-static void spread_step(const Sampling *sampling, uint32_t running, double left, double right)
+static inline void spread(const Sampling *sampling, CkeLevel level, double left, double right)
 {
     left = MAX(left, 0);
     right = MIN(right, sampling->grid.count);
     for (unsigned column = (unsigned)left; column < right; column++) {
         double share = MIN(right, column + 1) - MAX(left, column);
-        add_to_column(&sampling->columns[column], share * running, running > 1 ? share : 0,
-                      running);
+        add_to_column(&sampling->columns[column], share * level.mean, share * level.overlap,
+                      level.peak);
     }
 }
 
@@ -135,17 +154,39 @@ static void sample_siblings(const Sampling *sampling, unsigned tier, size_t firs
             else if (tier > 0)
                 sample_siblings(sampling, tier - 1, i * FANOUT, right);
             else
-                spread_step(sampling, node.peak, left, right);
+                spread(sampling, (CkeLevel){(float)node.peak, node.peak > 1, node.peak}, left,
+                       right);
         }
         right = left;
     }
 }
 
+/* Between two columns, which lie within the grid. */
+static void sample_outline(const Sampling *sampling, double left, double right)
+{
+    const CkeOutlineLane *outline = sampling->levels->outline;
+    double first = column_at(sampling, outline->start_ns);
+    double width = (double)outline->bin_ns * sampling->columns_per_ns;
+    uint32_t end = (uint32_t)CLAMP(ceil((right - first) / width), 0, outline->bin_count);
+    for (uint32_t bin = (uint32_t)CLAMP((left - first) / width, 0, end); bin < end; bin++) {
+        CkeLevel level = ((const CkeLevel *)outline->bins)[bin];
+        double from = MAX(first + bin * width, left);
+        double to = MIN(first + (bin + 1) * width, right);
+        if (level.peak > 0 && from < to)
+            spread(sampling, level, from, to);
+    }
+}
+
 void cke_levels_sample(const CkeLevels *levels, CkeLevelGrid grid, CkeLevel *columns)
 {
+    Sampling sampling = {levels, grid, 1 / grid.column_ns, columns};
+    if (levels->outline) {
+        sample_outline(&sampling, 0,
+                       MIN(column_at(&sampling, levels->loaded.start_ns), grid.count));
+        sample_outline(&sampling, MAX(column_at(&sampling, levels->loaded.end_ns), 0), grid.count);
+    }
     if (levels->counts[0] == 0)
         return;
-    Sampling sampling = {levels, grid, 1 / grid.column_ns, columns};
     sample_siblings(&sampling, levels->height, 0,
                     column_at(&sampling, levels->times_ns[levels->counts[0]]));
 }

@@ -19,6 +19,12 @@ typedef struct {
 } CkeLevelGrid;
 
 CkeLevels *cke_levels_new(const CkeSelection *selection, uint32_t device);
+
+/* The same for a part of a large trace. Outside the part, the levels are those of the device's lane
+ * in the outline, which may be NULL, and so are no finer than its bins. */
+CkeLevels *cke_levels_new_outlined(const CkeSelection *selection, uint32_t device,
+                                   const CkeOutlineLane *outline);
+
 void cke_levels_free(CkeLevels *levels);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeLevels, cke_levels_free)
 

@@ -237,6 +237,8 @@ static void paint_lane(CkePainter *painter, const CkeBand *band)
                         painter->theme->rule);
     paint_label(painter, band);
     cke_canvas_clip(painter->canvas, scene->plot);
+    if (band->lane->outline)
+        cke_paint_outline(painter, band);
     if (band->lane->kind == CKE_LANE_RUNNING)
         cke_paint_running(painter, band);
     else if (band->lane->kind == CKE_LANE_PATH)

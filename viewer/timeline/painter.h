@@ -49,6 +49,9 @@ void cke_paint_saving(CkePainter *painter, CkeBox box);
 void cke_paint_rank_waits(CkePainter *painter, const CkeBand *band);
 void cke_paint_job_title(CkePainter *painter, const CkeShownJob *job);
 
+/* outline_lane.c, for a lane that has an outline */
+void cke_paint_outline(CkePainter *painter, const CkeBand *band);
+
 /* rows.c */
 void cke_paint_rows(CkePainter *painter, const CkeBand *band);
 

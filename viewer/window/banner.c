@@ -6,6 +6,8 @@
 
 enum {
     SHOWN_WARNINGS = 3,
+    PART_INDENT = 34,
+    PART_GAP = 4,
 };
 
 static void on_verdict_clicked(CkeWindow *window, GtkWidget *button)
@@ -53,6 +55,16 @@ static void add_verdict(CkeWindow *window, unsigned index)
         gtk_container_add(GTK_CONTAINER(line),
                           gtk_image_new_from_icon_name("go-next-symbolic", GTK_ICON_SIZE_BUTTON));
     }
+
+    g_autofree char *part = cke_document_part_text(document);
+    if (!part)
+        return;
+    g_autofree char *text = g_strdup_printf(
+        "Steps, findings, tables and search are of a sample, %s. Zoom in elsewhere to load that "
+        "part of the %s.",
+        part, cke_text_count(document->trace->part.operation_count, "operation").text);
+    g_object_set(cke_line_add(cke_window_get(window, "verdicts"), text, "dim-label"),
+                 "margin-start", PART_INDENT, "margin-bottom", PART_GAP, NULL);
 }
 
 static void add_job(CkeWindow *window, const CkeShownJob *job)

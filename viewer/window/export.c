@@ -1,6 +1,7 @@
 #include "viewer/window/export.h"
 
 #include "schema/destination.h"
+#include "viewer/timeline/parts.h"
 #include "viewer/timeline/picture.h"
 #include "viewer/window/excerpt.h"
 #include "viewer/window/tables.h"
@@ -11,6 +12,7 @@ typedef struct {
     CkeExcerpt *excerpt;
     CkeSheetFormat format;
     char *path;
+    bool is_partial;
 } Job;
 
 static void job_free(void *data)
@@ -21,14 +23,16 @@ static void job_free(void *data)
     g_free(job);
 }
 
-static void report(CkeWindow *window, const char *path, const GError *error)
+static void report(CkeWindow *window, const char *path, bool is_partial, const GError *error)
 {
     g_autofree char *name = g_path_get_basename(path);
     const char *advice =
         error && error->domain == G_FILE_ERROR ? "; choose another name or folder" : "";
     g_autofree char *message =
-        error ? g_strdup_printf("%s was not saved: %s%s", name, error->message, advice)
-              : g_strdup_printf("Saved %s", name);
+        error
+            ? g_strdup_printf("%s was not saved: %s%s", name, error->message, advice)
+            : g_strdup_printf("Saved %s%s", name,
+                              is_partial ? ", of the sample only; `ckeprof stats` reads all" : "");
     cke_window_complain(window, error ? message : NULL);
     if (!error)
         cke_window_toast(window, message);
@@ -59,14 +63,16 @@ static void on_written(GObject *source G_GNUC_UNUSED, GAsyncResult *result, void
     CkeWindow *window = data;
     g_autoptr(GError) error = NULL;
     g_task_propagate_boolean(G_TASK(result), &error);
-    report(window, ((const Job *)g_task_get_task_data(G_TASK(result)))->path, error);
+    const Job *job = g_task_get_task_data(G_TASK(result));
+    report(window, job->path, job->is_partial, error);
     window->exports_running--;
 }
 
 static void save_statistics(CkeWindow *window, const char *path, CkeSheetFormat format)
 {
     Job *job = g_new(Job, 1);
-    *job = (Job){cke_excerpt_new(window->scene, cke_tables_shown(window)), format, g_strdup(path)};
+    *job = (Job){cke_excerpt_new(window->scene, cke_tables_shown(window)), format, g_strdup(path),
+                 cke_scene_is_partial(window->scene)};
     window->exports_running++;
     g_autoptr(GTask) task = g_task_new(NULL, NULL, on_written, window);
     g_task_set_task_data(task, job, job_free);
@@ -82,7 +88,7 @@ static void save_picture(CkeWindow *window, const char *path)
     };
     g_autoptr(GError) error = NULL;
     cke_picture_write(scene, path, options, &error);
-    report(window, path, error);
+    report(window, path, false, error);
 }
 
 static bool is_open(const CkeScene *scene, const char *path)

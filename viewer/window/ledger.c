@@ -124,7 +124,9 @@ static char *word_lead(const CkeScope *scope, const CkeScopePart *part,
                        const CkeDeviceExplanation *device, int64_t ns)
 {
     const CkeTrace *trace = part->selection.trace;
-    const char *what = device->pace.source == CKE_STEPS_NONE ? "All GPU work" : "A step";
+    const char *what = device->pace.source != CKE_STEPS_NONE ? "A step"
+                       : part->document->large               ? "The sample"
+                                                             : "All GPU work";
     g_autofree char *name = cke_text_fit(scope->name ? scope->name : what, NAME_COLUMNS);
     GString *out = g_string_new(name);
     if (scope->documents->len > 1) {

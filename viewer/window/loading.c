@@ -32,6 +32,11 @@ static bool goes_on(double fraction G_GNUC_UNUSED, void *cancellable)
     return !g_cancellable_is_cancelled(cancellable);
 }
 
+CkeProgress cke_loading_until_cancelled(GCancellable *cancellable)
+{
+    return (CkeProgress){goes_on, cancellable};
+}
+
 static void explain_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
                               GCancellable *cancellable)
 {
@@ -39,11 +44,8 @@ static void explain_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *dat
     g_autoptr(GPtrArray) explanations =
         g_ptr_array_new_with_free_func((GDestroyNotify)cke_explanation_free);
     for (unsigned i = 0; i < documents->len; i++) {
-        const CkeDocument *document = documents->pdata[i];
-        CkeExplainOptions options = {.selection = &document->selection,
-                                     .progress = {goes_on, cancellable},
-                                     .keeps_facts = true};
-        CkeExplanation *explanation = cke_explain(document->trace, &options);
+        CkeExplanation *explanation =
+            cke_document_explain(documents->pdata[i], cke_loading_until_cancelled(cancellable));
         if (!explanation)
             break;
         g_ptr_array_add(explanations, explanation);

@@ -7,3 +7,6 @@
  * cannot are named in the error bar. `filter` is kept, or NULL. */
 void cke_loading_start(CkeWindow *window, const char *const *paths, CkeFilter *filter);
 void cke_loading_cancel(CkeWindow *window);
+
+/* It reports to nobody, and only stops the work. */
+CkeProgress cke_loading_until_cancelled(GCancellable *cancellable);

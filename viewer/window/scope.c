@@ -2,7 +2,9 @@
 
 #include "analysis/stats/range_work.h"
 #include "schema/captures.h"
+#include "viewer/timeline/parts.h"
 #include "viewer/timeline/steps.h"
+#include "viewer/window/loading.h"
 
 /* There is one window. */
 static GCancellable *working;
@@ -48,7 +50,8 @@ static char *name_selected_time(const CkeScene *scene)
         return g_strdup_printf("Step %u", scene->step + 1);
     if (followed_range.kind == CKE_ITEM_NONE || scene->range.start_ns != followed_time.start_ns ||
         scene->range.end_ns != followed_time.end_ns)
-        return g_strdup("Selected time");
+        return g_strdup(cke_scene_is_partial(scene) ? "Sample of the selected time"
+                                                    : "Selected time");
     return g_strdup(cke_document_label(cke_scene_document(scene, followed_range.document),
                                        followed_range.kind, followed_range.index));
 }
@@ -84,23 +87,20 @@ static void measure(CkeScopePart *part, uint32_t device, bool has_time)
         cke_overlap_measure(&selection, device), cke_payoff_of(shapes)};
 }
 
-static bool goes_on(double fraction G_GNUC_UNUSED, void *cancellable)
-{
-    return !g_cancellable_is_cancelled(cancellable);
-}
-
 static void work_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
                            GCancellable *cancellable)
 {
     CkeScope *scope = data;
-    for (unsigned i = 0; i < scope->documents->len && goes_on(0, cancellable); i++) {
+    for (unsigned i = 0; i < scope->documents->len && !g_cancellable_is_cancelled(cancellable);
+         i++) {
         CkeScopePart *part = &scope->parts[i];
         if (scope->name)
             part->explanation = part->own = cke_explain(
-                part->selection.trace, &(CkeExplainOptions){.selection = &part->selection,
-                                                            .progress = {goes_on, cancellable},
-                                                            .skips_path = true,
-                                                            .facts = part->facts});
+                part->selection.trace,
+                &(CkeExplainOptions){.selection = &part->selection,
+                                     .progress = cke_loading_until_cancelled(cancellable),
+                                     .skips_path = true,
+                                     .facts = part->facts});
         for (uint32_t j = 0; part->explanation && j < part->selection.trace->device_count; j++)
             measure(part, j, scope->name != NULL);
     }

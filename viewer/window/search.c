@@ -52,6 +52,12 @@ void cke_search_for(CkeWindow *window, CkeQueryKind kind, const char *text, cons
     search(window, query, false);
 }
 
+void cke_search_again(CkeWindow *window)
+{
+    window->match_count = cke_scene_search(window->scene, window->query);
+    show_count(window, 0);
+}
+
 void cke_search_step(CkeWindow *window, int direction)
 {
     uint64_t position = cke_scene_next_match(window->scene, direction);

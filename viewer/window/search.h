@@ -9,5 +9,8 @@ void cke_search_init(CkeWindow *window);
  * `other` is as for cke_query_new(). */
 void cke_search_for(CkeWindow *window, CkeQueryKind kind, const char *text, const char *other);
 
+/* In a scene that has got another part of a large trace. */
+void cke_search_again(CkeWindow *window);
+
 /* Goes to the next match for a direction above 0, and otherwise to the previous. */
 void cke_search_step(CkeWindow *window, int direction);

@@ -6,6 +6,7 @@
 #include "viewer/window/divider.h"
 #include "viewer/window/fix.h"
 #include "viewer/window/ledger.h"
+#include "viewer/window/paging.h"
 #include "viewer/window/scope.h"
 
 enum {
@@ -111,7 +112,7 @@ static void write_state(const CkeWindow *window, FILE *stream)
     cke_json_begin_object(json, NULL);
     cke_json_bool(json, "explaining",
                   window->explaining || cke_scope_is_pending() || cke_fix_is_pending() ||
-                      cke_divider_is_pending());
+                      cke_divider_is_pending() || cke_paging_is_pending());
     cke_ledger_bars_write(window, json);
     cke_json_begin_array(json, "texts");
     g_autoptr(GList) tops = gtk_window_list_toplevels();

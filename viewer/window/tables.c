@@ -1,6 +1,7 @@
 #include "viewer/window/tables.h"
 
 #include "viewer/timeline/navigate.h"
+#include "viewer/timeline/parts.h"
 #include "viewer/window/excerpt.h"
 #include "viewer/window/search.h"
 
@@ -292,6 +293,10 @@ static char *word_scope(const CkeWindow *window)
     const CkeScene *scene = window->scene;
     if (scene->step != CKE_NONE)
         return g_strdup_printf("Step %u.", scene->step + 1);
+    if (cke_scene_is_partial(scene))
+        return g_strdup(cke_scene_has_range(scene)
+                            ? "Only the sample's part of the selected time."
+                            : "Only the sample. Drag across the lanes to select a time.");
     if (cke_scene_has_range(scene))
         return g_strdup_printf("%s selected.", cke_scene_range_length(scene).text);
     g_autofree char *filter = cke_window_filter_text(window);
