@@ -145,12 +145,13 @@ CkeJob *cke_job_new(GPtrArray *ranks, unsigned kept)
     match_and_align(job);
     if (!check_islands(job))
         return job;
-    job->waits = cke_waits_measure(ranks, job->groups, job->clocks, kept);
+    CkeJobWaits waits = cke_waits_measure(ranks, job->groups, job->clocks, kept);
     for (guint i = 0; i < ranks->len; i++) {
-        job->unmatched += job->waits.ranks[i].unmatched;
-        job->clock_error_ns = MAX(job->clock_error_ns, job->waits.ranks[i].clock_error_ns);
+        job->unmatched += waits.ranks[i].unmatched;
+        job->clock_error_ns = MAX(job->clock_error_ns, waits.ranks[i].clock_error_ns);
     }
-    job->diagnosis = cke_stragglers_find(ranks, job->clocks, job->waits.ranks);
+    job->waits = waits;
+    job->diagnosis = cke_stragglers_find(ranks, job->clocks, waits.ranks);
     return job;
 }
 

@@ -21,5 +21,5 @@ CkeRequests *cke_requests_new(const CkeTrace *trace, uint32_t process);
 void cke_requests_free(CkeRequests *requests);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeRequests, cke_requests_free)
 
-/* For each of the process's communication kernels, in the order of their launches. */
-CkeRequest cke_requests_take(CkeRequests *requests, uint32_t operation);
+/* For the index of each of the process's communication kernels, in the order of their launches. */
+CkeRequest cke_requests_take(CkeRequests *requests, uint32_t index);

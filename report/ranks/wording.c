@@ -142,8 +142,8 @@ char *cke_job_word_why(const CkeJob *job, const CkeStraggler *straggler)
         break;
     case CKE_REASON_LATE_START:
         g_string_append_printf(out,
-                               "began the step %s later than rank %u. What held its host before "
-                               "that is not in the profile.",
+                               "began the step %s later than rank %u. A profile of more steps "
+                               "would show why.",
                                excess.text, peer);
         break;
     default:
