@@ -1,4 +1,4 @@
-/* A stack while it is being taken. Nothing in this folder is thread-safe but cke_stack_take(),
+/* A stack while it is being taken. Nothing in this folder is thread-safe but stack.h,
  * which holds one lock around all the rest. */
 #pragma once
 
@@ -22,6 +22,12 @@ typedef struct {
     uint32_t count;
     bool is_cut;
 } CkeFrames;
+
+static inline uint64_t cke_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ (hash >> 29);
+}
 
 /* Takes over the texts, which are from malloc(). False if one is NULL; clear the code even so. */
 bool cke_code_init(CkeCode *code, CkeLanguage language, char *path, char *name);

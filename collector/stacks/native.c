@@ -99,6 +99,7 @@ static Rule *rule_at(uintptr_t address)
 typedef struct {
     CkeNativeVisitor *visit;
     void *data;
+    CkeTrail *trail;
     uintptr_t visited_sp; /* frames up to the one with this stack pointer are passed over; or 0 */
 } Walk;
 
@@ -124,6 +125,14 @@ static _Unwind_Reason_Code take_from_libgcc(struct _Unwind_Context *context, voi
 
 #ifdef CKE_HAVE_FRAME_STATE
 
+static void leave_trail(CkeTrail *trail, const uintptr_t *slot, uintptr_t address)
+{
+    if (trail->count == CKE_WIRE_MOST_FRAMES)
+        trail->is_whole = false;
+    else if ((uintptr_t)slot >= (uintptr_t)trail->base)
+        trail->returns[trail->count++] = (CkeReturn){slot, address};
+}
+
 /* False if libgcc has to go on. It reads other functions' frames, so it is not sanitized. */
 __attribute__((noinline)) CKE_BEFORE_SANITIZERS static bool walk_by_rules(Walk *walk)
 {
@@ -140,7 +149,9 @@ __attribute__((noinline)) CKE_BEFORE_SANITIZERS static bool walk_by_rules(Walk *
         /* A coroutine's first frame may lead anywhere. */
         if (base <= sp || base % sizeof base != 0)
             break;
-        uintptr_t address = *(const uintptr_t *)(base + rule->return_offset) - 1;
+        const uintptr_t *slot = (const uintptr_t *)(base + rule->return_offset);
+        uintptr_t address = *slot - 1;
+        leave_trail(walk->trail, slot, *slot);
         if (rule->fp_offset != 0)
             fp = *(const uintptr_t *)(base + rule->fp_offset);
         sp = base;
@@ -153,13 +164,16 @@ __attribute__((noinline)) CKE_BEFORE_SANITIZERS static bool walk_by_rules(Walk *
 
 #endif
 
-void cke_native_walk(CkeNativeVisitor *visit, void *data)
+void cke_native_walk(CkeNativeVisitor *visit, void *data, CkeTrail *trail)
 {
-    Walk walk = {visit, data};
+    Walk walk = {visit, data, trail};
+    trail->count = 0;
+    trail->is_whole = true;
 #ifdef CKE_HAVE_FRAME_STATE
     if (walk_by_rules(&walk))
         return;
 #endif
+    trail->is_whole = false;
     _Unwind_Backtrace(take_from_libgcc, &walk);
 }
 

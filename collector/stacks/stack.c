@@ -4,6 +4,7 @@
 #include "collector/stacks/backward.h"
 #include "collector/stacks/native.h"
 #include "collector/stacks/python/interpreter.h"
+#include "collector/stacks/repeats.h"
 #include "collector/support/map.h"
 
 #include <errno.h>
@@ -36,24 +37,34 @@ static bool add_native(const CkeModule *module, uintptr_t address, void *data)
     if (module->is_python && !taking->has_asked_python) {
         taking->has_asked_python = true;
         cke_python_adopt(module);
-        if (cke_python_add_frames(&taking->stack, UINT32_MAX))
+        if (cke_python_add_frames(&taking->stack))
             return false;
     }
     return cke_frames_add(&taking->stack, &module->code, address - module->bias);
 }
 
-static CkeFrames *walk(void)
+/* These are too large for a thread with a small stack. */
+static Taking taking;
+static CkeTrail trail;
+
+static CkeFrames *begin(void)
 {
-    static Taking taking; /* too large for a thread with a small stack */
     taking.stack.count = 0;
     taking.stack.is_cut = false;
     taking.has_asked_python = false;
-    cke_native_walk(add_native, &taking);
+    return &taking.stack;
+}
+
+static CkeFrames *walk(void)
+{
+    CkeFrames *stack = begin();
+    cke_native_walk(add_native, &taking, &trail);
     /* Code that was compiled at run time ends the walk short of the interpreter. */
     if (!taking.has_asked_python)
-        cke_python_add_frames(&taking.stack, UINT32_MAX);
-    cke_backward_add_frames(&taking.stack);
-    return &taking.stack;
+        cke_python_add_frames(stack);
+    if (cke_backward_follow(stack))
+        trail.is_whole = false;
+    return stack;
 }
 
 static uint32_t find(const CkeFrames *stack)
@@ -128,6 +139,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     cke_guest_abandon(&ids, sizeof ids);
+    cke_repeats_abandon_in_child();
     forks_under_way = 0;
     if (--busy == 0)
         pthread_mutex_init(&lock, NULL);
@@ -158,6 +170,7 @@ static void forget_unloaded(void)
 {
     if (!cke_modules_were_unloaded())
         return;
+    cke_repeats_forget();
     cke_python_forget();
     cke_native_forget();
     cke_modules_forget();
@@ -185,6 +198,7 @@ static uint32_t read_stack(uint32_t (*read)(void))
 
 static uint32_t take(void)
 {
+    cke_backward_begin();
     return identify(walk());
 }
 
@@ -193,13 +207,34 @@ uint32_t cke_stack_take(void)
     return read_stack(take);
 }
 
-static uint32_t note_backward(void)
+static uint32_t take_repeated(void)
 {
-    cke_backward_note();
+    trail.base = __builtin_frame_address(0);
+    uint64_t key =
+        cke_mix(cke_mix(cke_backward_begin(), (uintptr_t)trail.base), cke_python_hash_frames());
+    uint32_t id = cke_repeats_find(key);
+    if (id == 0) {
+        id = identify(walk());
+        cke_repeats_add(key, &trail, id);
+    }
+    return id;
+}
+
+uint32_t cke_stack_take_for_launch(void)
+{
+    return read_stack(take_repeated);
+}
+
+static uint32_t take_hint(void)
+{
+    CkeFrames *stack = begin();
+    cke_python_add_frames(stack);
+    cke_backward_take_hint(stack);
     return 0;
 }
 
-void cke_stack_note_backward(void)
+void cke_stack_take_hint(void)
 {
-    read_stack(note_backward);
+    if (cke_backward_wants_hints())
+        read_stack(take_hint);
 }

@@ -13,5 +13,9 @@
  * A stack that is new takes some tens of microseconds, so call this before timing anything. */
 uint32_t cke_stack_take(void);
 
-/* Call it wherever PyTorch may be about to start a backward pass; see backward.h. */
-void cke_stack_note_backward(void);
+/* The same, but quicker for a stack that repeats. Its Python frames are compared by the addresses
+ * of their code, which is not exact. */
+uint32_t cke_stack_take_for_launch(void);
+
+/* For the call that backward.h knows as a hint. */
+void cke_stack_take_hint(void);

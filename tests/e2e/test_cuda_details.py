@@ -6,7 +6,7 @@ import sys
 import pytest
 from buffers import accesses, passes
 from machine import ROOT
-from sites import place, sites
+from sites import place
 
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="only on x86-64 does the collector subscribe to CUPTI"
@@ -51,22 +51,43 @@ def test_flags(feed, flags, has_stacks, has_buffers):
     assert (launches > 0, accesses(trace)[0] is not None) == (has_stacks, has_buffers)
 
 
+def test_launches_that_repeat_keep_their_own_lines(feed):
+    trace = feed("init resources allocate arguments allocate arguments")
+    lines = trace.rows(
+        "SELECT line FROM calls JOIN frames USING (stack)"
+        " WHERE name = 'cudaLaunchKernel' AND function = 'arguments' ORDER BY id"
+    )
+    assert len(set(lines)) == 6
+    assert lines == 2 * sorted(set(lines))
+
+
+AUTOGRAD = """
+def _make_grads(call, announcement):
+    if announcement:
+        call(*announcement)
+
+def _engine_run_backward(call, hint, work):
+    call(*hint)
+    work()
+
+def backward(call, announcement, hint, work):
+    _make_grads(call, announcement)
+    _engine_run_backward(call, hint, work)
+"""
+
+
 def test_the_autograd_thread_continues_with_the_line_that_started_the_pass(ckeprof, fake_cupti):
     package = ckeprof.folder / "site-packages/torch/autograd"
     package.mkdir(parents=True)
-    (package / "graph.py").write_text(
-        "def _engine_run_backward(ask, question, work):\n    ask(*question)\n    work()\n"
-    )
+    (package / "__init__.py").write_text(AUTOGRAD)
     program = ROOT / "tests/programs/stacks/backward.py"
     environment = {"PYTHONPATH": str(package.parents[1])}
     trace = ckeprof.record(sys.executable, "-B", program, fake_cupti, env=environment)
     outermost = (
         "SELECT tid, line FROM calls JOIN frames USING (stack)"
-        " WHERE function = '<module>' AND tid > 1 ORDER BY tid"
+        " WHERE function = '<module>' AND tid != 3 ORDER BY tid"
     )
-    # Thread 4 is not the engine's, and 5 works while two different lines wait for a pass.
-    assert trace.rows(outermost) == [
-        (2, place("first", program)[1]),
-        (3, place("second", program)[1]),
-    ]
-    assert None not in sites(trace, "SELECT stack FROM calls")
+    # Thread 5 is not the engine's, and 6 works while two different lines wait for a pass.
+    labels = {1: "first", 2: "second", 4: "third"}
+    assert trace.rows(outermost) == [(tid, place(labels[tid], program)[1]) for tid in labels]
+    assert trace.value("SELECT count(stack) FROM calls") == 6

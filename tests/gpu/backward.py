@@ -1,4 +1,5 @@
-"""Starts backward passes in several ways, each in a range with the label of its line."""
+"""Starts backward passes in several ways, each in a range with the label of its line. The
+first with a gradient of its own, after many without, has no line."""
 
 import threading
 
@@ -15,6 +16,10 @@ class Doubled(torch.autograd.Function):
         return gradient * 2  # own function
 
 
+def backward(loss):
+    loss.backward()  # scalar
+
+
 def run(name, prepare, start):
     prepared = prepare()
     torch.cuda.synchronize()
@@ -26,8 +31,11 @@ def run(name, prepare, start):
 def main():
     layer = torch.nn.Linear(64, 64).cuda()
     x = torch.ones(8, 64, device="cuda", requires_grad=True)
+    for _ in range(6):
+        run("scalar", lambda: layer(x).sum(), backward)
+    run("unannounced", lambda: layer(x), lambda y: y.backward(x))
     for _ in range(2):
-        run("scalar", lambda: layer(x).sum(), lambda y: y.backward())  # scalar
+        run("scalar", lambda: layer(x).sum(), backward)
         run("given", lambda: layer(x), lambda y: y.backward(x))  # given
         run("grad", lambda: layer(x), lambda y: torch.autograd.grad(y, x, x))  # grad
         run("own function", lambda: Doubled.apply(x), lambda y: torch.autograd.grad(y, x, x))

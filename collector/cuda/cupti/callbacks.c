@@ -279,7 +279,7 @@ CUptiResult cke_cuda_callbacks_switch(const CkeCupti *cupti, CUpti_SubscriberHan
     /* If this is refused, the wait is taken from the call's activity record. */
     if (cke_cuda_device_wait_may_be_overlooked(cupti, wait))
         cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, wait);
-    cke_cuda_details_switch_nodes(cupti, subscriber, enable);
+    cke_cuda_details_switch(cupti, subscriber, enable);
     return cke_cuda_calls_switch_each(cupti, switch_callback, &(Change){subscriber, enable});
 }
 

@@ -5,14 +5,25 @@
 #include "collector/cuda/names.h"
 #include "collector/cuda/uses.h"
 #include "collector/ring/settings.h"
+#include "collector/stacks/backward.h"
 #include "collector/stacks/stack.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
+/* A call that sets or asks something about a kernel takes this long only if it loads code. */
+#define LOADING_NS 20000
+
+typedef enum {
+    STACK_NEVER,
+    STACK_ALWAYS,
+    STACK_OF_LAUNCH,
+    STACK_IF_LOADING,
+} When;
+
 typedef struct {
     const CkeCudaUse *use; /* or NULL */
-    bool has_stack;
+    When stack;
     bool hints_at_backward;
     bool changes_node;  /* of a graph that is not executable yet; the node is the first parameter */
     bool changes_graph; /* an executable one, which is the first parameter */
@@ -21,8 +32,28 @@ typedef struct {
 static Plan plans[CKE_CUDA_MOST_CALL_IDS];
 static atomic_bool is_recording;
 
+/* The callback for the hints of backward.h comes and goes. */
+static CUpti_CallbackId hint_call;
+static _Atomic(CUpti_SubscriberHandle) hint_subscriber; /* NULL while callbacks are off */
+static atomic_bool has_hints;
+
 /* The node that the thread's call has made, or 0. */
 static _Thread_local uint64_t new_node;
+
+static When when_to_take(const char *name)
+{
+    static const char *const frequent[] = {"cuFunc",      "cuKernel",     "cuOccupancy",
+                                           "cuTensorMap", "cuLibraryGet", "cuModuleGet"};
+    if (!cke_settings()->stacks || cke_cuda_call_is_bookkeeping(name))
+        return STACK_NEVER;
+    for (size_t i = 0; i < CKE_COUNT(frequent); i++) {
+        if (strstr(name, frequent[i]) == name)
+            return STACK_IF_LOADING;
+    }
+    bool launches =
+        strstr(name, "cuLaunch") == name || (strstr(name, "cuMemset") && strstr(name, "Async"));
+    return launches ? STACK_OF_LAUNCH : STACK_ALWAYS;
+}
 
 bool cke_cuda_details_want(CUpti_CallbackId driver_call, const char *name)
 {
@@ -32,18 +63,22 @@ bool cke_cuda_details_want(CUpti_CallbackId driver_call, const char *name)
                    (strstr(name, "NodeSetParams") || strstr(name, "ExecUpdate"));
     Plan plan = {
         .use = cke_cuda_use_find(name),
-        .has_stack = settings->stacks && !cke_cuda_call_is_bookkeeping(name),
+        .stack = when_to_take(name),
         .hints_at_backward = settings->stacks && cke_cuda_call_hints_at_backward(name),
         .changes_node = changes && !is_executable,
         .changes_graph = changes && is_executable,
     };
     plans[driver_call] = plan;
-    return plan.use || plan.has_stack || plan.hints_at_backward || changes;
+    if (plan.hints_at_backward)
+        hint_call = driver_call;
+    return plan.use || plan.stack != STACK_NEVER || changes;
 }
 
-void cke_cuda_details_switch_nodes(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber,
-                                   bool enable)
+void cke_cuda_details_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber, bool enable)
 {
+    hint_subscriber = enable ? subscriber : NULL;
+    if (!enable && atomic_exchange(&has_hints, false))
+        cupti->enable_callback(false, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, hint_call);
     if (!cupti->get_node_id || !(cke_settings()->stacks || cke_settings()->buffers))
         return;
     cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
@@ -81,22 +116,36 @@ static void set_accesses(uint64_t node, uint32_t accesses)
     cke_cuda_node_put(node, (CkeCudaNode){cke_cuda_node_get(node).stack, accesses});
 }
 
+static void switch_hints(const CkeCupti *cupti)
+{
+    bool wanted = cke_backward_wants_hints();
+    CUpti_SubscriberHandle subscriber = hint_subscriber;
+    if (wanted != has_hints && subscriber && atomic_exchange(&has_hints, wanted) != wanted)
+        cupti->enable_callback(wanted, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, hint_call);
+}
+
 /* One call of the runtime may make several of the driver's, which all have its id. */
-static void take_stack(const CUpti_CallbackData *data)
+static void take_stack(const CkeCupti *cupti, When when, const CUpti_CallbackData *data)
 {
     static _Thread_local uint32_t last_call;
-    if (!is_recording || data->correlationId == last_call)
+    static _Thread_local int64_t start_ns;
+    if (when == STACK_NEVER || !is_recording || data->correlationId == last_call)
+        return;
+    bool enters = data->callbackSite == CUPTI_API_ENTER;
+    if (when == STACK_IF_LOADING && enters)
+        start_ns = cke_host_now();
+    if (when == STACK_IF_LOADING ? enters || cke_host_now() - start_ns < LOADING_NS : !enters)
         return;
     last_call = data->correlationId;
-    cke_cuda_note_put(CKE_NOTE_STACK, data->correlationId, cke_stack_take());
+    cke_cuda_note_put(CKE_NOTE_STACK, data->correlationId,
+                      when == STACK_OF_LAUNCH ? cke_stack_take_for_launch() : cke_stack_take());
+    switch_hints(cupti);
 }
 
 static void enter(const Plan *plan, const CUpti_CallbackData *data)
 {
     if (plan->hints_at_backward)
-        cke_stack_note_backward();
-    if (plan->has_stack)
-        take_stack(data);
+        cke_stack_take_hint();
     if (plan->use) {
         new_node = 0;
         cke_cuda_use_enter(plan->use, data->functionParams);
@@ -140,11 +189,12 @@ void cke_cuda_details_receive(const CkeCupti *cupti, CUpti_CallbackDomain domain
     const CUpti_CallbackData *call = data;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         follow_node(cupti, id, data);
-    else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && call->callbackSite == CUPTI_API_ENTER)
-        take_stack(call);
-    else if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= CKE_CUDA_MOST_CALL_IDS)
+    else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        take_stack(cupti, STACK_ALWAYS, call);
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= CKE_CUDA_MOST_CALL_IDS)
         return;
-    else if (call->callbackSite == CUPTI_API_ENTER)
+    take_stack(cupti, plans[id].stack, call);
+    if (call->callbackSite == CUPTI_API_ENTER)
         enter(&plans[id], call);
     else
         leave(cupti, &plans[id], call);

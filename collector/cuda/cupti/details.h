@@ -7,9 +7,8 @@
 /* Whether this call's callback is needed. Ask once for each, before the callback is enabled. */
 bool cke_cuda_details_want(CUpti_CallbackId driver_call, const char *name);
 
-/* Switches the callbacks for graphs' nodes. */
-void cke_cuda_details_switch_nodes(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber,
-                                   bool enable);
+/* Switches the callbacks that it needs besides, such as those for graphs' nodes. */
+void cke_cuda_details_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber, bool enable);
 
 /* While nothing is recorded, only allocations and graphs are followed. */
 void cke_cuda_details_set_recording(bool is_on);

@@ -80,7 +80,7 @@ static void enter_driver(Sanitizer_CallbackId id, const Sanitizer_CallbackData *
 {
     const Plan *plan = plan_of(id, data);
     if (plan->hints_at_backward)
-        cke_stack_note_backward();
+        cke_stack_take_hint();
     if (plan->use)
         cke_cuda_use_enter(plan->use, data->functionParams);
 }

@@ -127,13 +127,13 @@ static const char *code_of(const char *frame)
     return is_code ? code : NULL;
 }
 
-bool cke_python_add_frames(CkeFrames *stack, uint32_t most)
+bool cke_python_add_frames(CkeFrames *stack)
 {
     if (python.layout == NULL)
         return false;
     cke_python_functions_trim();
     uint32_t native_count = stack->count;
-    for (const char *frame = innermost_frame(); frame != NULL && stack->count - native_count < most;
+    for (const char *frame = innermost_frame(); frame != NULL;
          frame = cke_python_pointer(frame, python.layout->frame_caller)) {
         const char *code = code_of(frame);
         intptr_t instruction = code != NULL ? instruction_of(frame, code) : -1;
@@ -142,6 +142,24 @@ bool cke_python_add_frames(CkeFrames *stack, uint32_t most)
             break;
     }
     return stack->count > native_count;
+}
+
+uint64_t cke_python_hash_frames(void)
+{
+    const CkePythonLayout *layout = python.layout;
+    uint64_t hash = 0;
+    const char *frame = layout ? innermost_frame() : NULL;
+    for (int depth = 0; frame != NULL && depth < 2 * CKE_WIRE_MOST_FRAMES; depth++) {
+        const char *code = code_of(frame);
+        if (code != NULL) {
+            hash = cke_mix(hash, (uintptr_t)code);
+            hash = cke_mix(hash, (uintptr_t)cke_python_pointer(code, layout->code_file));
+            hash = cke_mix(hash, (uint64_t)cke_python_int(code, layout->code_first_line) << 32 |
+                                     (uint32_t)instruction_of(frame, code));
+        }
+        frame = cke_python_pointer(frame, layout->frame_caller);
+    }
+    return hash;
 }
 
 void cke_python_forget(void)

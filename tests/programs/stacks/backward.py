@@ -1,5 +1,5 @@
 """Plays PyTorch's part in backward passes, on the fake CUPTI whose path is its argument. The test
-provides torch/autograd/graph.py."""
+provides torch/autograd/__init__.py."""
 
 import ctypes
 import itertools
@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 
-from torch.autograd.graph import _engine_run_backward
+import torch.autograd
 
 DRIVER_CALL = 4
 STREAM_SYNCHRONIZE = 126
@@ -49,16 +49,19 @@ def engine(label, thread=b"pt_autograd_0"):
     in_thread(thread, lambda: synchronize(label))
 
 
-def backward(work):
-    _engine_run_backward(cupti.fake_cupti_call, (b"cuDevicePrimaryCtxGetState", None, 0, 0), work)
+def backward(work, is_announced=True):
+    announcement = (b"cuStreamSynchronize", bytes(16), next(ids), 0) if is_announced else None
+    hint = (b"cuDevicePrimaryCtxGetState", None, 0, 0)
+    torch.autograd.backward(cupti.fake_cupti_call, announcement, hint, work)
 
 
 def other_thread_too():
-    backward(lambda: engine(5))
+    backward(lambda: engine(6))
 
 
-synchronize(1)
-backward(lambda: engine(2))  # first
-backward(lambda: engine(3))  # second
-backward(lambda: engine(4, b"loader"))
+backward(lambda: engine(1))  # first
+backward(lambda: engine(2), is_announced=False)  # second
+synchronize(3)
+backward(lambda: engine(4), is_announced=False)  # third
+backward(lambda: engine(5, b"loader"))
 backward(lambda: in_thread(b"trainer", other_thread_too))
