@@ -14,7 +14,9 @@ char *cke_frame_function(const CkeTrace *trace, uint32_t frame)
 {
     const char *name = trace->strings[trace->frames[frame].function];
     bool is_symbol = trace->frames[frame].language == CKE_LANGUAGE_NATIVE && !strstr(name, "+0x");
-    return is_symbol ? cke_text_short_name(name) : cke_text_printable(name);
+    g_autofree char *text = is_symbol ? cke_text_short_name(name) : cke_text_printable(name);
+    bool is_lambda = g_str_equal(text, "operator") && strstr(name, "operator()");
+    return g_strconcat(text, is_lambda ? "()" : "", NULL);
 }
 
 char *cke_frame_place(const CkeTrace *trace, uint32_t frame)
