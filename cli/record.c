@@ -70,7 +70,9 @@ static char **parse_flags(Flags *flags, int argc, char **argv)
          "Keep at most N blocks of a process (default " G_STRINGIFY(CKE_DEFAULT_SM_LIMIT) ")", "N"},
         {"cupti", 0, 0, text, &flags->cupti, "The CUPTI library, or its folder", "PATH"},
         {"capture-range", 0, 0, text, &flags->capture_range,
-         "Record only from one SIGUSR1 to the next", "signal"},
+         "Record only between cudaProfilerStart and Stop, from one SIGUSR1 to the next, or inside "
+         "NVTX ranges of this name",
+         "cuda-profiler|signal|NAME"},
         {"judge", 0, G_OPTION_FLAG_HIDDEN, text, &flags->judge, NULL, NULL},
         {"delay", 'y', 0, text, &flags->delay, "Start recording this long after the program starts",
          "SECONDS"},
@@ -129,9 +131,14 @@ static void read_capture_range(const Flags *flags, CkeRecordOptions *options)
     options->capture_range = flags->capture_range;
     if (!flags->capture_range)
         return;
-    if (cke_trigger_of(flags->capture_range) != CKE_TRIGGER_SIGNAL ||
-        g_strcmp0(flags->api, "opencl") != 0)
-        cke_options_reject("--capture-range takes `signal`, and needs --api opencl");
+    if (!*flags->capture_range)
+        cke_options_reject(
+            "--capture-range takes cuda-profiler, signal, or the name of an NVTX range");
+    if (cke_trigger_of(flags->capture_range) == CKE_TRIGGER_CUDA_PROFILER &&
+        g_strcmp0(flags->api, "opencl") == 0)
+        cke_options_reject("--capture-range %s needs CUDA, which --api opencl leaves out; use "
+                           "--capture-range signal",
+                           flags->capture_range);
     if (flags->delay)
         cke_options_reject("--capture-range and --delay exclude each other; leave one out");
 }

@@ -5,6 +5,8 @@
  * of a range is sent at once, and the recorder joins them. */
 #include "collector/cuda/clock.h"
 #include "collector/cuda/cupti/session.h"
+#include "collector/cuda/marks.h"
+#include "collector/ring/capture.h"
 #include "collector/ring/guest.h"
 #include "collector/support/intern.h"
 
@@ -21,6 +23,10 @@ typedef struct {
     nvtxDomainHandle_t domain;
     nvtxRangeId_t range;
 } Pushed;
+
+/* In a range's id. */
+#define MARKS_CAPTURE (UINT64_C(1) << 62)
+#define NOT_RECORDED (UINT64_C(1) << 63)
 
 #define MOST_PUSHED 128
 #define MOST_WIDE_BYTES 1024
@@ -82,7 +88,7 @@ static const char *message_of(const nvtxEventAttributes_t *attributes, char text
     }
 }
 
-static nvtxRangeId_t start_text(const char *name)
+static nvtxRangeId_t send_start(const char *name)
 {
     static atomic_uint_fast64_t last_id;
     cke_guest_connect();
@@ -92,6 +98,18 @@ static nvtxRangeId_t start_text(const char *name)
     range.start_ns = cke_cuda_clock_now(&range.header.clock);
     cke_guest_send_with_text(&range, sizeof range, name);
     return range.id;
+}
+
+/* A range is recorded if it begins in a capture, whenever it ends. */
+static nvtxRangeId_t start_text(const char *name)
+{
+    const CkeSettings *settings = cke_settings();
+    bool marks =
+        settings->trigger == CKE_TRIGGER_NVTX && name && strcmp(name, settings->capture_range) == 0;
+    if (marks)
+        cke_cuda_mark_begin();
+    nvtxRangeId_t id = !settings->light && cke_capture_is_on() ? send_start(name) : NOT_RECORDED;
+    return marks ? id | MARKS_CAPTURE : id;
 }
 
 static nvtxRangeId_t start_wide(const wchar_t *name)
@@ -115,10 +133,14 @@ static nvtxRangeId_t start_in_domain(nvtxDomainHandle_t domain,
 
 static void end(nvtxRangeId_t id)
 {
-    CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA}, .id = id};
-    range.end_ns = cke_cuda_clock_now(&range.header.clock);
-    if (id)
+    if (id && !(id & NOT_RECORDED)) {
+        CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA},
+                              .id = id & ~MARKS_CAPTURE};
+        range.end_ns = cke_cuda_clock_now(&range.header.clock);
         cke_guest_send(&range, sizeof range);
+    }
+    if ((id & MARKS_CAPTURE) && cke_settings()->trigger == CKE_TRIGGER_NVTX)
+        cke_cuda_mark_end();
 }
 
 static void end_in_domain(nvtxDomainHandle_t domain, nvtxRangeId_t id)
@@ -249,12 +271,13 @@ CKE_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_tabl
     const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
     if (!callbacks || !cke_settings()->socket)
         return 0;
+    bool wants_ranges = !cke_settings()->light || cke_settings()->trigger == CKE_TRIGGER_NVTX;
     for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
         NvtxFunctionTable table = NULL;
         unsigned size = 0;
         bool names_stream =
             hooks[i].module == NVTX_CB_MODULE_CUDA || hooks[i].module == NVTX_CB_MODULE_CUDART;
-        if ((names_stream || !cke_settings()->light) &&
+        if ((names_stream || wants_ranges) &&
             callbacks->GetModuleFunctionTable(hooks[i].module, &table, &size) &&
             hooks[i].slot < size && table[hooks[i].slot])
             *table[hooks[i].slot] = hooks[i].function;

@@ -263,9 +263,9 @@ uint32_t cke_guest_string(const char *text)
     return id;
 }
 
-void cke_guest_buffering(CkeApi api, bool buffering)
+void cke_guest_buffering(CkeApi api, CkeClockKind clock, bool buffering)
 {
-    CkeWireState state = {.header = {.type = CKE_WIRE_STATE, .api = api}, .buffering = buffering};
+    CkeWireState state = {.header = {CKE_WIRE_STATE, api, clock}, .buffering = buffering};
     cke_guest_send(&state, sizeof state);
 }
 

@@ -45,7 +45,7 @@ bool cke_guest_is_crowded(void);
 uint32_t cke_guest_string(const char *text);
 
 /* As CkeWireState and CkeWireQueueName. */
-void cke_guest_buffering(CkeApi api, bool buffering);
+void cke_guest_buffering(CkeApi api, CkeClockKind clock, bool buffering);
 void cke_guest_name_queue(CkeApi api, uint64_t queue, const char *name);
 
 /* Time that the calling thread spent on the host's clock. `call` may be 0. */

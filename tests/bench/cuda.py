@@ -38,6 +38,8 @@ def choose_modes(*names: str) -> dict[str, Command]:
     modes: dict[str, Command] = {
         "untraced": [],
         "floor": ["env", f"CUDA_INJECTION64_PATH={floor}"],
+        "waiting-floor": ["env", f"CUDA_INJECTION64_PATH={floor}", "FLOOR_WAITS=1"],
+        "outside": [*CKEPROF, "--capture-range", "cuda-profiler", "--"],
         "light": [*CKEPROF, "--light", "--"],
         "no-stacks": [*CKEPROF, "--no-stacks", "--"],
         "ckeprof": [*CKEPROF, "--"],
@@ -63,6 +65,19 @@ def launches(options: argparse.Namespace) -> None:
     compare("whole command", seconds, "ckeprof", "nsys", 0.4)
     compare("launch", figures, "light", "floor", 1.03)
     print_trace_size(options.launches)
+
+
+def outside(options: argparse.Namespace) -> None:
+    modes = choose_modes("untraced", "waiting-floor", "outside")
+    for when, scenario in (("before any", "launches"), ("after a", "launches-after-capture")):
+        print(f"{options.launches} empty launches {when} capture, in microseconds each")
+        program: Command = [WORK, scenario, str(options.launches)]
+        figures, _ = measure(modes, program, options, read_launch_us)
+        compare("launch", figures, "outside", "untraced", 1.05)
+        compare("launch", figures, "waiting-floor", "untraced")
+        compare("launch", figures, "outside", "waiting-floor")
+        if (trace := Path("outside", TRACE)).exists():
+            print(f"  trace: {trace.stat().st_size} bytes")
 
 
 def training(options: argparse.Namespace) -> None:
@@ -91,7 +106,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=4, help="in each round of training")
     is_ready = Path("/dev/nvidiactl").exists() and WORK.exists()
     lacking = None if is_ready else "an NVIDIA GPU and a build with CUDA"
-    run_parts(parser, launches, training, memory, lacking=lacking)
+    run_parts(parser, launches, outside, training, memory, lacking=lacking)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("only_pocl")
 
 def server(ckeprof, *flags, before=()):
     program = ckeprof.program("opencl_server")
-    return serving(ckeprof, *before, program, flags=["--api", "opencl", *flags])
+    return serving(ckeprof, *before, program, flags=flags)
 
 
 def notices(trace):
@@ -158,5 +158,5 @@ def test_a_capture_that_never_ends_keeps_everything(ckeprof):
 
 
 def test_it_excludes_a_delay(ckeprof):
-    flags = ["--api", "opencl", "--capture-range", "signal", "--delay", "1"]
+    flags = ["--capture-range", "signal", "--delay", "1"]
     assert_says(one_error(ckeprof.run(*flags, "true", status=125)), "--delay")

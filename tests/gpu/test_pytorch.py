@@ -41,5 +41,6 @@ def test_both_profiles_survive_when_the_program_runs_torch_profiler(ckeprof, tor
     assert own["kernels"] == last_two_steps["kernels"] > 0
     assert own["launches"] == last_two_steps["launches"] > 0
     assert kernels_since(trace, "step 2") == last_two_steps["kernels"]
-    assert "ckeprof import" in trace.result.stderr
-    assert not trace.stats()["complete"]
+    assert "torch.profiler" in trace.result.stderr
+    assert trace.value("SELECT count(*) FROM pauses") == 1
+    assert trace.stats()["complete"]

@@ -118,6 +118,17 @@ static void run_kernel(uint32_t blocks)
     run_blocks(fake.ticket, 0, blocks);
 }
 
+static void switch_profiler(uint32_t is_on)
+{
+    if (is_on) {
+        ENTER(cuProfilerStart, NULL);
+        EXIT(cuProfilerStart);
+    } else {
+        ENTER(cuProfilerStop, NULL);
+        EXIT(cuProfilerStop);
+    }
+}
+
 static void run_other_kernel(uint32_t blocks)
 {
     const char *usual = kernel;
@@ -287,7 +298,7 @@ static const struct {
     {"fork=", fork_and_exit},     {"die=", die},
     {"busy=", keep_launching},    {"alarm=", exit_from_handler},
     {"on=", use_stream},          {"capture=", begin_capture},
-    {"end=", end_capture},
+    {"end=", end_capture},        {"profile=", switch_profiler},
 #if CUDA_VERSION >= 12050
     {"green=", create_green},     {"join=", join_green},
 #endif

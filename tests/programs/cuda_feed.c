@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -57,14 +58,29 @@ static void die(void)
     raise(SIGKILL);
 }
 
+static const Step *find_step(const char *name);
+
+/* Runs the steps on each line of its input, and answers with an empty line. */
+static void serve(void)
+{
+    for (char line[256]; fgets(line, sizeof line, stdin);) {
+        for (char *rest = line, *name = NULL; (name = strtok_r(rest, " \n", &rest));)
+            find_step(name)->run();
+        puts("");
+        fflush(stdout);
+    }
+}
+
 static const Step life_steps[] = {
-    STEP(init), STEP(fork_and_exit), STEP(idle), STEP(await_empty), STEP(jam), STEP(die), {0},
+    STEP(init),        STEP(serve), STEP(fork_and_exit), STEP(idle),
+    STEP(await_empty), STEP(jam),   STEP(die),           {0},
 };
 
 static const Step *find_step(const char *name)
 {
-    const Step *const tables[] = {life_steps,   record_steps, driver_call_steps, stream_work_steps,
-                                  client_steps, range_steps,  launch_steps,      NULL};
+    const Step *const tables[] = {life_steps,        record_steps,  driver_call_steps,
+                                  stream_work_steps, client_steps,  range_steps,
+                                  launch_steps,      capture_steps, NULL};
     for (const Step *const *table = tables; *table; table++) {
         for (const Step *step = *table; step->name; step++) {
             if (strcmp(step->name, name) == 0)

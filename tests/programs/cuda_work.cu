@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cuda.h>
+#include <cuda_profiler_api.h>
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <sys/resource.h>
@@ -120,6 +121,32 @@ static void launches(int count)
     printf("{\"launch_ns\": %.1f, \"peak_kib\": %ld}\n", elapsed_ns / count, usage.ru_maxrss);
 }
 
+/* The same, after a short capture. */
+static void launches_after_capture(int count)
+{
+    CHECK(cudaProfilerStart());
+    nop<<<1, 1>>>();
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaProfilerStop());
+    launches(count);
+}
+
+/* `count` captures of two kernels with two blocks. The host runs ahead, so the kernels before a
+ * capture still run when it begins, and its own when it ends. */
+static void marked(int count)
+{
+    cudaStream_t stream = create_streams(1)[0];
+    for (int i = 0; i < count; i++) {
+        spin<<<1, 32, 0, stream>>>(50 * MILLISECOND);
+        CHECK(cudaProfilerStart());
+        spin<<<2, 32, 0, stream>>>(20 * MILLISECOND);
+        spin<<<2, 32, 0, stream>>>(20 * MILLISECOND);
+        CHECK(cudaProfilerStop());
+    }
+    spin<<<1, 32, 0, stream>>>(MILLISECOND);
+    CHECK(cudaDeviceSynchronize());
+}
+
 /* A launch and a wait every 10 ms, for `seconds`. */
 static void paced(int seconds)
 {
@@ -137,6 +164,8 @@ int main(int argc, char **argv)
                                   {"graph", graph},
                                   {"tour", tour},
                                   {"launches", launches},
+                                  {"launches-after-capture", launches_after_capture},
+                                  {"marked", marked},
                                   {"paced", paced}};
     return run_scenario(scenarios, argc, argv);
 }

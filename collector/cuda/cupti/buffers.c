@@ -11,9 +11,6 @@
  * crash loses behind a running kernel: about 250 launches. */
 #define BUFFER_BYTES 65536
 
-/* CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which early headers lack. */
-#define PER_THREAD_BUFFERS 9
-
 /* Beyond 256 MiB CUPTI gets no more buffers, and counts the records that it drops. */
 #define MOST_BUFFERS ((256 << 20) / BUFFER_BYTES)
 #define MOST_HELD_BACK (MOST_BUFFERS / 2)
@@ -164,7 +161,7 @@ CUptiResult cke_cuda_buffers_register(const CkeCupti *cupti)
     /* With buffers of its own, a thread's records all stay empty behind one running kernel. */
     uint8_t per_thread = 0;
     size_t size = sizeof per_thread;
-    cupti->set_attribute(PER_THREAD_BUFFERS, &size, &per_thread);
+    cupti->set_attribute(CKE_CUPTI_PER_THREAD_BUFFERS, &size, &per_thread);
     return cupti->register_callbacks(lend, take_back);
 }
 

@@ -8,14 +8,27 @@
 #include "collector/cuda/cupti/values.h"
 #include "collector/cuda/cupti/wait_records.h"
 #include "collector/cuda/green.h"
+#include "collector/cuda/marks.h"
 #include "collector/cuda/tracker.h"
 #include "collector/ring/guest.h"
 #include "collector/support/libraries.h"
+#include "collector/support/threads.h"
 
 #include <errno.h>
 #include <string.h>
 
+#define PATIENCE_SECONDS 3
+
 static CkeCudaTracker tracker;
+
+/* The callbacks that are CKE_CALLBACK_FOR_WORK. */
+static struct {
+    pthread_mutex_t lock;
+    CUpti_SubscriberHandle subscriber; /* NULL while all callbacks are off */
+    CUpti_CallbackId calls[CKE_CUDA_MOST_CALL_IDS];
+    size_t count;
+    bool are_on;
+} for_work = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* A forked child cannot use CUDA, and may have been born with the tracker's lock held. */
 static bool is_forked_child;
@@ -207,12 +220,24 @@ static void leave(const CkeCupti *cupti, const Rule *rule, const CUpti_CallbackD
                         .is_timed = is_timed(rule, data),
                         .is_external = is_external(rule, data)};
     CkeWireSync sync;
-    if (!cke_cuda_tracker_follow(&tracker, &step, &sync) || is_repeated(&step))
+    bool is_dependency = cke_cuda_tracker_follow(&tracker, &step, &sync);
+    if (step.action == CKE_CUDA_BEGIN_CAPTURE || step.action == CKE_CUDA_END_CAPTURE)
+        cke_cuda_callbacks_follow_recording(cupti);
+    if (!is_dependency || is_repeated(&step))
         return;
     if (rule->after)
         rule->after(data, sync);
     else
         cke_cuda_call_send_sync(&sync);
+}
+
+/* Neither call is part of its own capture. */
+static void follow_marks(CUpti_CallbackId call, const CUpti_CallbackData *data)
+{
+    if (call == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart && data->callbackSite == CUPTI_API_EXIT)
+        cke_cuda_mark_profiler(true);
+    if (call == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop && data->callbackSite == CUPTI_API_ENTER)
+        cke_cuda_mark_profiler(false);
 }
 
 void cke_cuda_callbacks_receive(void *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call,
@@ -230,6 +255,8 @@ void cke_cuda_callbacks_receive(void *cupti, CUpti_CallbackDomain domain, CUpti_
     is_inside = true;
     int saved_errno = errno;
     const CUpti_CallbackData *data = details;
+    if (is_known)
+        follow_marks(call, data);
     cke_cuda_details_receive(cupti, domain, call, details);
     if (rule && data->callbackSite == CUPTI_API_ENTER)
         enter(cupti, rule, data);
@@ -264,10 +291,43 @@ static CUptiResult switch_callback(const CkeCupti *cupti, CUpti_CallbackId call,
 {
     const Change *change = data;
     rule_of_call[call] = find_rule(name);
-    if (!cke_cuda_details_want(call, name) && !rule_of_call[call])
+    CkeCallbackNeed need = cke_cuda_details_want(call, name);
+    if (change->enable && need == CKE_CALLBACK_FOR_WORK && !rule_of_call[call])
+        for_work.calls[for_work.count++] = call;
+    if (need != CKE_CALLBACK_ALWAYS && !rule_of_call[call])
         return CKE_CALL_PASSED_OVER;
     return cupti->enable_callback(change->enable, change->subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
                                   call);
+}
+
+static void switch_for_work(const CkeCupti *cupti, bool enable)
+{
+    for (size_t i = 0; for_work.subscriber && for_work.are_on != enable && i < for_work.count; i++)
+        cupti->enable_callback(enable, for_work.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                               for_work.calls[i]);
+    for_work.are_on = enable && for_work.subscriber;
+}
+
+void cke_cuda_callbacks_follow_recording(const CkeCupti *cupti)
+{
+    if (!cke_thread_lock(&for_work.lock, PATIENCE_SECONDS))
+        return;
+    switch_for_work(cupti,
+                    cke_cuda_calls_are_recorded() || cke_cuda_tracker_is_capturing(&tracker));
+    if (!cke_cuda_calls_are_recorded())
+        cke_cuda_details_switch_hints(cupti);
+    pthread_mutex_unlock(&for_work.lock);
+}
+
+CUptiResult cke_cuda_callbacks_switch_marks(const CkeCupti *cupti,
+                                            CUpti_SubscriberHandle subscriber, bool enable)
+{
+    CUptiResult result = cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                                CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+    return result != CUPTI_SUCCESS
+               ? result
+               : cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                        CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 }
 
 CUptiResult cke_cuda_callbacks_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber,
@@ -280,7 +340,13 @@ CUptiResult cke_cuda_callbacks_switch(const CkeCupti *cupti, CUpti_SubscriberHan
     if (cke_cuda_device_wait_may_be_overlooked(cupti, wait))
         cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, wait);
     cke_cuda_details_switch(cupti, subscriber, enable);
-    return cke_cuda_calls_switch_each(cupti, switch_callback, &(Change){subscriber, enable});
+    CUptiResult result =
+        cke_cuda_calls_switch_each(cupti, switch_callback, &(Change){subscriber, enable});
+    pthread_mutex_lock(&for_work.lock);
+    switch_for_work(cupti, false);
+    for_work.subscriber = enable ? subscriber : NULL;
+    pthread_mutex_unlock(&for_work.lock);
+    return result;
 }
 
 bool cke_cuda_callbacks_saw_recordings(void)

@@ -13,9 +13,17 @@
 void cke_cuda_callbacks_receive(void *cupti, CUpti_CallbackDomain domain, CUpti_CallbackId call,
                                 const void *details);
 
-/* On once, before the first context, and off once. Nothing is sent during a --delay. */
+/* On once, before the first context, and off once. Nothing is sent unless calls are recorded. */
 CUptiResult cke_cuda_callbacks_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber,
                                       bool enable);
+
+/* Most callbacks, those of launches among them, are on only while calls are recorded or a stream is
+ * being captured. Call this when the first of those has changed. */
+void cke_cuda_callbacks_follow_recording(const CkeCupti *cupti);
+
+/* The callbacks of cuProfilerStart and cuProfilerStop, which are apart from all others. */
+CUptiResult cke_cuda_callbacks_switch_marks(const CkeCupti *cupti,
+                                            CUpti_SubscriberHandle subscriber, bool enable);
 
 /* Whether they have seen an event recorded that the program could still wait for. */
 bool cke_cuda_callbacks_saw_recordings(void);

@@ -18,9 +18,21 @@ uint64_t cke_cuda_call_id(uint32_t correlation)
     return (uint64_t)id;
 }
 
+static atomic_bool is_recording;
+
+void cke_cuda_calls_set_recording(bool is_on)
+{
+    is_recording = is_on;
+}
+
+bool cke_cuda_calls_are_recorded(void)
+{
+    return is_recording;
+}
+
 void cke_cuda_call_send_sync(const CkeWireSync *sync)
 {
-    if (cke_host_now() >= cke_settings()->from_ns)
+    if (is_recording && cke_host_now() >= cke_settings()->from_ns)
         cke_guest_send(sync, sizeof *sync);
 }
 

@@ -34,3 +34,7 @@ CUptiResult cke_cuda_calls_switch_each(const CkeCupti *cupti, CkeCallSwitch *cha
 /* Switches the records of all driver calls but bookkeeping on or off. Needs
  * `enable_driver_call`. */
 CUptiResult cke_cuda_calls_switch_driver(const CkeCupti *cupti, bool enable);
+
+/* Whether calls are being recorded, and so whether callbacks should send what they see. */
+void cke_cuda_calls_set_recording(bool is_on);
+bool cke_cuda_calls_are_recorded(void);

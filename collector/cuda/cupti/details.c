@@ -1,5 +1,6 @@
 #include "collector/cuda/cupti/details.h"
 
+#include "collector/cuda/cupti/calls.h"
 #include "collector/cuda/cupti/nodes.h"
 #include "collector/cuda/cupti/notes.h"
 #include "collector/cuda/names.h"
@@ -30,7 +31,6 @@ typedef struct {
 } Plan;
 
 static Plan plans[CKE_CUDA_MOST_CALL_IDS];
-static atomic_bool is_recording;
 
 /* The callback for the hints of backward.h comes and goes. */
 static CUpti_CallbackId hint_call;
@@ -55,7 +55,7 @@ static When when_to_take(const char *name)
     return launches ? STACK_OF_LAUNCH : STACK_ALWAYS;
 }
 
-bool cke_cuda_details_want(CUpti_CallbackId driver_call, const char *name)
+CkeCallbackNeed cke_cuda_details_want(CUpti_CallbackId driver_call, const char *name)
 {
     const CkeSettings *settings = cke_settings();
     bool is_executable = strstr(name, "cuGraphExec") == name;
@@ -71,7 +71,9 @@ bool cke_cuda_details_want(CUpti_CallbackId driver_call, const char *name)
     plans[driver_call] = plan;
     if (plan.hints_at_backward)
         hint_call = driver_call;
-    return plan.use || plan.stack != STACK_NEVER || changes;
+    if (changes || (plan.use && (!cke_cuda_use_is_operation(plan.use) || strstr(name, "cuGraph"))))
+        return CKE_CALLBACK_ALWAYS;
+    return plan.use || plan.stack != STACK_NEVER ? CKE_CALLBACK_FOR_WORK : CKE_CALLBACK_UNNEEDED;
 }
 
 void cke_cuda_details_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subscriber, bool enable)
@@ -85,11 +87,6 @@ void cke_cuda_details_switch(const CkeCupti *cupti, CUpti_SubscriberHandle subsc
                            CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
     cupti->enable_callback(enable, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                            CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
-}
-
-void cke_cuda_details_set_recording(bool is_on)
-{
-    is_recording = is_on;
 }
 
 static uint64_t id_of(const CkeCupti *cupti, CUgraphNode node)
@@ -116,9 +113,9 @@ static void set_accesses(uint64_t node, uint32_t accesses)
     cke_cuda_node_put(node, (CkeCudaNode){cke_cuda_node_get(node).stack, accesses});
 }
 
-static void switch_hints(const CkeCupti *cupti)
+void cke_cuda_details_switch_hints(const CkeCupti *cupti)
 {
-    bool wanted = cke_backward_wants_hints();
+    bool wanted = cke_cuda_calls_are_recorded() && cke_backward_wants_hints();
     CUpti_SubscriberHandle subscriber = hint_subscriber;
     if (wanted != has_hints && subscriber && atomic_exchange(&has_hints, wanted) != wanted)
         cupti->enable_callback(wanted, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, hint_call);
@@ -129,7 +126,7 @@ static void take_stack(const CkeCupti *cupti, When when, const CUpti_CallbackDat
 {
     static _Thread_local uint32_t last_call;
     static _Thread_local int64_t start_ns;
-    if (when == STACK_NEVER || !is_recording || data->correlationId == last_call)
+    if (when == STACK_NEVER || !cke_cuda_calls_are_recorded() || data->correlationId == last_call)
         return;
     bool enters = data->callbackSite == CUPTI_API_ENTER;
     if (when == STACK_IF_LOADING && enters)
@@ -139,7 +136,7 @@ static void take_stack(const CkeCupti *cupti, When when, const CUpti_CallbackDat
     last_call = data->correlationId;
     cke_cuda_note_put(CKE_NOTE_STACK, data->correlationId,
                       when == STACK_OF_LAUNCH ? cke_stack_take_for_launch() : cke_stack_take());
-    switch_hints(cupti);
+    cke_cuda_details_switch_hints(cupti);
 }
 
 static void enter(const Plan *plan, const CUpti_CallbackData *data)
@@ -154,13 +151,15 @@ static void enter(const Plan *plan, const CUpti_CallbackData *data)
 
 static void leave_use(const CkeCudaUse *use, const CUpti_CallbackData *data)
 {
-    if (!is_recording && !new_node && cke_cuda_use_is_operation(use))
+    if (!cke_cuda_calls_are_recorded() && !new_node && cke_cuda_use_is_operation(use))
         return;
     uint32_t accesses = cke_cuda_use_leave(use, data->functionParams, data->symbolName);
     if (new_node)
         set_accesses(new_node, accesses);
     else
         cke_cuda_note_put(CKE_NOTE_ACCESSES, data->correlationId, accesses);
+    /* A callback that is switched on during the next call sees only its end. */
+    new_node = 0;
 }
 
 static void distrust(const CkeCupti *cupti, CUgraphExec graph)

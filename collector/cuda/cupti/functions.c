@@ -1,6 +1,7 @@
 #include "collector/cuda/cupti/functions.h"
 
 #include "collector/cuda/clock.h"
+#include "collector/cuda/cupti/calls.h"
 #include "collector/ring/guest.h"
 
 #include <stdatomic.h>
@@ -8,6 +9,9 @@
 /* With more than this many waiting to run, the others run untimed. */
 #define SLOT_COUNT 16384
 #define MOST_TRIES 8
+
+/* In place of a slot's number, for a call outside a capture. */
+#define NOT_WANTED (SLOT_COUNT + 1)
 
 /* The function may run before its call returns. Whichever ends last sends the record and frees the
  * slot. So a call that failed, or was captured into a graph unnoticed, keeps its slot for good, and
@@ -28,10 +32,14 @@ typedef struct {
 
 static Slot slots[SLOT_COUNT];
 
-/* Puts the slot in place of the program's own data. NULL when none is free. */
+/* Puts the slot in place of the program's own data. NULL when none is free, or wanted. */
 static Slot *take_slot(const CUpti_CallbackData *call, void **data)
 {
     static atomic_uint next;
+    if (!cke_cuda_calls_are_recorded()) {
+        *call->correlationData = NOT_WANTED;
+        return NULL;
+    }
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         unsigned index = next++ % SLOT_COUNT;
         Slot *slot = &slots[index];
@@ -108,7 +116,8 @@ void cke_cuda_functions_enqueued(const CUpti_CallbackData *data, CkeWireSync syn
 {
     uint64_t number = *data->correlationData;
     if (number == 0 || number > SLOT_COUNT) {
-        if (cke_host_now() >= cke_settings()->from_ns)
+        if (number != NOT_WANTED && cke_cuda_calls_are_recorded() &&
+            cke_host_now() >= cke_settings()->from_ns)
             cke_guest_loss(CKE_API_CUDA, "host functions that could not be timed", 1, false);
         return;
     }

@@ -15,6 +15,9 @@ enum {
     CKE_CUPTI_14_0 = 140000,
 };
 
+/* CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which early headers lack. */
+#define CKE_CUPTI_PER_THREAD_BUFFERS 9
+
 #define CKE_CUPTI_FUNCTIONS(X)                                                                     \
     X(get_version, cuptiGetVersion)                                                                \
     X(get_result_string, cuptiGetResultString)                                                     \
@@ -22,6 +25,7 @@ enum {
     X(get_stream_id, cuptiGetStreamIdEx)                                                           \
     X(set_thread_id_type, cuptiSetThreadIdType)                                                    \
     X(register_callbacks, cuptiActivityRegisterCallbacks)                                          \
+    X(register_clock, cuptiActivityRegisterTimestampCallback)                                      \
     X(enable, cuptiActivityEnable)                                                                 \
     X(disable, cuptiActivityDisable)                                                               \
     X(flush_all, cuptiActivityFlushAll)                                                            \

@@ -17,6 +17,10 @@ typedef enum {
 
 /* No lock, because CUPTI may wait for its callbacks in the thread that stops. */
 static _Atomic State state;
+static atomic_bool is_wanted;
+
+/* Records come late, so they go by their own times. */
+static _Atomic int64_t kept_until_ns;
 
 static CUptiResult enable(const CkeCupti *cupti)
 {
@@ -34,6 +38,7 @@ static CUptiResult enable(const CkeCupti *cupti)
 
 void cke_cuda_managed_start(const CkeCupti *cupti)
 {
+    is_wanted = true;
     State expected = UNUSED;
     if (!atomic_compare_exchange_strong(&state, &expected, STARTING))
         return;
@@ -48,16 +53,26 @@ void cke_cuda_managed_start(const CkeCupti *cupti)
         cupti->disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
-void cke_cuda_managed_stop(const CkeCupti *cupti)
+void cke_cuda_managed_allow(const CkeCupti *cupti, bool is_allowed)
 {
-    if (atomic_exchange(&state, STOPPED) == STARTED)
+    if (!is_allowed && atomic_exchange(&state, STOPPED) == STARTED)
         cupti->disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    if (is_allowed && atomic_compare_exchange_strong(&state, &(State){STOPPED}, UNUSED) &&
+        is_wanted)
+        cke_cuda_managed_start(cupti);
+}
+
+void cke_cuda_managed_keep(bool is_on)
+{
+    kept_until_ns = is_on ? INT64_MAX : cke_clock_read(CLOCK_REALTIME);
 }
 
 void cke_cuda_managed_translate(const CUpti_ActivityUnifiedMemoryCounter2 *record)
 {
     bool to_host = record->counterKind == TO_HOST;
-    if (!to_host && record->counterKind != TO_DEVICE)
+    bool is_outside =
+        cke_settings()->trigger != CKE_TRIGGER_NONE && (int64_t)record->start > kept_until_ns;
+    if ((!to_host && record->counterKind != TO_DEVICE) || is_outside)
         return;
     /* CUPTI's cause PREFETCH is the driver's own guess at the pages around a fault. */
     bool was_asked_for = record->flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER;

@@ -2,7 +2,8 @@
  *
  * CUPTI has one pair of buffer callbacks, and a second client ruins both recordings. It also has
  * one subscription to callbacks. So the collector intercepts the functions that a client begins
- * with, and lets go of CUPTI before it passes them on. */
+ * with, and lets go of CUPTI before it passes them on. It also intercepts those that a client ends
+ * with, to record again afterwards: see loan.h and subscription.h. */
 #pragma once
 
 #include <stdbool.h>

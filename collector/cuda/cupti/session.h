@@ -1,6 +1,7 @@
 /* Recording through CUPTI's activity API, from cuInit to the end of the process.
  *
- * One thread of its own flushes, follows --delay and --duration, and does the last flush. */
+ * One thread of its own flushes, follows --delay, --duration and the recorder's captures, and does
+ * the last flush. The program's own marks switch CUPTI on their thread. */
 #pragma once
 
 #include "collector/cuda/cupti/library.h"
@@ -10,8 +11,18 @@
  * would notice the program asking for it. */
 void cke_cuda_session_start(bool may_subscribe);
 
-/* Sends what has been recorded and leaves CUPTI to the program, for good. Before the start it keeps
- * the session from starting. */
+/* Whether it runs in this process, on the copy of CUPTI that `function` is in. */
+bool cke_cuda_session_uses(const void *function);
+
+/* Sends what has been recorded and leaves the activity API to the program, until loan.h says that
+ * the program has finished with it. */
+void cke_cuda_session_lend(void);
+bool cke_cuda_session_is_lent(void);
+
+/* Records again now, if that time has come. Otherwise its thread would notice a little later. */
+void cke_cuda_session_reclaim(void);
+
+/* As cke_cuda_session_lend(), but for good. Before the start it keeps the session from starting. */
 void cke_cuda_session_stand_down(void);
 
 /* Gives a stream the program's own name for it. */

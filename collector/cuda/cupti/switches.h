@@ -9,9 +9,10 @@
 #include "collector/cuda/cupti/library.h"
 
 typedef enum {
-    CKE_CUDA_RESOURCES = 1 << 0, /* made once, so recorded during a --delay too */
-    CKE_CUDA_DEVICE_WORK = 1 << 1,
-    CKE_CUDA_HOST_CALLS = 1 << 2,
+    CKE_CUDA_CALLBACKS = 1 << 0, /* follow allocations, events and graphs, even beside a rival */
+    CKE_CUDA_RESOURCES = 1 << 1, /* made once, so recorded outside a capture too */
+    CKE_CUDA_DEVICE_WORK = 1 << 2,
+    CKE_CUDA_HOST_CALLS = 1 << 3,
 } CkeCudaGroup;
 
 /* Before the first context exists. `cupti` must last as long as the process. False, with a notice,
@@ -21,7 +22,12 @@ bool cke_cuda_switches_prepare(const CkeCupti *cupti, bool will_want_calls, bool
 /* Exactly these groups are recorded from now on. After 0 nothing can be switched on again. */
 void cke_cuda_switches_set(unsigned groups);
 
-/* A process has one subscription to CUPTI's callbacks. This leaves it to the program, for good, and
+/* A process has one subscription to CUPTI's callbacks. This shares it with the program, as
+ * subscription.h says, and returns it. NULL if we do not have it to ourselves. */
+CUpti_SubscriberHandle cke_cuda_switches_share_subscription(CUpti_CallbackFunc callback,
+                                                            void *data);
+
+/* This leaves it to the program, for good, and
  * may be called at any time, from any thread. */
 void cke_cuda_switches_give_up_subscription(void);
 

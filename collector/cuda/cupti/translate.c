@@ -88,12 +88,31 @@ static CkeWireOperation with_details(CkeWireOperation operation, uint32_t correl
         },                                                                                         \
         (record)->correlationId, (record)->graphNodeId)
 
+/* Whether both times lie in the last year. Until CUPTI has converted them they are 0, or on another
+ * clock. */
+static bool is_past(uint64_t start, uint64_t end)
+{
+    const uint64_t year_s = UINT64_C(365) * 24 * 3600;
+    uint64_t next_s = (uint64_t)time(NULL) + 1;
+    return start <= end && end / 1000000000 <= next_s && start / 1000000000 + year_s > next_s;
+}
+
+static _Atomic bool has_changed_clock;
+
+void cke_cuda_translate_distrust_clock(void)
+{
+    has_changed_clock = true;
+}
+
 static void send_operation(const CkeWireOperation *operation)
 {
     /* Only a forced flush, the last, hands over work that has not ended. */
     if (operation->end_ns == CUPTI_TIMESTAMP_UNKNOWN)
         cke_guest_loss(CKE_API_CUDA, "CUDA operations that had not finished, or were not timed", 1,
                        false);
+    else if (has_changed_clock && !is_past(operation->start_ns, operation->end_ns))
+        cke_guest_loss(CKE_API_CUDA, "CUDA operations that were timed on another profiler's clock",
+                       1, false);
     else
         cke_guest_send(operation, sizeof *operation);
 }
@@ -199,15 +218,6 @@ static void translate_overhead(const CkeCupti *cupti, const CUpti_ActivityOverhe
         return;
     }
     cke_guest_send(&overhead, sizeof overhead);
-}
-
-/* Whether both times lie in the last year. Until CUPTI has converted them they are 0, or on another
- * clock. */
-static bool is_past(uint64_t start, uint64_t end)
-{
-    const uint64_t year_s = UINT64_C(365) * 24 * 3600;
-    uint64_t next_s = (uint64_t)time(NULL) + 1;
-    return start <= end && end / 1000000000 <= next_s && start / 1000000000 + year_s > next_s;
 }
 
 /* The records that have times: X(kind, struct, what to do with `record`). */

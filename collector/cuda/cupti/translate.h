@@ -12,3 +12,6 @@ bool cke_cuda_record_is_finished(const CUpti_Activity *record);
 
 /* Ignores kinds that it does not know. Not thread-safe. */
 void cke_cuda_translate(const CkeCupti *cupti, const CUpti_Activity *activity);
+
+/* A rival may have changed CUPTI's clock, so from now on impossible times count as lost. */
+void cke_cuda_translate_distrust_clock(void);

@@ -1,11 +1,13 @@
 #include "collector/cuda/sm/api.h"
 
+#include "collector/cuda/marks.h"
 #include "collector/cuda/names.h"
 #include "collector/cuda/sm/calls.h"
 #include "collector/cuda/sm/launches.h"
 #include "collector/cuda/sm/queues.h"
 #include "collector/cuda/sm/waits.h"
 #include "collector/cuda/uses.h"
+#include "collector/ring/capture.h"
 #include "collector/ring/guest.h"
 #include "collector/stacks/stack.h"
 
@@ -79,6 +81,9 @@ static const Plan *plan_of(Sanitizer_CallbackId id, const Sanitizer_CallbackData
 static void enter_driver(Sanitizer_CallbackId id, const Sanitizer_CallbackData *data)
 {
     const Plan *plan = plan_of(id, data);
+    if (id == SANITIZER_CBID_DRIVER_API_cuProfilerStart ||
+        id == SANITIZER_CBID_DRIVER_API_cuProfilerStop)
+        cke_cuda_mark_profiler(id == SANITIZER_CBID_DRIVER_API_cuProfilerStart);
     if (plan->hints_at_backward)
         cke_stack_take_hint();
     if (plan->use)
@@ -95,9 +100,13 @@ static void enter(CkeSmCall *call, bool is_driver, Sanitizer_CallbackId id,
         uint32_t name = cke_cuda_call_name(is_driver, id, data->functionName);
         if (!name || name == CKE_CUDA_NAME_UNKNOWN)
             return;
-        uint32_t stack = cke_stack_take();
-        *call =
-            (CkeSmCall){.id = ++last_id, .name = name, .stack = stack, .start_ns = cke_host_now()};
+        bool is_outside = !cke_capture_is_on();
+        uint32_t stack = is_outside ? 0 : cke_stack_take();
+        *call = (CkeSmCall){.id = ++last_id,
+                            .is_outside = is_outside,
+                            .name = name,
+                            .stack = stack,
+                            .start_ns = cke_host_now()};
     }
     call->depth++;
     if (is_driver && data->functionParams)
@@ -123,7 +132,8 @@ static void finish(CkeSmCall *call, const Sanitizer_CallbackData *data)
         .flags = failed ? CKE_CALL_FAILED : 0,
         .stack = call->stack,
     };
-    cke_guest_send(&record, sizeof record);
+    if (!call->is_outside)
+        cke_guest_send(&record, sizeof record);
     cke_sm_launches_submit(call, awaited);
     *call = (CkeSmCall){0};
 }
@@ -133,7 +143,7 @@ static void leave_driver(Sanitizer_CallbackId id, const Sanitizer_CallbackData *
     const CkeCudaUse *use = plan_of(id, data)->use;
     const CUresult *result = data->functionReturnValue;
     bool has_succeeded = result && *result == CUDA_SUCCESS;
-    if (use && has_succeeded)
+    if (use && has_succeeded && !(cke_sm_call()->is_outside && cke_cuda_use_is_operation(use)))
         cke_sm_call()->accesses = cke_cuda_use_leave(use, data->functionParams, data->symbolName);
     switch (id) {
     case CREATE_GREEN:

@@ -7,7 +7,8 @@
 #include "collector/cuda/sm/drain.h"
 
 typedef struct {
-    uint64_t id; /* 0 between calls */
+    uint64_t id;     /* 0 between calls */
+    bool is_outside; /* a capture, so it is followed but not sent */
     uint32_t name;
     uint32_t depth;
     uint32_t stack;

@@ -34,7 +34,7 @@ static void set_buffering(bool buffering)
     if (inbox.buffering == buffering)
         return;
     inbox.buffering = buffering;
-    cke_guest_buffering(CKE_API_CUDA, buffering);
+    cke_guest_buffering(CKE_API_CUDA, CKE_CLOCK_HOST, buffering);
 }
 
 void cke_sm_drain_add(CkeSmLaunch *first, CkeSmLaunch *last)

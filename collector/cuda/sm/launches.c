@@ -3,6 +3,7 @@
 #include "collector/cuda/sm/backlog.h"
 #include "collector/cuda/sm/modules.h"
 #include "collector/cuda/sm/queues.h"
+#include "collector/ring/capture.h"
 #include "collector/ring/guest.h"
 
 #include <stdlib.h>
@@ -95,13 +96,13 @@ static void add_to_call(CkeSmLaunch *launch)
 }
 
 /* Returns what is lost, if anything. */
-static const char *probe(const Sanitizer_LaunchData *data, bool in_graph, bool is_late)
+static const char *probe(const Sanitizer_LaunchData *data, bool in_graph, bool is_outside)
 {
     CkeSmFunction *function = cke_sm_function_of(data);
     if (!function || !function->arena)
         return function ? function->untimed : "launches from modules that were not announced";
 
-    const char *loss = is_late ? "too late" : function->untimed;
+    const char *loss = is_outside ? "not wanted" : function->untimed;
     if (in_graph && graph.has_condition)
         loss = "graph nodes in or after a conditional node, which --sm cannot time";
     CkeSmLaunch *launch = loss ? NULL : new_launch(data, function, in_graph);
@@ -127,10 +128,12 @@ static const char *probe(const Sanitizer_LaunchData *data, bool in_graph, bool i
 
 static void probe_and_count(const Sanitizer_LaunchData *data, bool in_graph)
 {
-    /* After --duration nothing is timed or counted as lost, so the trace can be completed. */
-    bool is_late = cke_host_now() >= cke_settings()->until_ns;
-    const char *loss = probe(data, in_graph, is_late);
-    if (loss && !is_late)
+    /* Outside a capture and after --duration, nothing is timed or counted as lost. */
+    const CkeSmCall *call = cke_sm_call();
+    bool is_outside = (call->id ? call->is_outside : !cke_capture_is_on()) ||
+                      cke_host_now() >= cke_settings()->until_ns;
+    const char *loss = probe(data, in_graph, is_outside);
+    if (loss && !is_outside)
         cke_guest_loss(CKE_API_CUDA, loss, 1, false);
 }
 

@@ -11,7 +11,7 @@ static void follow(CkeCudaStep step)
 {
     CkeWireSync sync;
     step.call = cke_sm_call()->id;
-    if (cke_cuda_tracker_follow(&tracker, &step, &sync) && sync.call)
+    if (cke_cuda_tracker_follow(&tracker, &step, &sync) && sync.call && !cke_sm_call()->is_outside)
         cke_guest_send(&sync, sizeof sync);
 }
 

@@ -25,7 +25,9 @@ static void subscribe_through(void *library, const char *name)
     CUptiResult (*subscribe)(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *, void *) =
         dlsym(library, name);
     CUpti_SubscriberHandle subscriber = NULL;
-    if (subscribe(&subscriber, own_callback, NULL, NULL) != CUPTI_SUCCESS)
+    __typeof__(cuptiEnableCallback) *enable = dlsym(library, "cuptiEnableCallback");
+    if (subscribe(&subscriber, own_callback, NULL, NULL) != CUPTI_SUCCESS ||
+        enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch))
         exit(99);
 }
 
@@ -89,13 +91,84 @@ static void report_own_kernels(void)
     printf("%d\n", own_kernels);
 }
 
+#define CALL(function, ...)                                                                        \
+    (((__typeof__(function) *)dlsym(RTLD_DEFAULT, #function))(__VA_ARGS__) ? exit(99) : (void)0)
+
+static void hear_of_context(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                            const void *details)
+{
+    (void)details;
+    puts(domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED
+             ? data
+             : "unasked");
+}
+
+static void new_context(void)
+{
+    ((void (*)(void))fake("fake_cupti_create_context"))();
+}
+
+static uint64_t own_clock(void)
+{
+    return 1;
+}
+
+static void set_thread_buffers(uint8_t value)
+{
+    CALL(cuptiActivitySetAttribute, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &(size_t){1},
+         &value);
+}
+
+static void own_thread_buffers(void)
+{
+    set_thread_buffers(1);
+}
+
+static void enable_kernels(void)
+{
+    CALL(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+static void disable_kernels(void)
+{
+    CALL(cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+/* These three use CUPTI as torch.profiler does. */
+static void torch_init(void)
+{
+    CUpti_SubscriberHandle subscriber = NULL;
+    CALL(cuptiSubscribe, &subscriber, hear_of_context, "context");
+    CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+         CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+}
+
+static void torch_start(void)
+{
+    CALL(cuptiActivityRegisterTimestampCallback, own_clock);
+    CALL(cuptiActivityRegisterCallbacks, own_lend, own_take_back);
+    enable_kernels();
+}
+
+static void torch_stop(void)
+{
+    disable_kernels();
+    CALL(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    set_thread_buffers(0);
+}
+
 static void load_cupti(void)
 {
     dlopen(getenv("FAKE_CUPTI"), RTLD_LAZY);
 }
 
 const Step client_steps[] = {
-    STEP(report_watching),    STEP(linked_subscriber), STEP(probing_subscriber),
-    STEP(loaded_subscriber),  STEP(linked_client),     STEP(loaded_client),
-    STEP(report_own_kernels), STEP(load_cupti),        {0},
+    STEP(report_watching),    STEP(linked_subscriber),
+    STEP(probing_subscriber), STEP(loaded_subscriber),
+    STEP(linked_client),      STEP(loaded_client),
+    STEP(report_own_kernels), STEP(load_cupti),
+    STEP(new_context),        STEP(own_thread_buffers),
+    STEP(enable_kernels),     STEP(disable_kernels),
+    STEP(torch_init),         STEP(torch_start),
+    STEP(torch_stop),         {0},
 };

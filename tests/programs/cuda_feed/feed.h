@@ -31,6 +31,7 @@ extern const Step stream_work_steps[];
 extern const Step launch_steps[];
 extern const Step client_steps[];
 extern const Step range_steps[];
+extern const Step capture_steps[];
 
 /* A function of the fake CUPTI. */
 void *fake(const char *function);

@@ -1,8 +1,6 @@
 /* Steps that put activity records into CUPTI's buffers. */
 #include "tests/programs/cuda_feed/feed.h"
 
-#include <time.h>
-
 #if CUPTI_API_VERSION >= 130000
 typedef CUpti_ActivityKernel10 Kernel;
 #else
@@ -58,9 +56,8 @@ void add_node(uint32_t correlation, uint64_t node)
 
 void set_origin(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    origin_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    uint64_t (*read_clock)(void) = fake("fake_cupti_now");
+    origin_ns = read_clock ? read_clock() : 0;
 }
 
 static void resources(void)

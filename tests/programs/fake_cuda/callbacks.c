@@ -13,6 +13,7 @@ static _Atomic bool has_callback[2][MOST_CALL_IDS]; /* the driver's, and the run
 static _Atomic bool is_listed[MOST_CALL_IDS];
 
 static _Atomic bool tells_of_nodes;
+static _Atomic bool tells_of_contexts;
 static uint64_t captured_node;
 
 /* A node's handle is its id. */
@@ -34,6 +35,18 @@ static void tell_of_node(CUpti_CallbackId what, uint64_t node, uint64_t original
     if (subscribed && tells_of_nodes)
         subscribed(subscribed_data, CUPTI_CB_DOMAIN_RESOURCE, what,
                    &(CUpti_ResourceData){.resourceDescriptor = &graph});
+}
+
+void fake_cupti_create_context(void)
+{
+    if (subscribed && tells_of_contexts)
+        subscribed(subscribed_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+                   &(CUpti_ResourceData){0});
+}
+
+bool fake_cupti_tells_of_launches(void)
+{
+    return has_callback[0][CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel];
 }
 
 /* The next call makes this node. */
@@ -123,7 +136,9 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
     bool is_runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
     if (!subscriber || !subscribed || (!is_runtime && is_retired(cbid)))
         return CUPTI_ERROR_INVALID_PARAMETER;
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && cbid == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        tells_of_contexts = enable;
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         tells_of_nodes = enable;
     else
         has_callback[is_runtime][cbid] = enable;

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define RECORD_BYTES 256
 #define MOST_STREAMS 100
@@ -44,6 +45,32 @@ bool fake_cupti_watches_all(void)
 {
     return enabled[CUPTI_ACTIVITY_KIND_DRIVER] || enabled[CUPTI_ACTIVITY_KIND_CUDA_EVENT] ||
            enabled[CUPTI_ACTIVITY_KIND_SYNCHRONIZATION];
+}
+
+bool fake_cupti_records_kernels(void)
+{
+    return enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+}
+
+bool fake_cupti_records_launches(void)
+{
+    return fake_cupti_records_kernels() || enabled[CUPTI_ACTIVITY_KIND_RUNTIME] ||
+           fake_cupti_watches_all() || fake_cupti_is_listed(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+}
+
+static _Atomic CUpti_TimestampCallbackFunc read_clock;
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp)
+{
+    read_clock = funcTimestamp;
+    return CUPTI_SUCCESS;
+}
+
+uint64_t fake_cupti_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return read_clock ? read_clock() : now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 void fake_cupti_add(const void *record, size_t size)
@@ -205,6 +232,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
         DRIVER(cuMemcpyDtoDAsync_v2),
         DRIVER(cuLaunchKernel),
         DRIVER(cuModuleUnload),
+        DRIVER(cuProfilerStart),
+        DRIVER(cuProfilerStop),
         DRIVER(cuGraphExecUpdate_v2),
         DRIVER(cuDevicePrimaryCtxGetState),
         DRIVER(cuCtxSynchronize),
