@@ -108,6 +108,23 @@ static bool goes_on(const Walk *walk, const Rule *rule)
     return rule->module->is_tracer || walk->visit(rule->module, rule->address, walk->data);
 }
 
+static void leave_trail(CkeTrail *trail, const uintptr_t *slot, uintptr_t address)
+{
+    if (trail->count == CKE_WIRE_MOST_FRAMES)
+        trail->is_whole = false;
+    else if ((uintptr_t)slot >= (uintptr_t)trail->base)
+        trail->returns[trail->count++] = (CkeReturn){slot, address};
+}
+
+/* An x86-64 call leaves its return address just below the caller's stack pointer. */
+CKE_BEFORE_SANITIZERS static void leave_trail_below(CkeTrail *trail, uintptr_t sp,
+                                                    uintptr_t address)
+{
+    const uintptr_t *slot = (const uintptr_t *)sp - 1;
+    trail->is_whole = trail->is_whole && *slot == address;
+    leave_trail(trail, slot, address);
+}
+
 static _Unwind_Reason_Code take_from_libgcc(struct _Unwind_Context *context, void *data)
 {
     Walk *walk = data;
@@ -118,20 +135,14 @@ static _Unwind_Reason_Code take_from_libgcc(struct _Unwind_Context *context, voi
     }
     int was_interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &was_interrupted);
+    walk->trail->is_whole &= !was_interrupted;
+    leave_trail_below(walk->trail, _Unwind_GetCFA(context), address);
     address -= !was_interrupted;
     const Rule *rule = rule_at(address);
     return rule != NULL && goes_on(walk, rule) ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 #ifdef CKE_HAVE_FRAME_STATE
-
-static void leave_trail(CkeTrail *trail, const uintptr_t *slot, uintptr_t address)
-{
-    if (trail->count == CKE_WIRE_MOST_FRAMES)
-        trail->is_whole = false;
-    else if ((uintptr_t)slot >= (uintptr_t)trail->base)
-        trail->returns[trail->count++] = (CkeReturn){slot, address};
-}
 
 /* False if libgcc has to go on. It reads other functions' frames, so it is not sanitized. */
 __attribute__((noinline)) CKE_BEFORE_SANITIZERS static bool walk_by_rules(Walk *walk)
@@ -168,12 +179,12 @@ void cke_native_walk(CkeNativeVisitor *visit, void *data, CkeTrail *trail)
 {
     Walk walk = {visit, data, trail};
     trail->count = 0;
-    trail->is_whole = true;
+    trail->is_whole = false;
 #ifdef CKE_HAVE_FRAME_STATE
+    trail->is_whole = true;
     if (walk_by_rules(&walk))
         return;
 #endif
-    trail->is_whole = false;
     _Unwind_Backtrace(take_from_libgcc, &walk);
 }
 

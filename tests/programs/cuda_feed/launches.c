@@ -35,9 +35,14 @@ static void launch(const FakeKernel *kernel, void **each, void **extra)
     add_launch(correlation, BLOCKING, correlation * UINT64_C(100), correlation * 100 + 50);
 }
 
-static void launch_pass(CUdeviceptr in, CUdeviceptr out)
+/* Its frame is realigned and of no fixed size, as some of cuBLAS's are, which only libgcc can walk.
+ */
+__attribute__((noinline)) static void launch_pass(CUdeviceptr in, CUdeviceptr out)
 {
-    launch(&pass, (void *[]){&in, &out}, NULL);
+    _Alignas(64) void *each[] = {&in, &out};
+    volatile char *scratch = __builtin_alloca(1 + (in & 1));
+    *scratch = 0;
+    launch(&pass, each, NULL);
 }
 
 static void arguments(void)
