@@ -47,13 +47,15 @@ typedef struct {
     bool holds;           /* the calls waited for the device; otherwise operations were delayed */
     bool closing;         /* they are all waits that end a step */
     int64_t predicted_ns; /* a step, with the cause fixed only here; or CKE_UNKNOWN */
-    uint32_t captured;    /* a stack that stands in for the call's, for a cause within a graph */
+    /* Stands in for the call's stack: the one that captured a graph's node, or a caller's. */
+    uint32_t stack;
+    uint32_t queue; /* of the worst operation that was delayed */
 } CkeSite;
 
 /* CKE_NONE where it is unknown. */
 static inline uint32_t cke_site_frame(const CkeTrace *trace, const CkeSite *site)
 {
-    return site->captured ? trace->stacks[site->captured].site : cke_call_site(trace, site->call);
+    return site->stack ? trace->stacks[site->stack].site : cke_call_site(trace, site->call);
 }
 
 /* The shapes of a cause that call for advice of their own. */

@@ -110,6 +110,8 @@ CKE_THRESHOLD(CKE_OPENCL_CPU_TRACING_NS, 1e3)
 CKE_THRESHOLD(CKE_LEAST_GAIN, 0.05)
 /* The same for one line of code, of which a finding may have several. */
 CKE_THRESHOLD(CKE_LEAST_SITE_GAIN, 0.01)
+/* A line stands for those that it calls if they have this share of a finding's time. */
+CKE_THRESHOLD(CKE_LEAST_CALLER_SHARE, 0.8)
 /* Less than this over the whole run is what any warm-up costs. */
 CKE_THRESHOLD(CKE_LEAST_TOTAL_GAIN_NS, 200e3)
 /* An order that the program spelled out is usually meant, so undoing it must gain this many times

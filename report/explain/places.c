@@ -51,7 +51,8 @@ char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,
     }
     g_autofree char *more =
         g_strdup_printf("and %s", cke_text_count(finding->all_sites - shown, "more place").text);
-    if (shown < finding->all_sites && finding->sites->predicted_ns != CKE_UNKNOWN)
+    if (shown > 0 && shown < finding->all_sites &&
+        finding->sites[shown - 1].predicted_ns != CKE_UNKNOWN)
         g_strv_builder_add(lines, more);
     if (lacks_lines)
         g_strv_builder_add(lines, "Build with -g to get files and lines.");

@@ -13,6 +13,7 @@ from harness import (
     BUILD,
     CKEPROF,
     ROOT,
+    TRACE,
     Command,
     compare,
     compare_memory,

@@ -5,8 +5,6 @@ import os
 
 import pytest
 
-pytestmark = pytest.mark.shares_gpu
-
 # For each of four streams, and then for each of two captures.
 WAYS = [
     ("cudaEventRecord", "marker", None),
@@ -42,6 +40,7 @@ def dependencies(trace):
 
 
 @pytest.mark.parametrize("name", ["cuda_waits", "cuda_waits_per_thread"])
+@pytest.mark.shares_gpu
 def test_both_means_agree_and_the_programs_callbacks_work(ckeprof, name):
     alone = ckeprof.record(ckeprof.program(name), "plain")
     beside = ckeprof.record(ckeprof.program(name), "subscribing")
@@ -58,12 +57,14 @@ def test_both_means_agree_and_the_programs_callbacks_work(ckeprof, name):
         assert trace.rows("SELECT * FROM notices") == []
 
 
+@pytest.mark.shares_gpu
 def test_callbacks_are_the_first_choice(ckeprof):
     trace = ckeprof.record(ckeprof.program("cuda_waits"), "subscribing-late")
     assert "callbacks" in trace.result.stderr
     assert [row[:3] for row in dependencies(trace)] == [WAYS[0], *EXPECTED]
 
 
+@pytest.mark.shares_gpu
 def test_calls_and_dependencies_begin_after_a_delay(ckeprof):
     trace = ckeprof.record(ckeprof.program("cuda_waits"), "plain", 8, flags=["--delay", "8"])
     assert [row[:3] for row in dependencies(trace)] == EXPECTED
@@ -89,6 +90,7 @@ def test_an_event_that_a_graph_records_again(ckeprof, scenario, flags, by_graph)
 
 
 @pytest.mark.parametrize("scenario", ["plain", "subscribing"])
+@pytest.mark.shares_gpu
 def test_an_older_cupti_has_the_wait_for_the_device(ckeprof, scenario):
     cupti = os.environ.get("CKEPROF_CUPTI_12")
     if not cupti:

@@ -1,5 +1,6 @@
 #include "analysis/explain/advice/sites.h"
 
+#include "analysis/explain/advice/lines.h"
 #include "analysis/explain/advice/victims.h"
 #include "schema/sort.h"
 
@@ -57,7 +58,8 @@ static void add(Search *search, CkeSite one)
         group->worst_ns = one.ns;
         site->call = one.call;
         site->after = one.after;
-        site->captured = one.captured;
+        site->stack = one.stack;
+        site->queue = one.queue;
     }
     site->count++;
     site->ns = cke_saturating_add(site->ns, one.ns);
@@ -74,7 +76,8 @@ static CkeSite site_of(const CkeFacts *facts, uint32_t index, const CkeDelay *de
                     .after = CKE_NONE,
                     .count = 1,
                     .ns = delay->lost_ns,
-                    .predicted_ns = CKE_UNKNOWN};
+                    .predicted_ns = CKE_UNKNOWN,
+                    .queue = operations[index].queue};
     if (wait->cause == CKE_CAUSE_DEFAULT_STREAM && wait->blocker_kind == CKE_BLOCKER_OPERATION &&
         facts->trace->queues[operations[wait->blocker].queue].flags & CKE_QUEUE_DEFAULT)
         site.call = operations[wait->blocker].call;
@@ -86,7 +89,7 @@ static CkeSite site_of(const CkeFacts *facts, uint32_t index, const CkeDelay *de
             : wait->cause == CKE_CAUSE_PAGE_FAULTS || wait->cause == CKE_CAUSE_CONTENTION;
     if (within_graph && site.call == operations[index].call &&
         cke_operation_captured_site(facts->trace, &operations[index]) != CKE_NONE)
-        site.captured = cke_operation_captured_stack(facts->trace, &operations[index]);
+        site.stack = cke_operation_captured_stack(facts->trace, &operations[index]);
     return site;
 }
 
@@ -229,8 +232,10 @@ static CkeStep find_repeats(const CkeStudy *study)
 GArray *cke_sites_in_loop(const CkeStudy *study, CkeCauses causes)
 {
     CkeFinding any = {.with = causes};
-    if (study->steps->source != CKE_STEPS_NONE && !study->steps->is_doubtful)
-        return cke_sites_find(study, &any);
-    CkeStep loop = find_repeats(study);
-    return find_in(study, &any, &loop, 1);
+    bool has_steps = study->steps->source != CKE_STEPS_NONE && !study->steps->is_doubtful;
+    CkeStep loop = has_steps ? (CkeStep){0} : find_repeats(study);
+    GArray *sites = has_steps ? cke_sites_find(study, &any) : find_in(study, &any, &loop, 1);
+    for (guint i = 0; i < sites->len; i++)
+        cke_lines_show_wait(study->facts->trace, &g_array_index(sites, CkeSite, i));
+    return sites;
 }

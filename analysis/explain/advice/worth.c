@@ -1,5 +1,6 @@
 #include "analysis/explain/advice/worth.h"
 
+#include "analysis/explain/advice/lines.h"
 #include "analysis/explain/advice/sites.h"
 
 /* Each costs a replay, so only those with most time are tried. */
@@ -76,9 +77,22 @@ void cke_worth_rank_sites(const CkeStudy *study, CkeFinding *finding, double clo
             continue;
         if (gains)
             site.predicted_ns = predict(study, finding, &site, closing_gain);
+        cke_lines_show_wait(trace, &site);
         g_array_append_val(tried, site);
     }
     g_array_sort(tried, most_worth_first);
+    CkeSite caller;
+    if (gains && !finding->with && cke_lines_find_caller(trace, all, &caller)) {
+        for (guint i = tried->len; i-- > 0;) {
+            if (cke_site_frame(trace, &g_array_index(tried, CkeSite, i)) ==
+                cke_site_frame(trace, &caller)) {
+                g_array_remove_index(tried, i);
+                finding->all_sites--;
+            }
+        }
+        g_array_prepend_val(tried, caller);
+        finding->all_sites++;
+    }
     finding->site_count = MIN(tried->len, CKE_FINDING_MOST_SITES);
     for (uint32_t i = 0; i < finding->site_count; i++)
         finding->sites[i] = g_array_index(tried, CkeSite, i);
