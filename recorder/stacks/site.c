@@ -2,17 +2,48 @@
 
 #include <string.h>
 
-/* nvcc compiles `kernel<<<...>>>()` into a call of a host function that it places at the kernel's
- * definition. That function calls a stub, which launches. Clang's stub has no such caller. */
-static bool is_nvcc_stub(const CkeStackEntry *step)
-{
-    return strstr(step->place->function, "__device_stub__Z") ||
-           strstr(step->place->function, "__wrapper__device_stub_");
-}
+#define NVCC_STUB "__device_stub__Z"
+#define NVCC_TEMPLATE_STUB "__wrapper__device_stub_"
 
 static bool is_stub(const CkeStackEntry *step)
 {
-    return is_nvcc_stub(step) || strstr(step->place->function, "__device_stub__");
+    const char *function = step->place->function;
+    return strstr(function, "__device_stub__") || strstr(function, NVCC_TEMPLATE_STUB);
+}
+
+/* A new string: "merge" for the stub of `ns::merge<float>`. NULL for any other function. */
+static char *kernel_of_stub(const char *function)
+{
+    const char *at = strstr(function, NVCC_TEMPLATE_STUB);
+    if (at)
+        return g_strndup(at + strlen(NVCC_TEMPLATE_STUB),
+                         strcspn(at + strlen(NVCC_TEMPLATE_STUB), "<("));
+    if (!(at = strstr(function, NVCC_STUB)))
+        return NULL;
+    at += strlen(NVCC_STUB);
+    bool is_nested = *at == 'N';
+    char *word = NULL;
+    size_t length = 0;
+    for (at += strspn(at, "NL"); g_ascii_isdigit(*at) && (is_nested || !word); at = word + length) {
+        length = g_ascii_strtoull(at, &word, 10);
+        length = strnlen(word, length);
+    }
+    return g_strndup(word, length);
+}
+
+/* nvcc compiles `kernel<<<...>>>()` into a call of a host function of the kernel's name, which it
+ * places at the kernel's definition. That function calls a stub, or jumps to it and leaves no
+ * frame.
+ */
+static bool stands_for_kernel(const CkeStackEntry *step, const CkeStackEntry *callee)
+{
+    g_autofree char *kernel = kernel_of_stub(callee->place->function);
+    const char *function = step->place->function;
+    for (const char *at = function; kernel && *kernel && (at = strstr(at, kernel)); at++) {
+        if ((at == function || strchr(" :", at[-1])) && strchr("<(", at[strlen(kernel)]))
+            return true;
+    }
+    return false;
 }
 
 static bool share_module(const CkeStackEntry *one, const CkeStackEntry *other)
@@ -27,7 +58,7 @@ void cke_site_mark_own(CkeStackEntry *steps, size_t count)
     for (size_t i = count; i-- > 0; caller = &steps[i]) {
         CkeStackEntry *step = &steps[i];
         const CkePlace *place = step->place;
-        bool is_launcher = is_stub(step) || (i > 0 && is_nvcc_stub(&steps[i - 1]));
+        bool is_launcher = is_stub(step) || (i > 0 && stands_for_kernel(step, &steps[i - 1]));
         /* A static library, such as CUDA's runtime, is part of the user's module. It has no lines
          * where the user's code has, and its inner functions may have no names. */
         bool is_library =

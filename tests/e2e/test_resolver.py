@@ -120,6 +120,9 @@ def test_an_installed_library_has_names_only(resolve, tmp_path):
     ("inner", "flags"),
     [
         (["__device_stub__Z4gemmv", "gemm"], ["-g"]),  # what nvcc makes of a launch
+        (["__device_stub__ZN2ns4gemmIfEEvv", "__wrapper__device_stub_gemm", "gemm"], ["-g"]),
+        (["__device_stub__ZN2ns4gemmEv", "gemm"], ["-g"]),
+        (["__device_stub__Z3workv"], ["-g"]),  # optimised, for a kernel named `wor`
         (["cudaMemcpy"], []),
         (["_ZNSt6thread4joinEv"], []),
     ],

@@ -31,6 +31,12 @@ def test_calls(ckeprof, flags):
     assert trace.rows("SELECT DISTINCT module FROM frames WHERE module LIKE '%cupti%'") == []
 
 
+def test_launches_are_not_placed_in_the_code_that_nvcc_adds(ckeprof):
+    trace = ckeprof.record(ckeprof.program("cuda_buffers"), "stubs")
+    launches = "SELECT stack FROM calls WHERE name = 'cudaLaunchKernel'"
+    assert sites(trace, launches) == {place(f"stub {number}", PROGRAM) for number in (1, 2, 3, 4)}
+
+
 @both_modes
 def test_threads(ckeprof, flags):
     trace = ckeprof.record(ckeprof.program("cuda_buffers"), "threads", "500", flags=flags)

@@ -202,6 +202,16 @@ static void reload(int)
     print_sum(a);
 }
 
+static void stubs(int)
+{
+    float *a = allocate(2);
+    twice<<<1, N>>>(a, a + N);                /* stub 1 */
+    bare<<<1, 1>>>(1);                        /* stub 2 */
+    shifted<float, 2><<<1, N>>>(2, a, a + N); /* stub 3 */
+    unmangled<<<1, N>>>(a + N, a);            /* stub 4 */
+    print_sum(a);
+}
+
 static void calls(int)
 {
     float *memory, value;
@@ -217,12 +227,9 @@ static void calls(int)
 
 int main(int argc, char **argv)
 {
-    static const Scenario scenarios[] = {{"parameters", parameters},
-                                         {"memories", memories},
-                                         {"transfers", transfers},
-                                         {"graph", graph},
-                                         {"threads", threads},
-                                         {"reload", reload},
-                                         {"calls", calls}};
+    static const Scenario scenarios[] = {{"parameters", parameters}, {"memories", memories},
+                                         {"transfers", transfers},   {"graph", graph},
+                                         {"threads", threads},       {"reload", reload},
+                                         {"stubs", stubs},           {"calls", calls}};
     return run_scenario(scenarios, argc, argv);
 }
