@@ -86,12 +86,13 @@ def training(options: argparse.Namespace) -> None:
         print(f"Skipped: {sys.executable} has no PyTorch with torchvision")
         return
     print("ResNet-18 training, batch 64, in milliseconds a step")
-    modes = choose_modes("untraced", "floor", "light", "nsys", "no-stacks", "ckeprof")
+    modes = choose_modes("untraced", "floor", "light", "nsys", "no-stacks", "ckeprof", "outside")
     # A turn outlasts several of a tracer's flushes, so it pays for them itself.
     program: Command = [sys.executable, ROOT / "tests/gpu/train.py", "40", "--turns"]
     figures = take_turns(modes, program, options, read_step_ms)
     compare("step", figures, "ckeprof", "untraced", 1.05)
     compare("step", figures, "floor", "untraced")
+    compare("step", figures, "outside", "untraced", 1.05)
     compare("step", figures, "ckeprof", "floor")
     compare("step", figures, "ckeprof", "nsys", 1.0)
     compare("step", figures, "ckeprof", "no-stacks", 1.02)

@@ -142,8 +142,9 @@ def test_a_profiler_that_stops_twice_stops_only_itself(feed):
     assert (trace.kernel_count(), trace.losses()) == (2, {})
 
 
-def test_a_profiler_with_a_buffer_for_each_thread_keeps_cupti(feed):
-    trace = feed("init work own_thread_buffers torch_start work torch_stop work")
+@pytest.mark.parametrize("before, after", [("own_thread_buffers", ""), ("", "torch_tear_down")])
+def test_some_profilers_keep_cupti(feed, before, after):
+    trace = feed(f"init work torch_init {before} torch_start work torch_stop {after} work")
     assert (trace.kernel_count(), trace.losses(OWN_PROFILER)) == (1, {OWN_PROFILER: 1})
 
 

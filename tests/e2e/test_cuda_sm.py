@@ -193,7 +193,9 @@ def test_green_contexts_have_their_sms_and_record_and_wait_as_a_whole(play):
 
 
 def test_only_the_blocks_of_a_capture_are_measured(play):
-    steps = "context=0 stream=13 run=9 profile=1 run=5 sync=1 profile=0 run=7 sync=1 profile=1 run=3"
+    steps = (
+        "context=0 stream=13 run=9 profile=1 run=5 sync=1 profile=0 run=7 sync=1 profile=1 run=3"
+    )
     flags = ["--sm", "--sm-limit", "8", "--capture-range", "cuda-profiler"]
     trace = play(f"{steps} profile=0 run=2", flags=flags)
     assert trace.rows(BLOCKS_BY_KERNEL) == [(5, 5), (3, 3)]

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
+from messages import OWN_PROFILER
 from served import serving, wait_until
 
 pytestmark = pytest.mark.shares_gpu
@@ -99,6 +100,24 @@ def test_both_profiles_are_whole_when_torch_profiler_comes_and_goes(ckeprof, tor
         "SELECT k.id FROM kernels k JOIN ranges r ON k.launch_ns BETWEEN r.start_ns AND r.end_ns"
         " WHERE k.end_ns > r.end_ns + 1e5"
     )
+
+
+def test_a_profiler_that_tears_cupti_down_keeps_it(ckeprof, torch_python):
+    trace = ckeprof.record(torch_python, HERE / "profile_twice.py", env={"TEARDOWN_CUPTI": "1"})
+    print(trace.result.stdout, trace.result.stderr)
+    assert json.loads(trace.result.stdout.splitlines()[0])["kernels"] == 6
+    assert kernels_by_step(trace).items() >= dict.fromkeys(steps(1, 2, 3), 3).items()
+    assert trace.losses(OWN_PROFILER) == {OWN_PROFILER: 1}
+
+
+def test_a_range_that_recurs_gives_a_capture_each_time(ckeprof, torch_python):
+    flags = ["--capture-range", "request"]
+    trace = ckeprof.record(torch_python, HERE / "serve.py", flags=flags, input="200\n")
+    print(trace.result.stderr)
+    print(trace.rows("SELECT avg(end_ns - start_ns), max(end_ns) - min(start_ns) FROM captures"))
+    rows = trace.stats("--by", "capture")["rows"]
+    assert [row["kernels"] for row in rows] == [rows[-1]["kernels"]] * 200
+    assert_whole(trace)
 
 
 @pytest.mark.parametrize("mode", [[], ["--light"], ["--sm"]], ids=["full", "light", "sm"])

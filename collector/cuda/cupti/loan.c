@@ -13,6 +13,7 @@ static atomic_long buffers;
 static atomic_bool kinds[MOST_KINDS];
 static atomic_int kind_count;
 static atomic_bool has_recorded;
+static atomic_bool was_made;
 
 static void request_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
 {
@@ -60,8 +61,14 @@ bool cke_cuda_loan_is_over(void)
     return has_recorded && kind_count == 0 && buffers <= 0;
 }
 
+bool cke_cuda_loan_was_made(void)
+{
+    return was_made;
+}
+
 void cke_cuda_loan_begin(const CkeCupti *cupti)
 {
+    was_made = true;
     if (their_clock)
         cupti->register_clock(their_clock);
     if (their_request)

@@ -17,6 +17,9 @@ void cke_cuda_loan_extend(void);
 /* It has recorded, switched everything off again, and has all of its buffers back. */
 bool cke_cuda_loan_is_over(void);
 
+/* Whether a rival has had a turn. */
+bool cke_cuda_loan_was_made(void);
+
 /* Gives CUPTI the rival's callbacks of its last turn, if it had one. */
 void cke_cuda_loan_begin(const CkeCupti *cupti);
 

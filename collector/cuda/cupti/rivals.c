@@ -257,10 +257,14 @@ CKE_EXPORT CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHand
     return FORWARD(call, cuptiEnableCallback, enable, subscriber, domain, cbid);
 }
 
+/* With TEARDOWN_CUPTI=1, torch.profiler ends by asking for all callbacks, and calls cuptiFinalize
+ * from the next one. That is no place to wait for our last flush. */
 CKE_EXPORT CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                          CUpti_CallbackDomain domain)
 {
     Call call = FIND_CALL(ENABLE_DOMAIN);
+    if (enable && cke_cuda_loan_was_made())
+        leave_for_good(call);
     leave_callbacks(call);
     return FORWARD(call, cuptiEnableDomain, enable, subscriber, domain);
 }

@@ -134,12 +134,13 @@ static void disable_kernels(void)
     CALL(cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
-/* These three use CUPTI as torch.profiler does. */
+static CUpti_SubscriberHandle torch_subscriber;
+
+/* These four use CUPTI as torch.profiler does. */
 static void torch_init(void)
 {
-    CUpti_SubscriberHandle subscriber = NULL;
-    CALL(cuptiSubscribe, &subscriber, hear_of_context, "context");
-    CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+    CALL(cuptiSubscribe, &torch_subscriber, hear_of_context, "context");
+    CALL(cuptiEnableCallback, 1, torch_subscriber, CUPTI_CB_DOMAIN_RESOURCE,
          CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
 }
 
@@ -157,18 +158,32 @@ static void torch_stop(void)
     set_thread_buffers(0);
 }
 
+static void torch_tear_down(void)
+{
+    CALL(cuptiEnableDomain, 1, torch_subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+}
+
 static void load_cupti(void)
 {
     dlopen(getenv("FAKE_CUPTI"), RTLD_LAZY);
 }
 
 const Step client_steps[] = {
-    STEP(report_watching),    STEP(linked_subscriber),
-    STEP(probing_subscriber), STEP(loaded_subscriber),
-    STEP(linked_client),      STEP(loaded_client),
-    STEP(report_own_kernels), STEP(load_cupti),
-    STEP(new_context),        STEP(own_thread_buffers),
-    STEP(enable_kernels),     STEP(disable_kernels),
-    STEP(torch_init),         STEP(torch_start),
-    STEP(torch_stop),         {0},
+    STEP(report_watching),
+    STEP(linked_subscriber),
+    STEP(probing_subscriber),
+    STEP(loaded_subscriber),
+    STEP(linked_client),
+    STEP(loaded_client),
+    STEP(report_own_kernels),
+    STEP(load_cupti),
+    STEP(new_context),
+    STEP(own_thread_buffers),
+    STEP(enable_kernels),
+    STEP(disable_kernels),
+    STEP(torch_init),
+    STEP(torch_start),
+    STEP(torch_stop),
+    STEP(torch_tear_down),
+    {0},
 };

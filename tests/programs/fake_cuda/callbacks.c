@@ -144,3 +144,11 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
         has_callback[is_runtime][cbid] = enable;
     return CUPTI_SUCCESS;
 }
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain)
+{
+    for (CUpti_CallbackId call = 0; call < MOST_CALL_IDS; call++)
+        cuptiEnableCallback(enable, subscriber, domain, call);
+    return subscribed ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
