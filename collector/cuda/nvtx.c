@@ -88,28 +88,55 @@ static const char *message_of(const nvtxEventAttributes_t *attributes, char text
     }
 }
 
-static nvtxRangeId_t send_start(const char *name)
+/* The first word of the payload on a range of NCCL's, which names the communicator; otherwise 0.
+ * Only newer toolkits have the header that declares NVTX's extended payloads. */
+static uint64_t nccl_payload_of(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes)
+{
+    const int32_t extended_type = (int32_t)0xDFBD0009;
+    const struct {
+        uint64_t schema;
+        size_t bytes;
+        const void *start;
+    } *payload = NULL;
+    uint64_t word = 0;
+    if (!domain || !attributes || attributes->payloadType != extended_type ||
+        attributes->reserved0 < 1 || strcmp((const char *)domain, "NCCL") != 0)
+        return 0;
+    memcpy(&payload, &attributes->payload.ullValue, sizeof(void *));
+    if (payload && payload->start && payload->bytes >= sizeof word)
+        memcpy(&word, payload->start, sizeof word);
+    return word;
+}
+
+static nvtxRangeId_t send_start(const char *name, uint64_t nccl_payload)
 {
     static atomic_uint_fast64_t last_id;
     cke_guest_connect();
     CkeWireRange range = {.header = {.type = CKE_WIRE_RANGE, .api = CKE_API_CUDA},
                           .id = ++last_id,
-                          .tid = cke_guest_tid()};
+                          .tid = cke_guest_tid(),
+                          .nccl_payload = nccl_payload};
     range.start_ns = cke_cuda_clock_now(&range.header.clock);
     cke_guest_send_with_text(&range, sizeof range, name);
     return range.id;
 }
 
 /* A range is recorded if it begins in a capture, whenever it ends. */
-static nvtxRangeId_t start_text(const char *name)
+static nvtxRangeId_t start(const char *name, uint64_t nccl_payload)
 {
     const CkeSettings *settings = cke_settings();
     bool marks =
         settings->trigger == CKE_TRIGGER_NVTX && name && strcmp(name, settings->capture_range) == 0;
     if (marks)
         cke_cuda_mark_begin();
-    nvtxRangeId_t id = !settings->light && cke_capture_is_on() ? send_start(name) : NOT_RECORDED;
+    nvtxRangeId_t id =
+        !settings->light && cke_capture_is_on() ? send_start(name, nccl_payload) : NOT_RECORDED;
     return marks ? id | MARKS_CAPTURE : id;
+}
+
+static nvtxRangeId_t start_text(const char *name)
+{
+    return start(name, 0);
 }
 
 static nvtxRangeId_t start_wide(const wchar_t *name)
@@ -150,10 +177,10 @@ static void end_in_domain(nvtxDomainHandle_t domain, nvtxRangeId_t id)
 }
 
 /* Pushes and pops answer as NVTX does without a tool, so that the program sees no difference. */
-static int push(nvtxDomainHandle_t domain, const char *name)
+static int push(nvtxDomainHandle_t domain, const char *name, uint64_t nccl_payload)
 {
     if (depth < MOST_PUSHED)
-        pushed[depth] = (Pushed){domain, start_text(name)};
+        pushed[depth] = (Pushed){domain, start(name, nccl_payload)};
     else
         cke_guest_notice("nvtx", NULL, "NVTX ranges nested deeper than %d are left out",
                          MOST_PUSHED);
@@ -163,19 +190,19 @@ static int push(nvtxDomainHandle_t domain, const char *name)
 
 static int push_text(const char *name)
 {
-    return push(NULL, name);
+    return push(NULL, name, 0);
 }
 
 static int push_wide(const wchar_t *name)
 {
     char text[MOST_WIDE_BYTES];
-    return push(NULL, narrow(name, text));
+    return push(NULL, narrow(name, text), 0);
 }
 
 static int push_in_domain(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes)
 {
     char text[MOST_WIDE_BYTES];
-    return push(domain, message_of(attributes, text));
+    return push(domain, message_of(attributes, text), nccl_payload_of(domain, attributes));
 }
 
 static int push_described(const nvtxEventAttributes_t *attributes)

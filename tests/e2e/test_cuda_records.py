@@ -327,6 +327,14 @@ def test_nvtx_ranges_nest_within_their_domain_and_streams_take_names(feed):
     assert trace.value("SELECT name FROM queues WHERE priority = -2") == 'it\'s "urgent"'
 
 
+def test_the_ranges_of_nccl_name_the_communicator(feed):
+    trace = feed("init communicate")
+    assert trace.value("SELECT count(*) FROM ranges") == 4
+    assert trace.rows("SELECT name, communicator FROM collectives") == [
+        ("ncclAllReduce", "0xfedcba9876543210")
+    ]
+
+
 def test_a_launch_stays_in_its_range_when_the_system_clock_drifts(feed):
     [(start_ns, launch_ns, end_ns)] = feed("init drift launch_in_range").rows(
         "SELECT r.start_ns, launch_ns, r.end_ns FROM ranges r, kernels"

@@ -33,7 +33,10 @@ def test_one_recording_of_torchrun_has_both_ranks(ckeprof, torchrun):
 
 def test_one_nccl_rank_waits_for_nobody(ckeprof, torchrun):
     trace = ckeprof.record(*torchrun(1, "nccl"))
-    report = ckeprof.json("ranks", trace.path)
+    report = ckeprof.json("ranks", trace.path, "--collectives")
+    [communicator] = {match["communicator"] for match in report["matches"]}
+    assert communicator.startswith("0x")
+    assert trace.value("SELECT count(DISTINCT communicator) FROM collectives") == 2
     [rank] = report["ranks"]
     assert (report["collectives"], report["unmatched"]) == (1 + STEPS, 0)
     assert rank["comm_wait_ns"] == 0 < rank["comm_transfer_ns"] == rank["comm_busy_ns"]

@@ -57,6 +57,31 @@ static void leave_range_open(void)
     nvtxRangePushA("open");
 }
 
+static void push_with_payload(const char *domain_name, const char *name, uint64_t word)
+{
+    nvtxDomainHandle_t domain = nvtxDomainCreateA(domain_name);
+    const uint64_t payload[] = {1 << 24, sizeof word, (uintptr_t)&word};
+    nvtxDomainRangePushEx(domain, &(nvtxEventAttributes_t){
+                                      .version = NVTX_VERSION,
+                                      .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                      .payloadType = (int32_t)0xDFBD0009,
+                                      .reserved0 = 1,
+                                      .payload.ullValue = (uintptr_t)payload,
+                                      .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                      .message.ascii = name,
+                                  });
+    nvtxDomainRangePop(domain);
+}
+
+static void communicate(void)
+{
+    push_with_payload("NCCL", "ncclAllReduce", 0xfedcba9876543210);
+    push_with_payload("NCCL", "ncclAllGather", 4096); /* a size, as before NCCL 2.25 */
+    push_with_payload("NCCL", "ncclCommDestroy", 0xfedcba9876543210);
+    push_with_payload("other", "ncclBroadcast", 0xfedcba9876543210);
+}
+
 const Step range_steps[] = {
-    STEP(annotate), STEP(drift), STEP(launch_in_range), STEP(leave_range_open), {0},
+    STEP(annotate),        STEP(communicate),      STEP(drift),
+    STEP(launch_in_range), STEP(leave_range_open), {0},
 };
