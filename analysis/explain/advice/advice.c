@@ -364,30 +364,40 @@ static bool is_unsized(const CkeStudy *study, CkeCause cause)
            !victims.worst_is_sized;
 }
 
+/* No finding so far makes kernels overlap: they only shorten the gaps between them. */
+static bool only_shortens_gaps(const Adviser *adviser)
+{
+    for (guint i = 0; i < adviser->findings->len; i++) {
+        const CkeFinding *finding = &g_array_index(adviser->findings, CkeFinding, i);
+        if (finding->with || (finding->cause != CKE_CAUSE_LAUNCH_BOUND && !finding->closing))
+            return false;
+    }
+    return true;
+}
+
 /* Kernels that would gain from more queues if only they did not need each other. */
-static bool add_chain(Adviser *adviser)
+static void add_chain(Adviser *adviser)
 {
     const CkeStudy *study = adviser->study;
     CkeFix fix = {cke_causes_with(CKE_SPELLED_OUT)};
     CkeCauses causes = fix.causes & leading_set(adviser, UINT_MAX);
-    if (!causes || !study->facts->trace->access_set_count ||
+    if (!causes || !only_shortens_gaps(adviser) || !study->facts->trace->access_set_count ||
         study->overlap->kernel_overlap_ns > study->overlap->kernel_busy_ns * CKE_LEAST_GAIN)
-        return false;
+        return;
     CkeCause cause = name_of(adviser, causes);
     if (!is_notable(study, adviser->lost_ns[cause]) ||
         !(cke_what_if_left(study->what_if, fix, CKE_OUTLOOK_ESTIMATE) > 1 - CKE_LEAST_GAIN))
-        return false;
+        return;
     CkeFix reckless = {.causes = fix.causes, .ignores_sharing = true};
     if (is_unsized(study, cause)
             ? cke_data_advise(study, fix, false).independence != CKE_SHARED_BUFFERS
             : cke_worth_gain(study, reckless, CKE_OUTLOOK_ESTIMATE, 0) < CKE_NOTABLE_SHARE)
-        return false;
+        return;
     CkeFinding *chain = add_finding(
         adviser, (CkeFinding){.cause = cause, .data.independence = CKE_SHARED_BUFFERS}, false);
     if (chain)
         chain->data.pooled = cke_is_pooled(study->facts->trace,
                                            &study->facts->trace->operations[chain->victims.worst]);
-    return chain;
 }
 
 /* Where nothing gains, the findings say why the work still did not overlap. */
@@ -450,14 +460,13 @@ GArray *cke_advice_give(const CkeStudy *study, CkeProgress progress)
         if (!(g_array_index(options, Option, i).fix.causes & adviser.covered))
             add_option(&adviser, g_array_index(options, Option, i), false);
     }
+    add_chain(&adviser);
     add_idleness(&adviser);
     CkeFinding *best = (CkeFinding *)adviser.findings->data;
-    if (adviser.findings->len) {
-        if (best->predicted_ns != CKE_UNKNOWN)
-            add_next(&adviser, best);
-    } else if (!add_chain(&adviser)) {
+    if (!adviser.findings->len)
         add_reasons(&adviser);
-    }
+    else if (best->predicted_ns != CKE_UNKNOWN && best->form != CKE_FORM_CHAIN)
+        add_next(&adviser, best);
     double unexplained = cke_study_line_share(study, CKE_CAUSE_UNEXPLAINED);
     if (unexplained >= CKE_NOTABLE_SHARE && !(adviser.covered & BIT(UNEXPLAINED)))
         add_unknown(&adviser, CKE_CAUSE_UNEXPLAINED, unexplained > CKE_MOST_SHARE);
