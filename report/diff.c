@@ -207,19 +207,23 @@ static void append_device(const CkeComparison *comparison, const CkeComparedDevi
     }
 }
 
-static void append_trace(const CkeTrace *trace, const char *lead, GString *out,
-                         CkeTerminal terminal)
+static void append_trace(const CkeTrace *trace, const CkeSample *sample, const char *lead,
+                         GString *out, CkeTerminal terminal)
 {
     cke_text_append_wrapped(out, lead, trace->path, 0);
     g_autofree char *ending = cke_summary_ending(trace);
     if (ending)
         cke_text_append_wrapped(out, "        ", ending, terminal.columns);
+    g_autofree char *part = sample ? cke_sample_describe(sample) : NULL;
+    if (part)
+        cke_text_append_paragraph(out, terminal, "        ", "Its steps are from %s", part);
 }
 
-void cke_comparison_append_text(const CkeComparison *comparison, GString *out, CkeTerminal terminal)
+void cke_comparison_append_text(const CkeComparison *comparison, const CkeSample *samples,
+                                GString *out, CkeTerminal terminal)
 {
-    append_trace(comparison->before, "Before: ", out, terminal);
-    append_trace(comparison->after, "After:  ", out, terminal);
+    append_trace(comparison->before, samples, "Before: ", out, terminal);
+    append_trace(comparison->after, samples ? samples + 1 : NULL, "After:  ", out, terminal);
     for (guint i = 0; i < comparison->devices->len; i++)
         append_device(comparison, &g_array_index(comparison->devices, CkeComparedDevice, i), out,
                       terminal);
@@ -296,19 +300,22 @@ static void write_device(const CkeComparedDevice *device, CkeJson *json)
     cke_json_end_object(json);
 }
 
-static void write_trace(const CkeTrace *trace, CkeJson *json, const char *key)
+static void write_trace(const CkeTrace *trace, const CkeSample *sample, CkeJson *json,
+                        const char *key)
 {
     cke_json_begin_object(json, key);
     cke_report_write_trace(trace, json);
+    cke_sample_write(sample, json);
     cke_json_end_object(json);
 }
 
-void cke_comparison_write_json(const CkeComparison *comparison, CkeJson *json)
+void cke_comparison_write_json(const CkeComparison *comparison, const CkeSample *samples,
+                               CkeJson *json)
 {
     cke_json_begin_object(json, NULL);
     cke_json_integer(json, "format", CKE_JSON_FORMAT);
-    write_trace(comparison->before, json, "before");
-    write_trace(comparison->after, json, "after");
+    write_trace(comparison->before, samples, json, "before");
+    write_trace(comparison->after, samples ? samples + 1 : NULL, json, "after");
     cke_json_begin_array(json, "devices");
     for (guint i = 0; i < comparison->devices->len; i++)
         write_device(&g_array_index(comparison->devices, CkeComparedDevice, i), json);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/stats/comparison.h"
+#include "report/sample.h"
 #include "report/table.h"
 
 /* New: "a step is 1.29x faster". NULL where the device has nothing to be compared with. */
@@ -10,6 +11,8 @@ char *cke_comparison_word_speed(const CkeComparison *comparison, const CkeCompar
 /* A new table of the kernels that changed. */
 CkeTable *cke_comparison_tabulate(const CkeComparison *comparison);
 
-void cke_comparison_append_text(const CkeComparison *comparison, GString *out,
-                                CkeTerminal terminal);
-void cke_comparison_write_json(const CkeComparison *comparison, CkeJson *json);
+/* `samples` are the two that the steps come from, or NULL. */
+void cke_comparison_append_text(const CkeComparison *comparison, const CkeSample *samples,
+                                GString *out, CkeTerminal terminal);
+void cke_comparison_write_json(const CkeComparison *comparison, const CkeSample *samples,
+                               CkeJson *json);

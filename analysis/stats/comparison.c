@@ -41,39 +41,51 @@ static Kernel *kernel_named(GHashTable *kernels, const char *name)
     return kernel;
 }
 
-/* One over the number of its device's steady steps, or 0 where the operation ended outside them. */
-static double weight_in_a_step(CkeComparedRun run, const CkeOperation *operation)
+/* `by_string` saves looking up each operation's name. NULL for what is no selected kernel. */
+static Kernel *kernel_at(GHashTable *kernels, Kernel **by_string, const CkeSelection *selection,
+                         uint32_t index)
 {
-    if (!run.explanation)
-        return 0;
-    const CkeDeviceExplanation *device =
-        &run.explanation->devices[run.selection->trace->queues[operation->queue].device];
-    size_t begun = cke_sort_count_below(device->steps, device->pace.count, sizeof *device->steps,
-                                        operation->end_ns);
-    return begun > 0 && operation->end_ns <= device->steps[begun - 1].end_ns
-               ? 1.0 / device->pace.count
-               : 0;
+    const CkeTrace *trace = selection->trace;
+    if (trace->operations[index].kind != CKE_KIND_KERNEL || !cke_selection_has(selection, index))
+        return NULL;
+    uint32_t name = trace->shapes[trace->operations[index].shape].name;
+    if (!by_string[name])
+        by_string[name] = kernel_named(kernels, trace->strings[name]);
+    return by_string[name];
 }
 
-static void add_kernels(GHashTable *kernels, CkeComparedRun run, int side)
+static void add_kernels(GHashTable *kernels, const CkeSelection *selection, int side)
 {
-    const CkeSelection *selection = run.selection;
-    const CkeTrace *trace = selection->trace;
-    g_autofree Kernel **by_string = g_new0(Kernel *, trace->string_count);
-    for (uint32_t i = 0; i < trace->operation_count; i++) {
-        if (trace->operations[i].kind != CKE_KIND_KERNEL || !cke_selection_has(selection, i))
+    g_autofree Kernel **by_string = g_new0(Kernel *, selection->trace->string_count);
+    for (uint32_t i = 0; i < selection->trace->operation_count; i++) {
+        Kernel *kernel = kernel_at(kernels, by_string, selection, i);
+        if (!kernel)
             continue;
-        uint32_t name = trace->shapes[trace->operations[i].shape].name;
-        if (!by_string[name])
-            by_string[name] = kernel_named(kernels, trace->strings[name]);
-        Kernel *kernel = by_string[name];
-        CkeInterval interval = cke_selection_clip(selection, i);
-        int64_t duration_ns = interval.end_ns - interval.start_ns;
+        int64_t duration_ns = cke_length_ns(cke_selection_clip(selection, i));
         cke_samples_add(&kernel->durations[side], duration_ns);
         kernel->total_ns[side] = cke_saturating_add(kernel->total_ns[side], duration_ns);
-        double weight = weight_in_a_step(run, &trace->operations[i]);
-        kernel->step_count[side] += weight;
-        kernel->step_ns[side] += weight * (double)duration_ns;
+    }
+}
+
+/* A kernel belongs to the step of its device in which it ended. */
+static void add_steady_kernels(GHashTable *kernels, CkeComparedRun run, int side)
+{
+    const CkeTrace *trace = run.explained->trace;
+    g_autofree Kernel **by_string = g_new0(Kernel *, trace->string_count);
+    for (uint32_t i = 0; i < trace->operation_count; i++) {
+        const CkeOperation *operation = &trace->operations[i];
+        const CkeDeviceExplanation *device =
+            &run.explanation->devices[trace->queues[operation->queue].device];
+        size_t begun = cke_sort_count_below(device->steps, device->pace.count,
+                                            sizeof *device->steps, operation->end_ns);
+        Kernel *kernel = begun > 0 && operation->end_ns <= device->steps[begun - 1].end_ns
+                             ? kernel_at(kernels, by_string, run.explained, i)
+                             : NULL;
+        if (!kernel)
+            continue;
+        kernel->step_count[side] += 1.0 / device->pace.count;
+        kernel->step_ns[side] +=
+            (double)(operation->end_ns - operation->start_ns) / device->pace.count;
     }
 }
 
@@ -95,12 +107,16 @@ static CkeKernelTimes times_of(Kernel *kernel, int side)
                             kernel->step_count[side], kernel->step_ns[side]};
 }
 
-static GArray *compare_kernels(CkeComparedRun before, CkeComparedRun after)
+static GArray *compare_kernels(CkeComparedRun before, CkeComparedRun after, bool by_steps)
 {
     g_autoptr(GHashTable) kernels =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, kernel_free);
-    add_kernels(kernels, before, BEFORE);
-    add_kernels(kernels, after, AFTER);
+    add_kernels(kernels, before.selection, BEFORE);
+    add_kernels(kernels, after.selection, AFTER);
+    if (by_steps) {
+        add_steady_kernels(kernels, before, BEFORE);
+        add_steady_kernels(kernels, after, AFTER);
+    }
 
     GArray *rows = g_array_new(false, false, sizeof(CkeComparedKernel));
     g_autoptr(GList) all = g_hash_table_get_values(kernels);
@@ -186,9 +202,7 @@ CkeComparison cke_comparison_make(CkeComparedRun before, CkeComparedRun after)
     for (guint i = 0; i < comparison.devices->len; i++)
         comparison.by_steps &=
             !isnan(g_array_index(comparison.devices, CkeComparedDevice, i).step_speedup);
-    if (!comparison.by_steps)
-        before.explanation = after.explanation = NULL;
-    comparison.kernels = compare_kernels(before, after);
+    comparison.kernels = compare_kernels(before, after, comparison.by_steps);
     return comparison;
 }
 

@@ -49,7 +49,8 @@ typedef struct {
 
 typedef struct {
     const CkeSelection *selection;
-    const CkeExplanation *explanation; /* of the selection; NULL compares no steps */
+    const CkeSelection *explained;     /* the same, or a sample of it */
+    const CkeExplanation *explanation; /* of `explained`; NULL compares no steps */
 } CkeComparedRun;
 
 CkeComparison cke_comparison_make(CkeComparedRun before, CkeComparedRun after);

@@ -21,8 +21,8 @@ def view(ckeprof, display):
         pytest.skip("built without GTK")
     windows = []
 
-    def open_window(*arguments, **environment):
-        windows.append(Window(ckeprof.path, display, ckeprof.folder, *arguments, **environment))
+    def open_window(*arguments, screen=display, **environment):
+        windows.append(Window(ckeprof.path, screen, ckeprof.folder, *arguments, **environment))
         windows[-1].move((640, 5))
         return windows[-1]
 
@@ -32,3 +32,15 @@ def view(ckeprof, display):
         output = "".join(window.output)
         assert status == 0, output
         assert "Pango-" not in output and "markup" not in output, output
+
+
+@pytest.fixture
+def show(view, tmp_path):
+    """Opens a made-up trace, and waits for its findings."""
+
+    def show_trace(maker, *arguments, **environment):
+        window = view(maker.save(tmp_path / "app.ckeprof"), *arguments, **environment)
+        window.wait_for_timeline()
+        return window
+
+    return show_trace

@@ -102,7 +102,29 @@ class Window:
 
     @property
     def lanes(self):
-        return {lane["label"]: lane["y"] for lane in self.state.get("lanes", [])}
+        lanes = self.state.get("lanes", [])
+        return {lane["label"]: lane["y"] for lane in lanes if not lane["estimate"]}
+
+    @property
+    def selected(self):
+        """The selected time, in milliseconds."""
+        return [time_ns / 1e6 for time_ns in self.state["range_ns"]]
+
+    @property
+    def item(self):
+        """The time of the selected item, likewise."""
+        return [time_ns / 1e6 for time_ns in self.state.get("item_ns", [])]
+
+    @property
+    def ledgers(self):
+        """Each bar's lines of 0.1 ms or more, to that precision."""
+        return [
+            {line: round(ns / 1e6, 1) for line, ns in bar.items() if ns >= 1e5}
+            for bar in self.state["ledgers"]
+        ]
+
+    def column(self, title):
+        return [row.get(title) for row in self.rows]
 
     def find(self, text, whole=False, last=False):
         """The place of the topmost label with the text or, with `last`, of the lowest. A tuple of
@@ -166,6 +188,14 @@ class Window:
     def move(self, place):
         self.xdotool("mousemove", *(int(value * self.scale) for value in place))
 
+    def hover(self, place):
+        """A tooltip needs the pointer to move."""
+        self.move(place)
+        self.move((place[0] + 1, place[1]))
+
+    def pixel(self, place):
+        return self.screenshot().getpixel(tuple(int(value) for value in place))
+
     def click(self, place, times=1):
         self.move(place)
         self.xdotool("click", "--repeat", times, "--delay", 20, 1)
@@ -189,9 +219,11 @@ class Window:
 
     def close(self):
         """Returns its exit status, or 0 when it was still running."""
-        status = self.process.poll() or 0
+        if self.process.stdout.closed:
+            return self.status
+        self.status = self.process.poll() or 0
         self.process.terminate()
         self.process.wait()
         self.reader.join()
         self.process.stdout.close()
-        return status
+        return self.status

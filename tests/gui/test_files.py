@@ -194,6 +194,13 @@ def test_a_bad_file_is_reported_and_the_window_goes_on(view, trace, ckeprof, tmp
     assert not window.find("<bad>")
 
 
+def test_a_bad_file_does_not_keep_the_good_ones_shut(view, trace, tmp_path):
+    make_foreign(tmp_path / "bad.ckeprof")
+    window = view("bad.ckeprof", trace, "absent.ckeprof")
+    window.shows("31.2%")
+    window.shows(("bad.ckeprof", "absent.ckeprof"))
+
+
 def test_what_is_open_stays_when_reading_it_again_fails(view, trace):
     window = view(trace)
     window.wait_for_timeline()

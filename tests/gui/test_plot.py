@@ -8,6 +8,9 @@ from messages import one_error
 from PIL import Image
 
 OVERLAP = (0x12, 0xA3, 0x7A)
+RANGE = (0xDC, 0xD5, 0xEE)
+ESTIMATE = (0xFC, 0xF7, 0xE3)
+HOST_WORK = (0xF0, 0xA0, 0x60)
 
 
 @pytest.fixture
@@ -38,6 +41,23 @@ def test_overlap_takes_its_share_of_the_width(plot, tmp_path):
     assert widest_run(tmp_path / "part.png", OVERLAP) > 0.85
     plot("app.ckeprof", "-o", "one.png", "--kernel", "gemm")
     assert widest_run(tmp_path / "one.png", OVERLAP) < 0.01
+
+
+def test_an_idle_time_shows_the_hosts_lanes(plot, tmp_path):
+    plot("app.ckeprof", "-o", "idle.png", "--from", "4.5ms", "--to", "5.5ms")
+    assert widest_run(tmp_path / "idle.png", RANGE) > 0.85
+
+
+def test_a_fix_is_drawn_under_its_step(plot, tmp_path):
+    traces.training_loop().save(tmp_path / "loop.ckeprof")
+    plot("loop.ckeprof", "-o", "plain.png")
+    plot("loop.ckeprof", "-o", "fix.png", "--fix", "host-work")
+    assert widest_run(tmp_path / "plain.png", ESTIMATE) == 0
+    assert widest_run(tmp_path / "fix.png", ESTIMATE) > 0.8
+    # One step fills the plot, and host work is 4 of its 10 ms.
+    assert widest_run(tmp_path / "fix.png", HOST_WORK) == pytest.approx(0.4 * 0.86, abs=0.02)
+    refusal = one_error(plot("loop.ckeprof", "-o", "x.png", "--fix", "priority", status=2))
+    assert "host-work" in refusal and "same-queue" in refusal
 
 
 def test_sm_lanes_sizes_and_dark(plot, tmp_path):
@@ -82,6 +102,9 @@ def test_an_existing_file_needs_force(plot, tmp_path):
         ("app.ckeprof -o x.png --width 3", "from 200"),
         ("app.ckeprof -o x.png --kernel absent", "absent"),
         ("sm.ckeprof -o x.png --lanes sm --height 200", "--height"),
+        ("app.ckeprof -o x.png --from 20ms", "ends at 10.0 ms"),
+        ("sm.ckeprof -o x.png --fix best", "ckeprof explain"),
+        ("app.ckeprof sm.ckeprof -o x.png --fix best", "one trace"),
         ("empty.ckeprof -o x.png", "no GPU work"),
         ("absent.ckeprof -o x.png", "absent.ckeprof"),
     ],

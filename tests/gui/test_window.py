@@ -2,19 +2,10 @@
 
 import pytest
 import traces
+from desktop import Display
 from pytest import approx
 
 ALL_WORK = approx([-0.25, 10.25], abs=0.01)
-
-
-@pytest.fixture
-def show(view, tmp_path):
-    def show_trace(maker, *arguments, **environment):
-        window = view(maker.save(tmp_path / "app.ckeprof"), *arguments, **environment)
-        window.wait_for_timeline()
-        return window
-
-    return show_trace
 
 
 @pytest.fixture
@@ -26,21 +17,13 @@ def length(window):
     return window.view[1] - window.view[0]
 
 
-def column(window, title):
-    return [row.get(title) for row in window.rows]
-
-
-def pixel(window, place):
-    return window.screenshot().getpixel(tuple(int(value) for value in place))
-
-
 def test_first_view_gives_the_verdict_and_tints_overlap(window):
     window.shows(("31.2%", "up to 2"))
     assert window.view == ALL_WORK
     assert {"ranges 4121", "thread 4121", "running", "stream 1", "stream 2"} <= set(window.lanes)
     white = (255, 255, 255)
-    window.wait(lambda: pixel(window, window.place("stream 2", 0.5, depth=0.03)) == white)
-    red, green, _ = pixel(window, window.place("stream 2", 3.3, depth=0.03))
+    window.wait(lambda: window.pixel(window.place("stream 2", 0.5, depth=0.03)) == white)
+    red, green, _ = window.pixel(window.place("stream 2", 3.3, depth=0.03))
     assert green > red + 10
 
 
@@ -96,9 +79,7 @@ def test_click_selects_and_steps_along_the_lane(window):
 
 
 def test_tooltip_has_the_whole_name(window):
-    x, y = window.place("stream 1", 1)
-    window.move((x, y))
-    window.move((x + 1, y))
+    window.hover(window.place("stream 1", 1))
     window.shows(traces.GEMM)
 
 
@@ -106,27 +87,26 @@ def test_sites_and_stacks(view):
     window = view(traces.SCHEMA.parent / "tests" / "data" / "pytorch-stacks.json")
     window.wait_for_timeline()
     x, y = window.place("stream 7", 2.7)
-    window.move((x, y))
-    window.move((x + 1, y))
+    window.hover((x, y))
     window.shows(("backward_gemm", "backward()", "steps.py"))
     window.click((x, y))
     window.shows("aten::mm", whole=True)
     window.shows(("<module>", "train.py"))
     window.click(window.shows("Sites", whole=True))
-    window.wait(lambda: column(window, "Waited")[:2] == ["1.90 ms", "700 µs"])
+    window.wait(lambda: window.column("Waited")[:2] == ["1.90 ms", "700 µs"])
 
 
 def test_tables_follow_the_selected_time_and_sort(window):
-    assert column(window, "Total") == ["8.00 ms", "2.50 ms"]
+    assert window.column("Total") == ["8.00 ms", "2.50 ms"]
     window.click(window.shows("Total", whole=True))
     window.click(window.shows("Total", whole=True))
-    window.wait(lambda: column(window, "Kernel") == ["scale", "gemm"])
+    window.wait(lambda: window.column("Kernel") == ["scale", "gemm"])
 
     window.drag(window.place("stream 1", 5), window.place("stream 2", 10.2))
-    window.wait(lambda: column(window, "Total") == ["500 µs", "4.00 ms"])
+    window.wait(lambda: window.column("Total") == ["500 µs", "4.00 ms"])
     window.shows(("selected", "12.5%"))
     window.click(window.shows("Queues", whole=True, last=True))
-    window.wait(lambda: sorted(column(window, "Queue"), key=str) == ["stream 1", "stream 2"])
+    window.wait(lambda: sorted(window.column("Queue"), key=str) == ["stream 1", "stream 2"])
     window.key("Escape")
     window.shows("All time")
 
@@ -180,11 +160,11 @@ def test_sm_lanes_fit_grow_and_light_up_a_kernel(show):
     window.click(window.shows("SMs", whole=True))
     window.wait(lambda: "SM 131" in window.lanes and "SM 0" in window.lanes)
     left = window.place("SM 30", 0.5)
-    colour = window.wait(lambda: min(seen := pixel(window, left)) < 150 and seen)
+    colour = window.wait(lambda: min(seen := window.pixel(left)) < 150 and seen)
     window.click(window.place("SM 100", 2))
     window.shows("right", whole=True)
     window.shows(("Block 100", "2.00 ms", "SM 100"))
-    window.wait(lambda: sum(pixel(window, left)) > sum(colour) + 100)
+    window.wait(lambda: sum(window.pixel(left)) > sum(colour) + 100)
     window.key("plus", "plus", "plus")
     window.wait(lambda: "SM 100" in window.lanes and "SM 0" not in window.lanes)
     window.key("1")
@@ -219,12 +199,12 @@ def test_filters_apply(show):
     window = show(traces.half_overlapped(), "--kernel", "scale", "--to", "5ms")
     assert "stream 1" not in window.lanes
     assert window.view == approx([2, 4], abs=0.1)
-    assert column(window, "Total") == ["2.00 ms"]
+    assert window.column("Total") == ["2.00 ms"]
 
 
 def test_dark_theme(show):
     window = show(traces.half_overlapped(), GTK_THEME="Adwaita:dark")
-    window.wait(lambda: 0 < max(pixel(window, window.place("stream 2", 5.5))) < 80)
+    window.wait(lambda: 0 < max(window.pixel(window.place("stream 2", 5.5))) < 80)
 
 
 def test_shortcuts_and_quit(window):
@@ -235,3 +215,113 @@ def test_shortcuts_and_quit(window):
     window.leave_dialog()
     window.key("ctrl+q")
     assert window.process.wait(60) == 0
+
+
+def test_dragging_snaps_to_edges_unless_control_is_held(window):
+    window.drag(window.place("stream 2", 1.96), window.place("stream 2", 6.04))
+    window.wait(lambda: window.selected == [2, 6])
+    window.xdotool("keydown", "ctrl")
+    window.drag(window.place("stream 2", 1.96), window.place("stream 2", 3.96))
+    window.xdotool("keyup", "ctrl")
+    window.wait(lambda: window.selected == approx([1.96, 3.96], abs=0.02))
+
+
+def test_a_selected_gap_is_not_said_to_have_transfers(window):
+    window.drag(window.place("stream 1", 4.5), window.place("stream 1", 5.5))
+    window.wait(lambda: window.selected[1] > 5.4 and not window.rows)
+    window.shows("ran nothing")
+    assert not window.find("transfers")
+
+
+def test_under_from_the_view_and_the_tables_keep_to_it(show):
+    window = show(traces.half_overlapped(), "--from", "5ms", "--to", "9ms")
+    assert window.view == approx([4.9, 9.1])
+    window.shows(("Only", "--from 5ms --to 9ms"))
+    assert not window.find("All time")
+
+
+def test_search_takes_an_expression_and_filters_the_tables(window):
+    window.key("ctrl+f")
+    window.type("^(scale|nothing)$")
+    window.shows("2 found")
+    window.wait(lambda: window.column("Kernel") == ["scale"])
+    # After Enter the keys belong to the timeline again.
+    window.key("Return", "f")
+    window.wait(lambda: window.view == approx([1.95, 4.05]))
+    assert window.find("^(scale|nothing)$", whole=True)
+    # This is no valid expression, but a part of a name.
+    window.key("ctrl+f")
+    window.type("128>(float")
+    window.wait(lambda: window.column("Kernel") == ["gemm"])
+    window.key("Escape")
+    window.wait(lambda: window.column("Kernel") == ["gemm", "scale"])
+
+
+def test_a_pair_of_queues_finds_their_operations(window):
+    window.click(window.shows("Pairs", whole=True))
+    window.wait(lambda: window.column("Kind") == ["kernel", "queue"])
+    window.key("F6", "F6", "Down", "End", "Return")
+    window.shows("1 of 4")
+    assert window.item == [0, 4]
+
+
+def test_the_table_of_sms_leads_to_their_lanes(show):
+    window = show(traces.shared_sms())
+    window.click(window.shows("SMs", whole=True, last=True))
+    window.wait(lambda: window.column("SM")[:2] == ["0", "1"])
+    assert (window.rows[0]["Busy"], window.rows[0]["Shared"]) == ("3.00 ms", "1.00 ms")
+    window.key("F6", "F6", "End", "Return")
+    window.shows(("Block 131", "SM 131"))
+
+
+def test_pinned_lanes_stay_while_the_others_scroll(show):
+    window = show(traces.many_streams())
+    window.click((60, window.lanes["running"][0] - 10))
+    window.wait(lambda: "stream 2" in window.lanes)
+    window.click((60, sum(window.lanes["stream 2"]) / 2))
+    top = window.state["plot_y"][0]
+    window.wait(lambda: window.lanes["stream 2"][0] == top)
+    window.xdotool("click", "--repeat", 8, "--delay", 10, 5)
+    window.wait(lambda: "stream 3" not in window.lanes and "stream 30" in window.lanes)
+    assert window.lanes["stream 2"][0] == top
+    window.click(window.place("stream 2", 10))
+    window.shows(("20.0 ms", "stream 2"))
+    window.key("p")
+    window.wait(lambda: "stream 2" not in window.lanes)
+
+
+def test_the_keyboard_selects_items_and_time_and_changes_tables(window):
+    window.key("period", "Down")
+    window.wait(lambda: window.item == [2, 4])
+    window.key("m", "period", "m")
+    window.wait(lambda: window.selected == [2, 8.5])
+    window.key("t", "t")
+    window.wait(lambda: window.column("Busy") == ["4.50 ms", "2.50 ms"])
+    window.key("x")
+    window.wait(lambda: "stream 2" not in window.lanes)
+    window.key("x", "Up")
+    window.wait(lambda: window.item == [6, 10])
+
+
+@pytest.mark.parametrize(
+    ("names", "subtitle"), [([None, None], "2 devices"), (["Test GPU"] * 2, "2 × Test GPU")]
+)
+def test_the_subtitle_counts_the_devices(show, names, subtitle):
+    maker = traces.half_overlapped()
+    maker.rows["device"] = [(i, name, *maker.rows["device"][0][2:]) for i, name in enumerate(names)]
+    maker.rows["queue"][1] = (1, 1, *maker.rows["queue"][1][2:])
+    show(maker).shows(subtitle, whole=True)
+
+
+def test_sizes_follow_the_screen(show):
+    screen = Display(1920, 1080)
+    try:
+        doubled = show(traces.training_loop(), screen=screen, GDK_SCALE="2")
+        width, height = doubled.state["corner"]
+        assert width <= 960 and height <= 540 and "stream 7" in doubled.lanes
+        doubled.close()
+        window = show(traces.training_loop(), screen=screen)
+        assert window.state["corner"][1] - window.state["plot_y"][1] > 300
+        window.close()
+    finally:
+        screen.close()

@@ -10,10 +10,14 @@ US = 1_000
 DEFAULT_STREAM = 2
 BLOCKING_STREAM = 4
 BLOCK_TIMED = 3
+READ, WRITE = 0, 2
+PYTHON = 1
+IN_GRAPH = 1
 
 
 class Maker:
     def __init__(self, device_flags=0):
+        self.stacks = {}
         self.rows = {
             "meta": [("complete", "1"), ("command", "./app --size 8")],
             "device": [
@@ -33,25 +37,56 @@ class Maker:
     def queue(self, name, flags=BLOCKING_STREAM):
         return self.add("queue", 0, 0, 1, name, flags, None, None, None)
 
-    def call(self, name, start, end):
-        return self.add("call", self.add("string", name), 0, start, end - start, 0, None)
+    def stack(self, line):
+        """A line of train.py's step(), called from its main(). None for no line."""
+        if line is None or line in self.stacks:
+            return self.stacks.get(line)
+        stacks = self.rows.setdefault("stack", [])
+        names = [self.add("string", text) for text in ("step" if line > 9 else "main", "train.py")]
+        frame = self.add("frame", PYTHON, *names, line, self.add("string", ""), 1, None, None, None)
+        caller = self.stack(9) if line > 9 else None
+        stacks.append((len(stacks) + 1, frame, caller))
+        return self.stacks.setdefault(line, len(stacks))
+
+    def accesses(self, reads, writes):
+        """Buffers are numbered from 0, and each is an allocation of its own."""
+        if not reads and not writes:
+            return None
+        while len(buffers := self.rows.setdefault("buffer", [])) <= max(*reads, *writes, 0):
+            self.add("buffer", len(buffers), 4096, 0, 4096, 0)
+        sets = self.rows.setdefault("access_set", [])
+        sets.append((len(sets) + 1, 0))
+        modes = [(buffer, READ) for buffer in reads] + [(buffer, WRITE) for buffer in writes]
+        rows = [(len(sets), *access, place) for place, access in enumerate(modes)]
+        self.rows.setdefault("access", []).extend(rows)
+        return len(sets)
+
+    def call(self, name, start, end, line=None):
+        name = self.add("string", name)
+        return self.add("call", name, 0, start, end - start, 0, self.stack(line))
 
     def range(self, name, start, end):
         self.add("host_range", self.add("string", name), 0, start, end - start)
 
-    def kernel(self, queue, name, start, end, launch=None, blocks=8):
-        call = None if launch is None else self.call("cudaLaunchKernel", launch, launch + 5 * US)
+    def kernel(self, queue, name, start, end, launch=None, blocks=8, **more):
+        """`more` has the `line` of the launch, the one that `captured` it, `reads` and `writes`."""
+        call = None
+        if launch is not None:
+            call = self.call("cudaLaunchKernel", launch, launch + 5 * US, more.get("line"))
         known = [row[0] for row in self.rows.get("string", []) if row[1] == name]
         string = known[0] if known else self.add("string", name)
-        shape = self.add("shape", 0, string, blocks, 1, 1, 128, 1, 1, 16, 0, 0, 0, 0, 0, 0, 0)
-        return self.add("operation", queue, shape, start, end - start, call, None, None, None)
+        flags = IN_GRAPH if "captured" in more else 0
+        shape = self.add("shape", 0, string, blocks, 1, 1, 128, 1, 1, 16, 0, 0, 0, 0, 0, 0, flags)
+        accesses = self.accesses(more.get("reads", []), more.get("writes", []))
+        stack = self.stack(more.get("captured"))
+        return self.add("operation", queue, shape, start, end - start, call, None, accesses, stack)
 
     def block(self, kernel, block, sm, start, end):
         self.rows.setdefault("block", []).append((kernel, block, sm, start, end - start))
 
     def save(self, path):
         with closing(sqlite3.connect(path)) as database, database:
-            database.executescript("PRAGMA application_id = 0x434b4550; PRAGMA user_version = 1;")
+            database.executescript("PRAGMA application_id = 0x434b4550; PRAGMA user_version = 4;")
             database.executescript((SCHEMA / "tables.sql").read_text())
             database.executescript((SCHEMA / "views.sql").read_text())
             for table, rows in self.rows.items():
@@ -111,4 +146,26 @@ def shared_sms(left_blocks=66):
         maker.block(right, sm, sm, MS, 3 * MS)
         if sm < 66:
             maker.block(left, sm, sm, 0, 2 * MS)
+    return maker
+
+
+def training_loop(steps=12, load_ms=4, slow=8):
+    """Each step loads for 4 ms (14 in the slow one), runs three kernels of 2 ms, and waits for them.
+
+    The first two kernels share no buffer, and the third reads what they wrote."""
+    maker = Maker()
+    queue = maker.queue("stream 7")
+    start = 0
+    for step in range(steps):
+        launch = start + (load_ms + 10 * (step == slow)) * MS
+        end = launch + 6 * MS + 20 * US
+        maker.range(f"ProfilerStep#{step}", start, end)
+        maker.range("load", start + US, launch - 2 * US)
+        maker.range(f"encode, seq = {step}, op_id = {step}", launch - US, launch + 19 * US)
+        for place, (name, reads) in enumerate([("left", [3]), ("right", [3]), ("merge", [0, 1])]):
+            ran = launch + 10 * US + place * 2002 * US
+            at = launch + place * 10 * US
+            maker.kernel(queue, name, ran, ran + 2 * MS, at, line=21 + place, reads=reads, writes=[place])
+        maker.call("cudaDeviceSynchronize", launch + 30 * US, end, line=41)
+        start = end
     return maker

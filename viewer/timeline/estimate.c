@@ -1,5 +1,6 @@
 #include "viewer/timeline/estimate.h"
 
+#include "report/explain/buffers.h"
 #include "report/explain/sentences.h"
 #include "report/summary.h"
 
@@ -59,7 +60,7 @@ CkeEstimate *cke_estimate_new(unsigned document, const CkeFacts *facts,
                         cke_text_duration_typeset(cke_length_ns(forecast->measured)).text,
                         finding->is_bound ? "at best " : "",
                         cke_text_duration_typeset(cke_length_ns(forecast->predicted)).text,
-                        finding->needs_independence ? " · if this work is independent" : "");
+                        cke_buffers_caveat(&finding->data));
     for (unsigned mode = 0; mode < CKE_MODE_COUNT; mode++)
         estimate->section.lanes[mode] = g_ptr_array_new_with_free_func(cke_lane_free);
     add_lanes(estimate, facts->trace);

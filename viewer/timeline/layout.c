@@ -9,6 +9,7 @@ enum {
     OVERVIEW_HEIGHT = 32,
     OVERVIEW_HEIGHT_WITH_STEPS = 22,
     STEPS_HEIGHT = 26,
+    SQUEEZED_TRACK = 19,
     LOWEST_PINNED_SM = 18,
     HEADING_HEIGHT = 24,
     MARGIN = 12,
@@ -150,6 +151,19 @@ static double row_height(const CkeScene *scene, const CkeBand *band, double shar
     return height >= 4 ? floor(height) : height;
 }
 
+/* Where the lanes would not fit, the plots above them give up some height. */
+static void squeeze_tracks(CkeScene *scene, double room)
+{
+    CkeBand *bands = (CkeBand *)scene->bands->data;
+    for (unsigned i = 0; i < scene->bands->len; i++)
+        room -= stretches(&bands[i]) ? bands[i].rows * row_heights[sizing_of(&bands[i])].least
+                                     : bands[i].height;
+    for (unsigned i = 0; room < 0 && i < scene->bands->len; i++) {
+        if (bands[i].lane && bands[i].lane->items == CKE_ITEM_NONE)
+            bands[i].height = MIN(bands[i].height, SQUEEZED_TRACK);
+    }
+}
+
 static void place_bands(CkeScene *scene, bool natural)
 {
     g_array_set_size(scene->bands, 0);
@@ -158,6 +172,8 @@ static void place_bands(CkeScene *scene, bool natural)
     unsigned pinned = scene->bands->len;
     list_bands(scene, false);
     double spare = scene->plot.bottom - scene->plot.top;
+    if (!natural)
+        squeeze_tracks(scene, spare);
     double stretchy_rows = 0;
     for (unsigned i = 0; i < scene->bands->len; i++) {
         const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);

@@ -29,8 +29,9 @@ void cke_excerpt_free(CkeExcerpt *excerpt)
 
 static CkeComparison compare(const CkeExcerpt *excerpt)
 {
-    return cke_comparison_make((CkeComparedRun){&excerpt->selections[0], excerpt->steady[0]},
-                               (CkeComparedRun){&excerpt->selections[1], excerpt->steady[1]});
+    return cke_comparison_make(
+        (CkeComparedRun){&excerpt->selections[0], &excerpt->selections[0], excerpt->steady[0]},
+        (CkeComparedRun){&excerpt->selections[1], &excerpt->selections[1], excerpt->steady[1]});
 }
 
 CkeTable *cke_excerpt_tabulate(const CkeExcerpt *excerpt, char **remark)
@@ -58,7 +59,7 @@ static void write_comparison(const CkeExcerpt *excerpt, CkeSheetFormat format, F
     g_auto(CkeComparison) comparison = compare(excerpt);
     if (format == CKE_SHEET_JSON) {
         g_autoptr(CkeJson) json = cke_json_new(stream, true);
-        cke_comparison_write_json(&comparison, json);
+        cke_comparison_write_json(&comparison, NULL, json);
         return;
     }
     g_autoptr(CkeTable) table = cke_comparison_tabulate(&comparison);
