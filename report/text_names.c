@@ -15,6 +15,28 @@ static const char *after_brackets(const char *at)
     return at;
 }
 
+static bool says_nothing(const char *word, size_t length)
+{
+    static const char *const names[] = {"kernel", "kernel2", "device_kernel"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (length == strlen(names[i]) && g_ascii_strncasecmp(word, names[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A function that is only called "kernel" keeps its namespace. */
+static char *copy_function(const char *whole, const char *word, const char *end)
+{
+    const char *start = word;
+    if (says_nothing(word, (size_t)(end - word)) && word - whole > 2 && word[-1] == ':') {
+        for (start = word - 2; start > whole && (g_ascii_isalnum(start[-1]) || start[-1] == '_');)
+            start--;
+        start = start == word - 2 ? word : start;
+    }
+    return g_strndup(start, (size_t)(end - start));
+}
+
 static char *function_name(const char *whole)
 {
     const char *word = whole;
@@ -23,7 +45,7 @@ static char *function_name(const char *whole)
         if (*at == '<' || *at == '(') {
             const char *after = after_brackets(at);
             if (at > word && !g_str_has_prefix(after, "::"))
-                return g_strndup(word, (size_t)(at - word));
+                return copy_function(whole, word, at);
             at = word = after;
         } else if (*at == ' ') {
             word = ++at;
@@ -37,38 +59,49 @@ static char *function_name(const char *whole)
     return g_strdup(*word && !strchr(whole, ' ') ? word : whole);
 }
 
-/* Demanglers give up on newer types and on very long names. What is left of "ns::spin<...>" starts
- * with "_ZN2ns4spin". NULL for any other name. */
-static char *mangled_function_name(const char *whole)
+/* The last word of a mangled name, such as "spin" in "N2ns4spin", or NULL. */
+static const char *last_mangled_word(const char *at, size_t *length)
 {
-    if (strncmp(whole, "_Z", 2) != 0)
-        return NULL;
-    bool is_nested = whole[2] == 'N';
+    bool is_nested = *at == 'N';
+    at += is_nested;
+    /* "S_" and "S1_" stand for a namespace that came earlier. */
+    size_t digits = *at == 'S' ? strspn(at + 1, "0123456789") : 0;
+    at += *at == 'S' && at[1 + digits] == '_' ? digits + 2 : 0;
     const char *word = NULL;
-    size_t length = 0;
-    for (const char *at = whole + 2 + is_nested; is_nested || !word; at = word + length) {
+    for (; is_nested || !word; at = word + *length) {
         at += *at == 'L'; /* internal linkage */
         if (!g_ascii_isdigit(*at))
             break;
         char *after_digits = NULL;
-        length = g_ascii_strtoull(at, &after_digits, 10);
+        *length = g_ascii_strtoull(at, &after_digits, 10);
         word = after_digits;
-        if (length == 0 || strnlen(word, length) < length)
+        if (*length == 0 || strnlen(word, *length) < *length)
             return NULL;
     }
-    return word && g_utf8_validate_len(word, length, NULL) ? g_strndup(word, length) : NULL;
+    return word && g_utf8_validate_len(word, *length, NULL) ? word : NULL;
 }
 
-/* CUTLASS launches all its kernels through a few templates, whose argument says which it is. */
+/* Demanglers give up on newer types and on very long names. What is left of "ns::spin<...>" starts
+ * with "_ZN2ns4spin". NULL for any other name. */
+static char *mangled_function_name(const char *whole)
+{
+    size_t length = 0;
+    const char *word = g_str_has_prefix(whole, "_Z") ? last_mangled_word(whole + 2, &length) : NULL;
+    size_t argument_length = 0;
+    const char *argument = word && says_nothing(word, length) && word[length] == 'I'
+                               ? last_mangled_word(word + length + 1, &argument_length)
+                               : NULL;
+    return argument ? g_strndup(argument, argument_length) : g_strndup(word, length);
+}
+
+/* CUTLASS launches all its kernels through a few templates, whose argument says which it is.
+ * Libraries carry it in namespaces of their own, such as cutlass__5x_cudnn. */
 static const char *launched_by_template(const char *whole)
 {
-    static const char *const launchers[] = {"void cutlass::Kernel<", "void cutlass::Kernel2<",
-                                            "void cutlass::device_kernel<"};
-    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
-        if (strncmp(whole, launchers[i], strlen(launchers[i])) == 0)
-            return whole + strlen(launchers[i]);
-    }
-    return NULL;
+    const char *colons = g_str_has_prefix(whole, "void cutlass") ? strstr(whole, "::") : NULL;
+    size_t length = colons ? strcspn(colons + 2, "<") : 0;
+    return colons && colons[2 + length] && says_nothing(colons + 2, length) ? colons + length + 3
+                                                                            : NULL;
 }
 
 char *cke_text_short_name(const char *name)
@@ -110,7 +143,7 @@ char *cke_text_distinct_name(const char *name)
 /* Marks the word in which `name` first differs from `other`, or as much of a long one as tells. */
 static void keep_difference(const char *name, const char *other, bool *kept)
 {
-    const size_t reach = 6;
+    const size_t reach = 4;
     size_t at = 0;
     while (name[at] && name[at] == other[at])
         at++;

@@ -1,7 +1,8 @@
 #include "analysis/explain/baseline.h"
 
-/* Steps that were cut differently differ by a factor of 2 or more, less a few warm-up steps. */
-#define LEAST_UNLIKE 1.6
+/* Steps that were cut differently, as after every second batch and after every third, differ by a
+ * factor of 1.5 or more, less a few warm-up steps. */
+#define LEAST_UNLIKE 1.3
 
 static bool has_one_device(const CkeSelection *selection)
 {

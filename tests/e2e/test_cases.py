@@ -105,3 +105,18 @@ def test_stats_by_step_agrees(ckeprof, name):
     assert sum(row["step_ns"] for row in rows) == whole["span_ns"]
     for key in ("kernels", "transfers", "busy_ns", "kernel_sum_ns", "kernel_overlap_ns"):
         assert sum(row[key] for row in rows) == whole[key]
+
+
+def test_diff_gives_the_gain_that_each_program_measured(ckeprof):
+    """Start-up hides much of it from the whole runs. Steps that were cut differently give none."""
+    folder = ckeprof.root / "tests" / "data" / "cases"
+    printed = json.loads((folder / "printed.json").read_text())
+    errors = {}
+    for name in [name for name in printed if f"{name}-fixed" in printed]:
+        files = [folder / f"{name}{end}.ckeprof.gz" for end in ("", "-fixed")]
+        if steps := ckeprof.json("diff", *files)["devices"][0]["steps"]:
+            errors[name] = abs(steps["speedup"] * printed[f"{name}-fixed"] / printed[name] - 1)
+            for side in (steps["before"], steps["after"]):
+                assert sum(side["ledger_ns"].values()) == side["step_ns"]
+    assert len(errors) > 25
+    assert {name: error for name, error in errors.items() if error > 0.1} == {}

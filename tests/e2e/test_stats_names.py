@@ -87,3 +87,19 @@ def test_tables_beyond_their_limits(ckeprof, table, limit, form):
     path = write(ckeprof, nested(1001) if table == "range" else at_once)
     flags = ["--by", table, "--format", form]
     assert_says(one_error(ckeprof.run("stats", path, *flags, status=2)), limit)
+
+
+def test_ranges_that_differ_only_in_pytorchs_numbers_are_one(ckeprof):
+    names = ["aten::mm, seq = 4, op_id = 9", "aten::mm, op_id = 10, sizes = [[8]]", "a, b = 1"]
+    events = []
+    for i, name in enumerate(names):
+        events += [
+            event("user_annotation", name, 100 * i, 50),
+            event("cuda_runtime", "cudaLaunchKernel", 100 * i, 5, correlation=i + 1),
+            event("kernel", "k", 100 * i + 10, 20, correlation=i + 1, device=0, stream=7),
+        ]
+    write(ckeprof, events, "p.json")
+    rows = ckeprof.json("stats", "p.json", "--by", "range")["rows"]
+    assert [(row["name"], row["count"]) for row in rows] == [("aten::mm", 2), ("a, b = 1", 1)]
+    for name, kernels in [("aten::mm", 2), (names[0], 1)]:
+        assert ckeprof.json("stats", "p.json", "--range", name)["devices"][0]["kernels"] == kernels

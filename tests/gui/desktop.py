@@ -209,6 +209,16 @@ class Window:
     def key(self, *keys):
         self.xdotool("key", *keys)
 
+    def go_to_table(self):
+        """F6 stops at the side panel on the way, if that has anything to press."""
+
+        def try_f6():
+            self.key("F6")
+            time.sleep(0.3)
+            return self.state["in_table"]
+
+        self.wait(try_f6)
+
     def type(self, text):
         self.xdotool("type", "--", text)
 

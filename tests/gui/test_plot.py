@@ -54,8 +54,8 @@ def test_a_fix_is_drawn_under_its_step(plot, tmp_path):
     plot("loop.ckeprof", "-o", "fix.png", "--fix", "host-work")
     assert widest_run(tmp_path / "plain.png", ESTIMATE) == 0
     assert widest_run(tmp_path / "fix.png", ESTIMATE) > 0.8
-    # One step fills the plot, and host work is 4 of its 10 ms.
-    assert widest_run(tmp_path / "fix.png", HOST_WORK) == pytest.approx(0.4 * 0.86, abs=0.02)
+    # One step fills the plot. Host work is 4 of its 10 ms, and begins the next in the margin.
+    assert widest_run(tmp_path / "fix.png", HOST_WORK) == pytest.approx(0.425 * 0.86, abs=0.01)
     refusal = one_error(plot("loop.ckeprof", "-o", "x.png", "--fix", "priority", status=2))
     assert "host-work" in refusal and "same-queue" in refusal
 

@@ -154,7 +154,8 @@ def test_a_kernel_its_launch_and_its_line_lead_to_each_other(window):
     window.wait(lambda: window.item[0] - kernel[0] >= STEP_MS - 0.01)
     window.click(window.shows("Sites", whole=True))
     window.wait(lambda: "train.py:41 in step" in window.column("Site"))
-    window.key("F6", "F6", "Home", "Return")
+    window.go_to_table()
+    window.key("Home", "Return")
     window.shows("cudaDeviceSynchronize", whole=True)
     window.click(window.shows("train.py:9 in main", whole=True))
     window.shows("84 found")
@@ -183,8 +184,9 @@ def test_a_kernel_accounts_for_all_the_time_since_its_launch(show):
     window.wait(lambda: window.view[1] > 80)
     window.click(window.place("stream 1", 76))
     window.shows("73.0 ms after its launch")
-    assert window.find("7 earlier operations")[1] == window.find("70.0 ms", whole=True)[1]
-    assert window.find("unexplained", whole=True)[1] == window.find("3.00 ms", whole=True)[1]
+    for part, time in [("7 earlier operations", "70.0 ms"), ("unexplained", "3.00 ms")]:
+        beside = window.find(time, whole=True, last=True)
+        assert window.find(part, last=True)[1] == approx(beside[1], abs=10)
 
 
 def test_a_kernel_shows_what_it_depends_on_and_what_needs_it(window):
@@ -198,7 +200,9 @@ def test_a_kernel_shows_what_it_depends_on_and_what_needs_it(window):
     right = window.wait(lambda: window.item)
     assert listed("Depends on", "Needed by") == {"right", "merge"}
     assert listed("Needed by", "Inside") == {"right", "merge"}
-    window.wait(lambda: window.pixel(place(window, "stream 7", 9, depth=0.04)) == DATA)
+    # `merge` has an outline.
+    x, top = map(int, place(window, "stream 7", 9.5, depth=0))
+    window.wait(lambda: DATA in window.screenshot().crop((x, top, x + 1, top + 5)).getdata())
     window.key("u")
     window.wait(lambda: window.item == approx([right[0] + 2.002, right[1] + 2.002]))
     assert listed("Depends on", "Needed by") == {"left", "right", "merge"}
@@ -225,7 +229,7 @@ def test_two_traces_align_on_a_step_and_get_a_diff(view, ckeprof, tmp_path):
     window = view(before, faster.save(tmp_path / "after.ckeprof"))
     window.wait_for_timeline()
     window.click(window.shows("Diff", whole=True))
-    window.wait(lambda: window.column("Change") and window.rows[0]["Change"] == "-1.00 ms")
+    window.wait(lambda: window.column("Change")[:1] == ["-1.00 ms"])
     assert window.rows[0]["Kernel"] == "merge"
     window.shows("1.43x faster")
     window.key("ctrl+e")

@@ -6,6 +6,18 @@ from desktop import Display
 from pytest import approx
 
 ALL_WORK = approx([-0.25, 10.25], abs=0.01)
+SOME_FILES = sorted(traces.SCHEMA.glob("*.h"))[:5]
+GLIB_BOOKMARKS = (
+    '<xbel version="1.0" xmlns:bookmark="http://www.freedesktop.org/standards/desktop-bookmarks"'
+    ' xmlns:mime="http://www.freedesktop.org/standards/shared-mime-info">{}</xbel>'
+)
+BOOKMARK = (
+    '<bookmark href="{}"><info><metadata owner="http://freedesktop.org">'
+    '<mime:mime-type type="text/plain"/>'
+    "<bookmark:groups><bookmark:group>ckeprof</bookmark:group></bookmark:groups>"
+    '<bookmark:applications><bookmark:application name="ckeprof" exec="x" count="1"/>'
+    "</bookmark:applications></metadata></info></bookmark>"
+)
 
 
 @pytest.fixture
@@ -221,7 +233,7 @@ def test_dragging_snaps_to_edges_unless_control_is_held(window):
     window.drag(window.place("stream 2", 1.96), window.place("stream 2", 6.04))
     window.wait(lambda: window.selected == [2, 6])
     window.xdotool("keydown", "ctrl")
-    window.drag(window.place("stream 2", 1.96), window.place("stream 2", 3.96))
+    window.drag(window.place("stream 2", 3.96), window.place("stream 2", 1.96))
     window.xdotool("keyup", "ctrl")
     window.wait(lambda: window.selected == approx([1.96, 3.96], abs=0.02))
 
@@ -260,7 +272,8 @@ def test_search_takes_an_expression_and_filters_the_tables(window):
 def test_a_pair_of_queues_finds_their_operations(window):
     window.click(window.shows("Pairs", whole=True))
     window.wait(lambda: window.column("Kind") == ["kernel", "queue"])
-    window.key("F6", "F6", "Down", "End", "Return")
+    window.go_to_table()
+    window.key("Down", "End", "Return")
     window.shows("1 of 4")
     assert window.item == [0, 4]
 
@@ -270,7 +283,8 @@ def test_the_table_of_sms_leads_to_their_lanes(show):
     window.click(window.shows("SMs", whole=True, last=True))
     window.wait(lambda: window.column("SM")[:2] == ["0", "1"])
     assert (window.rows[0]["Busy"], window.rows[0]["Shared"]) == ("3.00 ms", "1.00 ms")
-    window.key("F6", "F6", "End", "Return")
+    window.go_to_table()
+    window.key("End", "Return")
     window.shows(("Block 131", "SM 131"))
 
 
@@ -313,14 +327,20 @@ def test_the_subtitle_counts_the_devices(show, names, subtitle):
     show(maker).shows(subtitle, whole=True)
 
 
-def test_sizes_follow_the_screen(show):
+def test_sizes_follow_the_screen(show, view, tmp_path):
+    # With recent files, the start page is taller than half of this screen.
+    folder = tmp_path / ".local" / "share"
+    folder.mkdir(parents=True)
+    recent = GLIB_BOOKMARKS.format("".join(BOOKMARK.format(path.as_uri()) for path in SOME_FILES))
+    (folder / "recently-used.xbel").write_text(recent)
     screen = Display(1920, 1080)
     try:
         doubled = show(traces.training_loop(), screen=screen, GDK_SCALE="2")
         width, height = doubled.state["corner"]
         assert width <= 960 and height <= 540 and "stream 7" in doubled.lanes
         doubled.close()
-        window = show(traces.training_loop(), screen=screen)
+        window = view("app.ckeprof", screen=screen)
+        window.wait_for_timeline()
         assert window.state["corner"][1] - window.state["plot_y"][1] > 300
         window.close()
     finally:

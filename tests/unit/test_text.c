@@ -71,7 +71,13 @@ static void test_short_names(void)
         {"void cutlass::Kernel2<cutlass_80_gemm_tn>(cutlass_80_gemm_tn::Params)",
          "cutlass_80_gemm_tn"},
         {"void cutlass::device_kernel<flash::Forward<a::B, 4> >(P)", "Forward"},
-        {"void cutlass::Kernel<", "Kernel"},
+        {"void cutlass::Kernel<", "cutlass::Kernel"},
+        {"void cutlass__5x_cudnn::Kernel<cutlass__5x_cudnn::reduction::kernel::Reduce<int> >(P)",
+         "Reduce"},
+        {"_ZN17cutlass__5x_cudnn6KernelINS_4conv6kernel11ConvolutionINS1_3MmaEEEEEv",
+         "Convolution"},
+        {"std::enable_if<!(false), void>::type internal::gemvx::kernel<int>(P)", "gemvx::kernel"},
+        {"void kernel<4>(float*)", "kernel"},
         {"_ZN5aiter7rmsnormIDF16bLi256EEEvPT_", "rmsnorm"},
         {"_ZN2nsL4spinEl", "spin"},
         {"_Z4spin5Shape", "spin"},
@@ -141,6 +147,28 @@ static void test_json(void)
     free(text);
 }
 
+static void test_cut_names_stay_apart(void)
+{
+    static const char *const names[] = {
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_execute",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize256x128x64_execute",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_nt_n_tilesize128x128x64_execute",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_nt_n_tilesize256x128x64_execute",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_nt_n_tilesize256x128x64_execute_split",
+        "ééééééééééééééééééééééééééééééééééééééééééé",
+        "éééééééééééééééééééééééééééééééèééééééééééé",
+        "short",
+    };
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        char *cut = cke_text_fit_among(names[i], names, G_N_ELEMENTS(names), 28);
+        g_assert_true(g_utf8_validate(cut, -1, NULL));
+        g_assert_cmpuint(cke_text_width(cut), <=, 36);
+        g_assert_true(g_hash_table_add(seen, cut));
+    }
+    g_assert_true(g_hash_table_contains(seen, "short"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -150,5 +178,6 @@ int main(int argc, char **argv)
     g_test_add_func("/text/terminal", test_terminal_text);
     g_test_add_func("/text/csv", test_csv);
     g_test_add_func("/text/json", test_json);
+    g_test_add_func("/text/cut-names-stay-apart", test_cut_names_stay_apart);
     return g_test_run();
 }

@@ -4,14 +4,50 @@
 #include "report/explain/sentences.h"
 #include "report/summary.h"
 
+/* The free row whose last operation was launched most shortly before this one, so that a branch
+ * stays in its row; or else a new one. `rows` holds arrays of indices. */
+static guint choose_row(const GPtrArray *rows, const CkeOperation *operations, uint32_t item)
+{
+    guint chosen = MIN(rows->len, CKE_STRIP_MAX_ROWS - 1);
+    uint64_t nearest = UINT64_MAX;
+    for (guint i = 0; i < rows->len; i++) {
+        const GArray *row = rows->pdata[i];
+        const CkeOperation *last = &operations[g_array_index(row, uint32_t, row->len - 1)];
+        uint32_t distance = operations[item].id - last->id; /* a later one wraps round */
+        if (last->end_ns <= operations[item].start_ns && distance < nearest) {
+            nearest = distance;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
+static GPtrArray *pack(const CkeOperation *operations, const GArray *items)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    for (guint i = 0; i < items->len; i++) {
+        uint32_t item = g_array_index(items, uint32_t, i);
+        guint row = choose_row(rows, operations, item);
+        if (row == rows->len)
+            g_ptr_array_add(rows, g_array_new(false, false, sizeof(uint32_t)));
+        g_array_append_val(rows->pdata[row], item);
+    }
+    for (guint i = 0; i < rows->len; i++) {
+        uint32_t count = ((GArray *)rows->pdata[i])->len;
+        rows->pdata[i] = cke_strip_new((CkeStripSource){operations, sizeof *operations},
+                                       (uint32_t *)g_array_free(rows->pdata[i], false), count);
+    }
+    g_ptr_array_set_free_func(rows, (GDestroyNotify)cke_strip_free);
+    return rows;
+}
+
 static void add_lane(CkeEstimate *estimate, const CkeTrace *trace, uint32_t queue,
                      const GArray *items)
 {
-    CkeStripSource source = {estimate->forecast->operations->data, sizeof(CkeOperation)};
     CkeLane *lane = g_new(CkeLane, 1);
-    *lane = (CkeLane){
-        CKE_LANE_ESTIMATE, CKE_ITEM_OPERATION, queue, cke_summary_queue_name(trace, queue),
-        cke_strip_pack(source, (const uint32_t *)items->data, items->len, CKE_STRIP_MAX_ROWS)};
+    *lane = (CkeLane){CKE_LANE_ESTIMATE, CKE_ITEM_OPERATION, queue,
+                      cke_summary_queue_name(trace, queue),
+                      pack((const CkeOperation *)estimate->forecast->operations->data, items)};
     lane->open_rows = lane->rows->len;
     g_ptr_array_add(estimate->section.lanes[CKE_MODE_QUEUES], lane);
 }

@@ -226,7 +226,7 @@ CkeDetails cke_gap_details(const CkeScene *scene, const CkeGap *gap)
         return details;
     }
     details.title = g_strdup_printf("Idle for %s", length.text);
-    details.summary = g_strdup_printf("%s until %s.",
+    details.summary = g_strdup_printf("%s. Next came %s.",
                                       document->selection.chosen ? "None of the filtered work ran"
                                                                  : "The device ran nothing",
                                       next);

@@ -3,6 +3,7 @@
 #include "analysis/ranges.h"
 #include "analysis/stats/range_work.h"
 #include "report/summary.h"
+#include "schema/sort.h"
 
 enum {
     MOST_LEADS = 8,
@@ -61,27 +62,41 @@ CkeItem cke_scene_launched(const CkeScene *scene)
     return item_of(scene, CKE_ITEM_OPERATION, work.first);
 }
 
-static uint32_t other_end(const CkeScene *scene, guint place, int direction)
+static uint32_t other_end(const CkeDataDependency *dependency, int direction)
 {
-    const CkeDataDependency *dependency =
-        &g_array_index(scene->dependencies, CkeDataDependency, place);
-    if (direction > 0)
-        return dependency->earlier == scene->lit_operation ? dependency->later : CKE_NONE;
-    return dependency->later == scene->lit_operation ? dependency->earlier : CKE_NONE;
+    return direction > 0 ? dependency->later : dependency->earlier;
+}
+
+typedef struct {
+    int64_t distance_ns; /* between the two starts */
+    const CkeDataDependency *dependency;
+} Neighbour;
+
+/* A new array of the lit operation's Neighbours on one side, the nearest first. */
+static GArray *find_neighbours(const CkeScene *scene, int direction)
+{
+    const CkeOperation *operations = selected_document(scene)->trace->operations;
+    GArray *neighbours = g_array_new(false, false, sizeof(Neighbour));
+    for (guint i = 0; scene->dependencies && i < scene->dependencies->len; i++) {
+        const CkeDataDependency *dependency =
+            &g_array_index(scene->dependencies, CkeDataDependency, i);
+        Neighbour neighbour = {operations[dependency->later].start_ns -
+                                   operations[dependency->earlier].start_ns,
+                               dependency};
+        if (other_end(dependency, -direction) == scene->lit_operation)
+            g_array_append_val(neighbours, neighbour);
+    }
+    cke_sort_by_start(neighbours->data, neighbours->len, sizeof(Neighbour));
+    return neighbours;
 }
 
 CkeItem cke_scene_dependency(const CkeScene *scene, int direction)
 {
-    const CkeOperation *operations = selected_document(scene)->trace->operations;
-    uint32_t nearest = CKE_NONE;
-    for (guint i = 0; scene->dependencies && i < scene->dependencies->len; i++) {
-        uint32_t other = other_end(scene, i, direction);
-        if (other != CKE_NONE &&
-            (nearest == CKE_NONE ||
-             (operations[other].start_ns < operations[nearest].start_ns) == (direction > 0)))
-            nearest = other;
-    }
-    return item_of(scene, CKE_ITEM_OPERATION, nearest);
+    g_autoptr(GArray) neighbours = find_neighbours(scene, direction);
+    if (neighbours->len == 0)
+        return no_item;
+    return item_of(scene, CKE_ITEM_OPERATION,
+                   other_end(g_array_index(neighbours, Neighbour, 0).dependency, direction));
 }
 
 static void lead_clear(void *data)
@@ -126,8 +141,8 @@ static char *word_hazard(const CkeTrace *trace, const CkeDataDependency *depende
         [CKE_SHARED_BUFFER] = {"shares a buffer", "shares a buffer"},
         [CKE_UNSEEN_BUFFERS] = {"buffers not seen", "buffers not seen"},
     };
-    g_autofree char *queue = cke_summary_queue_name(
-        trace, trace->operations[direction > 0 ? dependency->later : dependency->earlier].queue);
+    g_autofree char *queue =
+        cke_summary_queue_name(trace, trace->operations[other_end(dependency, direction)].queue);
     bool is_elsewhere =
         trace->operations[dependency->earlier].queue != trace->operations[dependency->later].queue;
     return g_strconcat(words[dependency->hazard][direction > 0], is_elsewhere ? ", " : NULL, queue,
@@ -137,14 +152,12 @@ static char *word_hazard(const CkeTrace *trace, const CkeDataDependency *depende
 static void add_dependencies(GArray *groups, const CkeScene *scene, int direction)
 {
     CkeLeadGroup *group = add_group(groups, g_strdup(direction > 0 ? "Needed by" : "Depends on"));
-    unsigned count = 0;
-    for (guint i = 0; i < scene->dependencies->len; i++) {
-        uint32_t other = other_end(scene, i, direction);
-        if (other != CKE_NONE && count++ < MOST_LEADS)
-            add_lead(group, scene, item_of(scene, CKE_ITEM_OPERATION, other),
-                     word_hazard(selected_document(scene)->trace,
-                                 &g_array_index(scene->dependencies, CkeDataDependency, i),
-                                 direction));
+    g_autoptr(GArray) neighbours = find_neighbours(scene, direction);
+    unsigned count = neighbours->len;
+    for (guint i = 0; i < MIN(count, MOST_LEADS); i++) {
+        const CkeDataDependency *dependency = g_array_index(neighbours, Neighbour, i).dependency;
+        add_lead(group, scene, item_of(scene, CKE_ITEM_OPERATION, other_end(dependency, direction)),
+                 word_hazard(selected_document(scene)->trace, dependency, direction));
     }
     if (count > MOST_LEADS)
         group->remark = g_strdup_printf("and %u more", count - MOST_LEADS);

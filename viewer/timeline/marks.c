@@ -8,6 +8,7 @@ enum {
     HEAD_WIDTH = 3,
     CORNER = 10,
     BEND = 26,
+    ARCH = 12,
     /* Cairo's fixed-point coordinates overflow far beyond the surface. */
     OVERHANG = 4096,
     MOST_DEPENDENCIES = 64,
@@ -86,6 +87,24 @@ static void paint_arrow(CkePainter *painter, CkeBox from, double x, CkeBox to, C
     draw_arrow(cairo, from, x, to);
 }
 
+/* Within a row, a straight arrow would strike out all that lies between. */
+static void paint_arch(CkePainter *painter, CkeBox from, CkeBox to, CkeColour colour)
+{
+    double left = MAX(from.right - CORNER, (from.left + from.right) / 2);
+    double right = MIN(to.left + CORNER, (to.left + to.right) / 2);
+    double top = from.top - ARCH;
+    double corner = CLAMP((right - left) / 2, 0, CORNER);
+    cairo_t *cairo = cke_canvas_pen(painter->canvas, colour, 1);
+    cairo_set_line_width(cairo, 1.5);
+    cairo_move_to(cairo, left, from.top);
+    cairo_curve_to(cairo, left, top, left, top, left + corner, top);
+    cairo_line_to(cairo, right - corner, top);
+    cairo_curve_to(cairo, right, top, right, top, right, to.top - HEAD_LENGTH);
+    cairo_stroke(cairo);
+    add_head(cairo, right, to.top, G_PI / 2);
+    cairo_fill(cairo);
+}
+
 static void paint_dependencies(CkePainter *painter, CkeItem lit, CkeBox operation)
 {
     const CkeScene *scene = painter->scene;
@@ -99,7 +118,11 @@ static void paint_dependencies(CkePainter *painter, CkeItem lit, CkeBox operatio
             continue;
         paint_outline(painter, other, scene->theme.data);
         CkeBox from = is_input ? other : operation;
-        paint_arrow(painter, from, from.right, is_input ? operation : other, scene->theme.data);
+        CkeBox to = is_input ? operation : other;
+        if (from.top == to.top)
+            paint_arch(painter, from, to, scene->theme.data);
+        else
+            paint_arrow(painter, from, from.right, to, scene->theme.data);
     }
 }
 

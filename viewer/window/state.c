@@ -127,6 +127,7 @@ static void write_state(const CkeWindow *window, FILE *stream)
                                 gtk_widget_get_allocated_width(GTK_WIDGET(window->top)),
                                 gtk_widget_get_allocated_height(GTK_WIDGET(window->top)));
     write_pair(json, "corner", end.x, end.y);
+    cke_json_bool(json, "in_table", gtk_widget_is_focus(cke_window_get(window, "table")));
     write_rows(cke_window_get(window, "table"), json);
     if (gtk_widget_get_mapped(cke_window_get(window, "area")))
         write_timeline(window->scene, cke_window_get(window, "area"), json);
