@@ -112,7 +112,7 @@ def test_diff_gives_the_gain_that_each_program_measured(ckeprof):
     folder = ckeprof.root / "tests" / "data" / "cases"
     printed = json.loads((folder / "printed.json").read_text())
     errors = {}
-    for name in [name for name in printed if f"{name}-fixed" in printed]:
+    for name in [name for name in printed if (folder / f"{name}-fixed.ckeprof.gz").exists()]:
         files = [folder / f"{name}{end}.ckeprof.gz" for end in ("", "-fixed")]
         if steps := ckeprof.json("diff", *files)["devices"][0]["steps"]:
             errors[name] = abs(steps["speedup"] * printed[f"{name}-fixed"] / printed[name] - 1)

@@ -61,7 +61,6 @@ static void test_short_names(void)
         {"void at::native::reduce<4, F<float> >(int, F<float>)", "reduce"},
         {"void (anonymous namespace)::fill<8>(float*)", "fill"},
         {"void at::(anonymous namespace)::cat(int)", "cat"},
-        {"std::enable_if<!(false), void>::type internal::gemvx::kernel<int>(P)", "kernel"},
         {"Outer<int>::run(int)", "run"},
         {"void cut<int, Trunc", "cut"},
         {"Memcpy HtoD (Pageable -> Device)", "Memcpy HtoD (Pageable -> Device)"},

@@ -67,8 +67,11 @@ static void show(CkeScene *scene, const CkeInterval *times)
 void cke_scene_show_typical_step(CkeScene *scene)
 {
     CkeInterval times[2] = {0};
-    for (unsigned i = 0; i < cke_scene_step_strips(scene); i++)
+    for (unsigned i = 0; i < cke_scene_step_strips(scene); i++) {
+        if (cke_scene_steps(scene, i)->pace.is_doubtful)
+            return;
         times[i] = cke_scene_steps(scene, i)->pace.typical;
+    }
     /* One document's step would hide most of the others, whose steps lie elsewhere. */
     bool is_shared = cke_scene_job(scene) && cke_scene_steps(scene, 0) &&
                      cke_scene_steps(scene, 0)->pace.count > 1;

@@ -20,7 +20,8 @@ unsigned cke_scene_step_strips(const CkeScene *scene);
 /* Call it when documents have got new explanations. */
 void cke_scene_note_explained(CkeScene *scene);
 
-/* Fits a step of the median length into the view, and selects nothing. */
+/* Fits a step of the median length into the view, and selects nothing. Where most kernels
+ * lie outside the steps, the view stays. */
 void cke_scene_show_typical_step(CkeScene *scene);
 
 /* The following need a strip of steps. A step is a place among the steady ones, from 0. */

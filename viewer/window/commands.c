@@ -80,6 +80,7 @@ static void clear(CkeWindow *window, int unused G_GNUC_UNUSED)
         bool had_range = cke_scene_has_range(window->scene);
         cke_scene_select_time(window->scene, (CkeStretch){0});
         cke_scene_select(window->scene, (CkeItem){0});
+        cke_fix_hide(window);
         gtk_entry_set_text(cke_window_get(window, "search"), "");
         gtk_widget_grab_focus(cke_window_get(window, "area"));
         cke_window_show_side(window, "findings");

@@ -40,8 +40,8 @@ static GtkWidget *add_row(CkeWindow *window, bool activatable)
 {
     GtkWidget *content =
         g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 6, NULL);
-    GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "activatable", activatable, "can-focus",
-                                  activatable, "child", content, NULL);
+    GtkWidget *row =
+        g_object_new(GTK_TYPE_LIST_BOX_ROW, "activatable", activatable, "child", content, NULL);
     gtk_container_add(cke_window_get(window, "findings"), row);
     gtk_widget_show_all(row);
     return content;
