@@ -177,7 +177,9 @@ def test_a_kernel_accounts_for_all_the_time_since_its_launch(show):
     maker = traces.Maker()
     queue = maker.queue("stream 1")
     for i in range(7):
-        maker.kernel(queue, "early", i * 10 * traces.MS, (i + 1) * 10 * traces.MS, (i - 9) * traces.US * 10)
+        maker.kernel(
+            queue, "early", i * 10 * traces.MS, (i + 1) * 10 * traces.MS, (i - 9) * traces.US * 10
+        )
     maker.kernel(queue, "late", 73 * traces.MS, 80 * traces.MS, launch=0)
     window = show(maker)
     window.key("ctrl+0")

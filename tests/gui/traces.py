@@ -150,7 +150,7 @@ def shared_sms(left_blocks=66):
 
 
 def training_loop(steps=12, load_ms=4, slow=8):
-    """Each step loads for 4 ms (14 in the slow one), runs three kernels of 2 ms, and waits for them.
+    """Each step loads for 4 ms (14 in the slow one), runs three kernels of 2 ms, and waits.
 
     The first two kernels share no buffer, and the third reads what they wrote."""
     maker = Maker()
@@ -165,7 +165,9 @@ def training_loop(steps=12, load_ms=4, slow=8):
         for place, (name, reads) in enumerate([("left", [3]), ("right", [3]), ("merge", [0, 1])]):
             ran = launch + 10 * US + place * 2002 * US
             at = launch + place * 10 * US
-            maker.kernel(queue, name, ran, ran + 2 * MS, at, line=21 + place, reads=reads, writes=[place])
+            maker.kernel(
+                queue, name, ran, ran + 2 * MS, at, line=21 + place, reads=reads, writes=[place]
+            )
         maker.call("cudaDeviceSynchronize", launch + 30 * US, end, line=41)
         start = end
     return maker

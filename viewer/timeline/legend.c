@@ -1,6 +1,8 @@
 /* What the colours in view stand for. */
 #include "viewer/timeline/painter.h"
 
+#include "report/explain/sentences.h"
+
 enum {
     MARGIN = 10,
     SWATCH = 10,
@@ -9,7 +11,8 @@ enum {
     LABEL_COLUMNS = 28,
     PICTURE_LABEL_COLUMNS = 56,
     MORE_WIDTH = 64,
-    MOST_COMPARED = 64, /* more entries never fit */
+    SMALLEST_LINE_PARTS = 200, /* of the view */
+    MOST_COMPARED = 64,        /* more entries never fit */
 };
 
 typedef struct {
@@ -57,6 +60,30 @@ static void add_entry(Flow *flow, const char *label, CkeColour colour, CkeColour
     flow->x += width + ENTRY_GAP;
 }
 
+/* The lines of the critical paths in view. The window has them in the ledger's bar. */
+static void add_lines(Flow *flow)
+{
+    const CkeScene *scene = flow->scene;
+    bool is_shown[CKE_LINE_COUNT] = {false};
+    for (unsigned i = 0; i < scene->bands->len; i++) {
+        const CkeBand *band = &g_array_index(scene->bands, CkeBand, i);
+        if (!band->lane || band->lane->kind != CKE_LANE_PATH)
+            continue;
+        CkeInterval view = cke_scene_to_trace(scene, band->document, scene->view);
+        int64_t lines_ns[CKE_LINE_COUNT];
+        cke_path_sum(cke_scene_path(scene, band->document, band->section->device), view, lines_ns);
+        for (int line = 0; line < CKE_LINE_COUNT; line++)
+            is_shown[line] |= lines_ns[line] > cke_length_ns(view) / SMALLEST_LINE_PARTS;
+    }
+    for (int line = 0; line < CKE_LINE_COUNT; line++) {
+        CkeColour colour = cke_theme_line(&scene->theme, (CkeLine)line);
+        g_autofree char *label =
+            is_shown[line] ? g_strconcat("path: ", cke_cause_title(line), NULL) : NULL;
+        if (label)
+            add_entry(flow, label, colour, colour);
+    }
+}
+
 static void add_entries(Flow *flow)
 {
     const CkeScene *scene = flow->scene;
@@ -70,6 +97,9 @@ static void add_entries(Flow *flow)
         add_entry(flow, "what it waited for", scene->theme.background, scene->theme.blocker);
     if (scene->mode == CKE_MODE_QUEUES && scene->dependencies && scene->dependencies->len > 0)
         add_entry(flow, "shares a buffer", scene->theme.background, scene->theme.data);
+
+    if (scene->is_picture)
+        add_lines(flow);
 
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
     for (unsigned i = 0; i < scene->palette->swatches->len && labels->len < MOST_COMPARED; i++) {

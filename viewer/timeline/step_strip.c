@@ -68,7 +68,8 @@ static void paint_strip(CkePainter *painter, unsigned document, CkeBox box, int6
         }
         paint_bar(painter, place, bar, (double)bar.ns / (double)MAX(longest_ns, 1), colour);
         if (bar.step == scene->step)
-            cke_canvas_fill(painter->canvas, (CkeBox){place.left, place.top, place.right, place.top + 2},
+            cke_canvas_fill(painter->canvas,
+                            (CkeBox){place.left, place.top, place.right, place.top + 2},
                             theme->text);
     }
 }

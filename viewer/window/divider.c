@@ -4,7 +4,7 @@
 
 /* Of the height that the tables share with the lanes. */
 static const double least_share = 0.25;
-static const double most_share = 0.45;
+static const double most_share = 0.4;
 
 /* There is one window. */
 static int shared_height;

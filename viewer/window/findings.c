@@ -86,12 +86,20 @@ static void add_finding(CkeWindow *window, unsigned document, const CkeDeviceExp
     }
     g_auto(CkeWording) words =
         cke_wording_of(cke_scene_document(window->scene, document)->trace, device, finding);
-    cke_sentence_add(card, "", words.evidence, NULL);
+    cke_sentence_add(card, "", words.summary, NULL);
     for (size_t i = 0; words.places[i]; i++)
         cke_sentence_add(card, i ? "" : "Where: ", words.places[i], NULL);
-    cke_sentence_add(card, *words.places ? "" : "Where: ", words.where, "note");
+    if (!*words.places)
+        cke_sentence_add(card, "Where: ", words.where, "note");
     cke_sentence_add(card, "Fix: ", words.fix, "fix");
     cke_sentence_add(card, "Gain: ", words.estimate, "note");
+    /* The evidence can be long, and must not push the fix out of sight. */
+    const char *evidence =
+        words.evidence +
+        (g_str_has_prefix(words.evidence, words.summary) ? strlen(words.summary) : 0);
+    g_autofree char *rest = g_strconcat(evidence, *words.places ? " " : NULL, words.where, NULL);
+    if (*g_strstrip(rest))
+        cke_sentence_add(card, "Evidence: ", rest, "note");
 }
 
 static void add_heading(CkeWindow *window, const CkeDocument *document, const CkeDevice *device)
