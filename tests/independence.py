@@ -39,7 +39,7 @@ def check_pattern(pattern, trace, fixed_trace):
     if pattern in MOVED:
         assert (top["cause"], top["independence"]) == ("same-queue", "no-shared-buffers")
         assert [short(move["first"]) for move in top["moves"]] == MOVED[pattern]
-        assert all(move["site"]["file"].endswith("data-flow.cu") for move in top["moves"])
+        assert top["moves"][0]["site"]["function"] in ("side_by_side", "diamond")
     if pattern == "diamond":
         [move] = top["moves"]
         assert (short(move["after"]), short(move["before"])) == ("prepare", "merge")
@@ -55,6 +55,8 @@ def check_two_branches(trace, fixed_trace):
     top, fixed = explain(trace)["findings"][0], explain(fixed_trace)
     assert (top["cause"], top["independence"]) == ("same-queue", "no-shared-buffers")
     assert top["same_allocation"]
-    source = (trace.ckeprof.root / "tests/cases/pytorch/two_branch.py").read_text().splitlines()
-    assert source[top["moves"][0]["site"]["line"] - 1].endswith("# blame")
+    [move] = top["moves"]
+    assert "layer_norm" in move["first"]["name"] and move["operations"] == 12
+    # It is the line that calls the branch, just above the join, and no line inside the branch.
+    assert move["site"]["line"] == move["before"]["site"]["line"] - 1
     assert top["predicted_step_ns"] == pytest.approx(fixed["steps"]["step_ns"], rel=0.15)
