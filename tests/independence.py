@@ -39,7 +39,7 @@ def check_pattern(pattern, trace, fixed_trace):
     if pattern in MOVED:
         assert (top["cause"], top["independence"]) == ("same-queue", "no-shared-buffers")
         assert [short(move["first"]) for move in top["moves"]] == MOVED[pattern]
-        assert top["moves"][0]["site"]["function"] in ("side_by_side", "diamond")
+        assert top["moves"][0]["site"]["file"].endswith("data-flow.cu")
     if pattern == "diamond":
         [move] = top["moves"]
         assert (short(move["after"]), short(move["before"])) == ("prepare", "merge")

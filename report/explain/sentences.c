@@ -224,12 +224,12 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
         .summary = "{waiters} waited for {blockers}, in a chain.",
         .evidence = "Their arguments share buffers that they may write, so each must follow the "
                     "one before it.",
-        .fix = "More streams cannot help. Fuse the kernels, give each more blocks with a larger "
-               "batch, or replay them as a CUDA graph to shorten the gaps.",
+        .fix = "More streams cannot help. Fuse the kernels, or give each more blocks with a larger "
+               "batch.{graph}",
         .opencl_fix = "More queues cannot help. Fuse the kernels, or give each more work-groups "
                       "with a larger batch.",
-        .pytorch_fix = "More streams cannot help. Fuse the operators (`torch.compile()`), use a "
-                       "larger batch, or replay them as a CUDA graph to shorten the gaps."},
+        .pytorch_fix = "More streams cannot help. Fuse the operators (`torch.compile()`), or use a "
+                       "larger batch.{graph}"},
     [CKE_FORM_CLOSING_WAIT] = {
         .summary = "The host's wait in {blockers} drained the device, which then stood idle for "
                    "{time}.",

@@ -6,7 +6,7 @@
 /* In the sentences, {waiters} stands for "3 kernels a step", {blocker} for the quoted name of what
  * the worst of them waited for, {blockers} for that "among others", {worst} for its own name,
  * {time} for the cause's line in the ledger, {place} for where the host was, and {resource} for
- * what the device ran out of. */
+ * what the device ran out of. {graph} advises a CUDA graph, unless they are in one. */
 typedef struct {
     const char *name;
     const char *title;

@@ -96,13 +96,19 @@ static void append_resource(GString *out, const Subject *subject)
     g_string_append(out, name ? name : "room");
 }
 
+static void append_graph(GString *out, const Subject *subject)
+{
+    if (!(subject->trace->shapes[subject->worst->shape].flags & CKE_SHAPE_IN_GRAPH))
+        g_string_append(out, " A CUDA graph would shorten the gaps between them.");
+}
+
 static const struct {
     const char *mark;
     void (*append)(GString *out, const Subject *subject);
 } marks[] = {
     {"{waiters}", append_waiters},   {"{blocker}", append_blocker}, {"{blockers}", append_blockers},
     {"{worst}", append_worst},       {"{time}", append_time},       {"{place}", append_place},
-    {"{resource}", append_resource},
+    {"{resource}", append_resource}, {"{graph}", append_graph},
 };
 
 static void fill_in(GString *out, const char *sentence, const Subject *subject)

@@ -359,6 +359,27 @@ static void test_reused_addresses(void)
     g_assert_cmpint(explain_pool(&chained, one_branch)->form, ==, CKE_FORM_CHAIN);
 }
 
+/* A convolution first prepares its input and its weights, which do not need each other. */
+static void convolution(Program *program)
+{
+    const uint32_t *at = program->buffers;
+    at_line(program->script, 10);
+    RUN(program, "at::native::input", READS(at[0]), WRITES(at[2]));
+    RUN(program, "at::native::weights", READS(at[1]), WRITES(at[3]));
+    RUN(program, "at::native::convolve", READS(at[2]), READS(at[3]), WRITES(at[4]));
+    at_line(program->script, 11);
+    RUN(program, "at::native::other", READS(at[0]), WRITES(at[5]));
+}
+
+static void test_library_call_stays_whole(void)
+{
+    g_auto(Program) program = program_new(true);
+    const CkeFinding *finding = explain_loop(&program, convolution);
+    g_assert_cmpuint(finding->data.branch_count, ==, 1);
+    g_assert_cmpstr(name_of(&program, finding->data.branches->first), ==, "at::native::other");
+    ASSERT_PREDICTS(finding, 3);
+}
+
 /* A loop without a wait, whose steps have their own buffers, or else all the same. */
 static void test_items(const void *have_own)
 {
@@ -415,6 +436,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/explain/buffers/read-back", reading_back, test_wait_stays_in_doubt);
     g_test_add_data_func("/explain/buffers/divided", dividing, test_wait_stays_in_doubt);
     g_test_add_func("/explain/buffers/reused-addresses", test_reused_addresses);
+    g_test_add_func("/explain/buffers/library-call", test_library_call_stays_whole);
     g_test_add_data_func("/explain/buffers/items", "own", test_items);
     g_test_add_data_func("/explain/buffers/one-item", NULL, test_items);
     g_test_add_func("/explain/buffers/memory-bound", test_memory_bound);

@@ -17,7 +17,7 @@ typedef enum {
     CKE_LINK_INFERRED, /* from the times */
     CKE_LINK_CLOSING,  /* the wait that ends a step */
     CKE_LINK_DATA,     /* the two share a buffer */
-    CKE_LINK_FENCE,    /* operations that leave their queue's order stay between two fences */
+    CKE_LINK_FENCE,    /* what is left of a queue's order, for another reason than a buffer */
 } CkeLinkRole;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "analysis/explain/whatif/flow.h"
 
+#include "analysis/explain/whatif/library_calls.h"
+
 static void add_user(const CkeFacts *facts, GArray *users, GHashTable *added, uint32_t operation)
 {
     if (!g_hash_table_add(added, GUINT_TO_POINTER(operation)))
@@ -164,6 +166,8 @@ CkeFlow cke_flow_find(const CkeFacts *facts, const CkeSteps *steps, CkeStep stre
             know(trace, &flow, from_kernel ? found.later : found.earlier);
     }
     find_carried(trace, &flow);
+    cke_library_calls_tie(trace, &steps->order[stretch.begin], stretch.end - stretch.begin,
+                          flow.dependencies);
     return flow;
 }
 

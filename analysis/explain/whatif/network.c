@@ -275,6 +275,8 @@ static GArray *link_needs(Builder *builder)
     for (guint i = 0; i < dependencies->len; i++) {
         CkeDataDependency found = g_array_index(dependencies, CkeDataDependency, i);
         CkeLink link = cke_fixes_need(builder->facts, found.earlier, found.later);
+        if (found.buffer == CKE_NONE)
+            link.role = CKE_LINK_FENCE;
         link.source = builder->task_of[found.earlier];
         link.target = builder->task_of[found.later];
         if (link.source && link.target) {
