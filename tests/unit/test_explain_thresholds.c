@@ -1,5 +1,6 @@
 /* Each threshold has a probe, whose answer changes from no to yes between two values. With the
  * threshold doubled, and with it halved, one of those two answers must be wrong. */
+#include "analysis/explain/advice/lines.h"
 #include "tests/support/script.h"
 
 #undef CKE_THRESHOLD
@@ -446,6 +447,28 @@ static bool site_gains(Script *script, double duration)
     return device->findings->sites[1].predicted_ns < device->pace.step_ns;
 }
 
+/* Two lines that one line calls have this share of the time, and a third has the rest. */
+static bool caller_stands_for_lines(Script *script, double share)
+{
+    CkeWriter *writer = script->builder->writer;
+    uint32_t name = cke_writer_add_string(writer, "app.c");
+    at_line(script, 10);
+    uint32_t caller = script->stack;
+    for (uint32_t i = 0; i < 3; i++) {
+        CkeFrame frame = {CKE_LANGUAGE_NATIVE, name, name, i + 1, name, CKE_FRAME_OWN};
+        script->stack = cke_writer_add_stack(writer, cke_writer_add_frame(writer, &frame),
+                                             i < 2 ? caller : CKE_NO_STACK);
+        kernel(script, queue(script, 0), 10 * i, 10 * i + 5, 100);
+    }
+    explain(script);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(CkeSite));
+    for (uint32_t i = 0; i < 3; i++) {
+        CkeSite site = {CKE_CAUSE_SAME_QUEUE, i, CKE_NONE, 1, US(i < 2 ? share / 2 : 1 - share)};
+        g_array_append_val(sites, site);
+    }
+    return cke_lines_find_caller(script->trace, sites, &(CkeSite){0});
+}
+
 typedef struct {
     double *threshold;
     bool (*answer)(Script *script, double value);
@@ -495,6 +518,7 @@ static const Probe probes[] = {
     {&CKE_OPENCL_CPU_TRACING_NS, processor_tracing_is_below, 0.8, 1.2},
     {&CKE_LEAST_GAIN, share_is_worth_it, 800, 1300},
     {&CKE_LEAST_SITE_GAIN, site_gains, 70, 130},
+    {&CKE_LEAST_CALLER_SHARE, caller_stands_for_lines, 0.7, 0.9},
     {&CKE_LEAST_TOTAL_GAIN_NS, time_is_worth_it, 160, 260},
     {&CKE_INTENT_WEIGHT, second_queue_is_worth_it, 1400, 2200},
     {&CKE_NOTABLE_SHARE, delay_is_reported, 500, 860},
