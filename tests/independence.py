@@ -58,5 +58,6 @@ def check_two_branches(trace, fixed_trace):
     [move] = top["moves"]
     assert "layer_norm" in move["first"]["name"] and move["operations"] == 12
     # It is the line that calls the branch, just above the join, and no line inside the branch.
+    assert top["site"] == move["site"]
     assert move["site"]["line"] == move["before"]["site"]["line"] - 1
     assert top["predicted_step_ns"] == pytest.approx(fixed["steps"]["step_ns"], rel=0.15)

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t after;     /* the last that `first` depends on, or CKE_NONE */
     uint32_t before;    /* the first of the others that depends on the branch, or CKE_NONE */
     uint32_t site;      /* the frame at which the program turns to the branch, or CKE_NONE */
+    uint32_t stack;     /* that has this site, or CKE_NO_STACK */
 } CkeBranch;
 
 /* Two users of a buffer, on different queues, which nothing would order after the fix. */

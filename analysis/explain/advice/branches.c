@@ -94,27 +94,24 @@ static void deal_task(Deal *deal, uint32_t task, double worth_ns)
     deal->lane_of[task] = chosen;
 }
 
-/* The outermost frame of the user's own in which the first operation's stack differs from that of
- * its neighbour: `b = self.right(x)`, and not a line inside that module. */
-static uint32_t site_of(const CkeTrace *trace, const CkeBranch *branch)
+/* The first operation's stack, up to the outermost frame of the user's own in which it differs from
+ * that of its neighbour: `b = self.right(x)`, and not a line inside that module. */
+static uint32_t stack_of(const CkeTrace *trace, const CkeBranch *branch)
 {
-    uint32_t site = cke_site_that_placed(trace, branch->first);
-    uint32_t own = cke_stack_that_placed(trace, branch->first);
+    uint32_t whole = cke_stack_that_placed(trace, branch->first);
     uint32_t other = cke_stack_that_placed(trace, branch->beside);
-    if (site == CKE_NONE || other == CKE_NO_STACK)
-        return site;
-    uint32_t outermost = site;
-    while (own != other) {
+    uint32_t outermost = whole;
+    for (uint32_t own = whole; own != CKE_NO_STACK && other != CKE_NO_STACK;) {
+        if (own == other)
+            return outermost;
         if (own < other) {
             other = trace->stacks[other].caller;
             continue;
         }
-        outermost = trace->frames[trace->stacks[own].frame].flags & CKE_FRAME_OWN
-                        ? trace->stacks[own].site
-                        : outermost;
+        outermost = trace->frames[trace->stacks[own].frame].flags & CKE_FRAME_OWN ? own : outermost;
         own = trace->stacks[own].caller;
     }
-    return own == CKE_NO_STACK ? site : outermost;
+    return whole;
 }
 
 /* The task that ends the stretch in which this one may move, or 0. */
@@ -138,7 +135,8 @@ static void add_branch(const CkeNetwork *network, CkeBranch branch, CkeDataAdvic
                          &branch.before};
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         *tasks[i] = network->tasks[*tasks[i]].operation;
-    branch.site = site_of(trace, &branch);
+    branch.stack = stack_of(trace, &branch);
+    branch.site = branch.stack ? trace->stacks[branch.stack].site : CKE_NONE;
     for (CkeBranch *known = data->branches; known < data->branches + data->branch_count; known++) {
         if (cke_site_that_placed(trace, known->first) ==
                 cke_site_that_placed(trace, branch.first) &&

@@ -57,6 +57,25 @@ static bool is_mostly_unplaced(const CkeTrace *trace, const GArray *sites)
     return ns[true] > ns[false] * CKE_DOMINANCE;
 }
 
+/* A line further out that stands for several: the one that calls the branch to move, if the buffers
+ * show one. */
+static bool find_leading_site(const CkeTrace *trace, const CkeFinding *finding, const GArray *all,
+                              CkeSite *site)
+{
+    const CkeBranch *branch = finding->data.branches;
+    if (finding->data.branch_count != 1 ||
+        branch->site == cke_site_that_placed(trace, branch->first))
+        return cke_lines_find_caller(trace, all, site);
+    *site = (CkeSite){finding->cause,
+                      trace->operations[branch->first].call,
+                      CKE_NONE,
+                      finding->victims.operations,
+                      finding->victims.waited_ns,
+                      .predicted_ns = CKE_UNKNOWN,
+                      .stack = branch->stack};
+    return true;
+}
+
 void cke_worth_rank_sites(const CkeStudy *study, CkeFinding *finding, double closing_gain)
 {
     const CkeTrace *trace = study->facts->trace;
@@ -82,7 +101,7 @@ void cke_worth_rank_sites(const CkeStudy *study, CkeFinding *finding, double clo
     }
     g_array_sort(tried, most_worth_first);
     CkeSite caller;
-    if (gains && !finding->with && cke_lines_find_caller(trace, all, &caller)) {
+    if (gains && !finding->with && find_leading_site(trace, finding, all, &caller)) {
         for (guint i = tried->len; i-- > 0;) {
             if (cke_site_frame(trace, &g_array_index(tried, CkeSite, i)) ==
                 cke_site_frame(trace, &caller)) {
