@@ -65,7 +65,9 @@ static bool try_samples(CkeSample *sample, CkeReader *reader, const CkeFilter *f
             (size == CKE_SAMPLE_THOROUGH || count <= operations * LARGEST_PART))
             return true;
         sample->place = cke_sample_place(index, sample->within, operations, breaks);
-        if (!try_sample(sample, reader, filter, options, error))
+        CkeExplainOptions of_sample = options;
+        of_sample.is_hasty = operations == CKE_SAMPLE_QUICK;
+        if (!try_sample(sample, reader, filter, of_sample, error))
             return false;
         if (sample->explanation && has_enough_steps(sample))
             return true;

@@ -112,7 +112,7 @@ static bool explain_device(const CkeFacts *facts, const CkeExplainOptions *optio
         cke_ledgers_draw_up(facts, steps, options->skips_path ? NULL : explanation->critical);
     g_autofree int64_t *closing_ns = ledgers.closing_ns;
     device->path = ledgers.whole;
-    g_autoptr(CkeWhatIf) what_if = cke_what_if_new(facts, steps, scratch);
+    g_autoptr(CkeWhatIf) what_if = cke_what_if_new(facts, steps, scratch, options->is_hasty);
 
     CkeSelection steady = *options->selection;
     steady.window =

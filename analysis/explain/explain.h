@@ -75,6 +75,7 @@ typedef struct {
     CkeProgress progress;
     CkeCauses sought;
     bool skips_path; /* saves time where `critical` and each device's `path` are not read */
+    bool is_hasty;   /* predicts from a quarter as many operations, for steps of a few thousand */
     /* For a reader that goes on asking. It takes as much memory again as the trace. */
     bool keeps_facts;
     /* Kept by an earlier explanation of the same trace, or NULL. The new one is then quick, and

@@ -6,6 +6,7 @@
 
 enum {
     MOST_BINS = 1 << 15, /* of a lane */
+    BINS_AN_ITEM = 4,    /* of the first items, at most */
     MOST_BYTES = 16 << 20,
     /* What a lane may take beyond any limit on bytes, since none can do with less than two bins. */
     BYTES_A_LANE = 256,
@@ -218,8 +219,9 @@ static inline void add_item(CkeGrid *grid, Lane *lane, const CkeGridItem *item)
 void cke_grid_add(CkeGrid *grid, const CkeGridItem *items, size_t count)
 {
     /* It is cheapest to widen the bins before they exist. */
+    int64_t most = (int64_t)MIN(BINS_AN_ITEM * count, MOST_BINS);
     while (count > 0 && grid->lanes->len == 0 &&
-           llabs(items[count - 1].start_ns - items[0].start_ns) >> grid->shift >= MOST_BINS)
+           llabs(items[count - 1].start_ns - items[0].start_ns) >> grid->shift >= most)
         grid->shift++;
     Lane *recent[64] = {NULL};
     for (const CkeGridItem *item = items; item < items + count; item++) {

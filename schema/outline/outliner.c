@@ -3,6 +3,8 @@
 #include "schema/names.h"
 #include "schema/sort.h"
 
+#include <string.h>
+
 enum {
     BATCH_ITEMS = 1 << 13,
     HELD_BACK = 1 << 15,     /* operations of each device */
@@ -142,23 +144,34 @@ bool cke_outliner_contradicts(const CkeOutliner *outliner, uint32_t queue, int64
     return queue < outliner->queues.count && queues[queue].device->total.device != device_id;
 }
 
-/* Sets the operation's work. NULL where its queue or shape is unknown. */
-static Queue *classify(const CkeOutliner *outliner, CkeGridItem *operation)
+/* NULL where its queue or shape is unknown. */
+static Queue *queue_of(const CkeOutliner *outliner, const CkeGridItem *operation)
 {
     if (operation->subject >= outliner->queues.count || operation->shape >= outliner->shapes.count)
         return NULL;
-    operation->work = ((const Shape *)outliner->shapes.items)[operation->shape].work;
     return (Queue *)outliner->queues.items + operation->subject;
 }
 
-static void count(Queue *queue, const CkeGridItem *operation)
+static CkeWork work_of(const CkeOutliner *outliner, const CkeGridItem *operation)
+{
+    return ((const Shape *)outliner->shapes.items)[operation->shape].work;
+}
+
+static inline void keep(const CkeOutliner *outliner, Device *device, const CkeGridItem *operation)
+{
+    CkeGridItem *kept = cke_rows_append(&device->held, sizeof *kept);
+    *kept = *operation;
+    kept->work = work_of(outliner, operation);
+}
+
+static void count(Queue *queue, const CkeGridItem *operation, CkeWork work)
 {
     CkeOutlineTotal *total = &queue->device->total;
     total->queues += !queue->is_used;
     queue->is_used = true;
     total->start_ns = MIN(total->start_ns, operation->start_ns);
     total->end_ns = MAX(total->end_ns, operation->end_ns);
-    if (operation->work == CKE_WORK_TRANSFER) {
+    if (work == CKE_WORK_TRANSFER) {
         total->transfers++;
         return;
     }
@@ -176,7 +189,7 @@ static void hold(CkeOutliner *outliner, Device *device, const CkeGridItem *opera
                          MIN(operation->end_ns, device->swept_ns) | within);
     }
     if (operation->end_ns > device->swept_ns)
-        CKE_ROWS_APPEND(&device->held, CkeGridItem) = *operation;
+        keep(outliner, device, operation);
 }
 
 /* Sweeps up to the start of the last `kept` operations, and lets go of those that end by then. */
@@ -190,10 +203,13 @@ static void sweep(CkeOutliner *outliner, Device *device, size_t kept)
                    (CkeInterval){device->swept_ns, until_ns});
     device->swept_ns = until_ns;
     device->left = 0;
-    for (size_t i = 0; i < device->held.count; i++) {
+    for (size_t i = 0; i < swept; i++) {
         if (held[i].end_ns > until_ns)
             held[device->left++] = held[i];
     }
+    if (kept > 0)
+        memmove(held + device->left, held + swept, kept * sizeof *held);
+    device->left += kept;
     device->held.count = (uint32_t)device->left;
 }
 
@@ -202,10 +218,10 @@ static void digest(CkeOutliner *outliner)
     CkeGridItem *items = outliner->batch.items;
     cke_grid_add(outliner->grid, items, outliner->batch.count);
     for (uint32_t i = 0; i < outliner->batch.count; i++) {
-        Queue *queue = items[i].kind == CKE_OUTLINE_QUEUE ? classify(outliner, &items[i]) : NULL;
+        Queue *queue = items[i].kind == CKE_OUTLINE_QUEUE ? queue_of(outliner, &items[i]) : NULL;
         if (!queue)
             continue;
-        count(queue, &items[i]);
+        count(queue, &items[i], work_of(outliner, &items[i]));
         hold(outliner, queue->device, &items[i]);
         if (queue->device->held.count >= 2 * MAX(queue->device->left, HELD_BACK))
             sweep(outliner, queue->device, HELD_BACK);
@@ -262,9 +278,9 @@ static void read_again(void *outliner, CkeRow *row)
 {
     CkeGridItem item;
     Queue *queue =
-        read_item(outliner, row, CKE_OUTLINE_QUEUE, &item) ? classify(outliner, &item) : NULL;
+        read_item(outliner, row, CKE_OUTLINE_QUEUE, &item) ? queue_of(outliner, &item) : NULL;
     if (queue)
-        CKE_ROWS_APPEND(&queue->device->held, CkeGridItem) = item;
+        keep(outliner, queue->device, &item);
 }
 
 static bool sweep_again(CkeOutliner *outliner, const CkeTimeIndex *index, CkeInterval time,

@@ -1,6 +1,20 @@
 /* Damaged trace files. */
+#include "schema/reader.h"
 #include "tests/support/builder.h"
 #include "tests/support/fuzz_files.h"
+
+/* The writer stores one only in a large trace. */
+static void add_outline(sqlite3 *database)
+{
+    g_autoptr(CkeReader) reader = cke_reader_new(database, "seed", CKE_LOAD_ALL, NULL, NULL, NULL);
+    g_autoptr(CkeOutline) outline =
+        cke_reader_outline(reader, CKE_ALL_TIME, (CkeProgress){0}, NULL);
+    CkeInserter inserter = cke_inserter_begin(database, "seed");
+    cke_outline_store(outline, &inserter);
+    cke_inserter_flush(&inserter);
+    g_assert_no_error(inserter.error);
+    cke_inserter_clear(&inserter);
+}
 
 static void add_stacks(CkeWriter *writer)
 {
@@ -48,6 +62,7 @@ void cke_fuzz_add_seeds(GPtrArray *seeds)
     add_stacks(builder->writer);
     cke_writer_add_loss(builder->writer, "dropped", 1);
     g_assert_true(cke_writer_finish(builder->writer, NULL));
+    add_outline(cke_writer_database(builder->writer));
     cke_fuzz_add_database(seeds, cke_writer_database(builder->writer));
 }
 

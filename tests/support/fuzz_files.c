@@ -74,6 +74,26 @@ static void use(const CkeTrace *trace)
     fclose(sink);
 }
 
+/* As if the trace were large. The file's index and outline are trusted no more than its rows. */
+static void use_a_part(CkeReader *reader, CkeInterval span)
+{
+    CkeInterval half = {span.start_ns / 2 + span.end_ns / 2, span.end_ns};
+    g_autoptr(CkeTrace) part = cke_reader_load(reader, half, (CkeProgress){0}, NULL);
+    if (!part)
+        return;
+    assert_promises(part);
+    cke_explanation_free(cke_explain(part, NULL));
+    const CkeInterval times[] = {CKE_ALL_TIME, half};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        g_autoptr(CkeOutline) outline =
+            cke_reader_outline(reader, times[i], (CkeProgress){0}, NULL);
+        for (uint32_t device = 0; outline && device < part->device_count; device++) {
+            CkeOverlap overlap = cke_overlap_of_outline(outline, part, device);
+            g_assert_cmpint(overlap.busy_ns, <=, overlap.span_ns);
+        }
+    }
+}
+
 static char *new_empty_file(void)
 {
     char *path = NULL;
@@ -88,7 +108,10 @@ bool cke_fuzz_open(const uint8_t *data, size_t size)
     g_assert_true(g_file_set_contents_full(path, (const char *)data, (gssize)size,
                                            G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     g_autoptr(GError) error = NULL;
-    g_autoptr(CkeTrace) trace = cke_trace_open(path, NULL, &error);
+    CkeProgress unseen = {0};
+    g_autoptr(CkeReader) reader = cke_reader_open(path, CKE_LOAD_ALL, &unseen, &error);
+    g_autoptr(CkeTrace) trace =
+        reader ? cke_reader_load(reader, CKE_ALL_TIME, unseen, &error) : NULL;
     unlink(path);
     cke_database_remove_side_files(path);
     if (!trace) {
@@ -97,6 +120,7 @@ bool cke_fuzz_open(const uint8_t *data, size_t size)
     }
     assert_promises(trace);
     use(trace);
+    use_a_part(reader, cke_trace_span(trace));
     return true;
 }
 

@@ -5,6 +5,7 @@
 /* These bound the work, whatever the trace's length. */
 enum {
     MOST_REPLAYED = 1 << 15, /* operations */
+    HASTILY_REPLAYED = 1 << 13,
     FEWEST_REPLAYED = 1 << 9,
     SAMPLES = 8, /* unless the steps are too long for so many */
 };
@@ -48,7 +49,7 @@ static GArray *find_stretches(const CkeFacts *facts, const CkeSteps *steps, uint
 }
 
 /* Where a process uses several devices, a replay for one may take in the work of all. */
-static double budget_of(const CkeTrace *trace, uint32_t device)
+static double budget_of(const CkeTrace *trace, uint32_t device, double most)
 {
     g_autofree bool *uses_it = g_new0(bool, trace->process_count);
     g_autofree bool *tied = g_new0(bool, trace->device_count);
@@ -60,10 +61,11 @@ static double budget_of(const CkeTrace *trace, uint32_t device)
     for (uint32_t i = 0; i < trace->device_count; i++)
         operations += tied[i] ? trace->devices[i].operation_count : 0;
     double share = trace->devices[device].operation_count / operations;
-    return MAX(MOST_REPLAYED * share * share, FEWEST_REPLAYED);
+    return MAX(most * share * share, FEWEST_REPLAYED);
 }
 
-CkeWhatIf *cke_what_if_new(const CkeFacts *facts, const CkeSteps *steps, uint32_t *scratch)
+CkeWhatIf *cke_what_if_new(const CkeFacts *facts, const CkeSteps *steps, uint32_t *scratch,
+                           bool is_hasty)
 {
     double operations = 0;
     double all_ns = 0;
@@ -71,7 +73,8 @@ CkeWhatIf *cke_what_if_new(const CkeFacts *facts, const CkeSteps *steps, uint32_
         operations += steps->steady[i].end - steps->steady[i].begin;
         all_ns += (double)cke_length_ns(steps->steady[i].time);
     }
-    double budget = budget_of(facts->trace, steps->device);
+    double budget =
+        budget_of(facts->trace, steps->device, is_hasty ? HASTILY_REPLAYED : MOST_REPLAYED);
     bool whole = operations <= budget;
     double step = operations / steps->count;
     double longest = whole           ? budget

@@ -9,7 +9,8 @@
 typedef struct CkeWhatIf CkeWhatIf;
 
 /* `scratch` has a zero for each node, and is left so. */
-CkeWhatIf *cke_what_if_new(const CkeFacts *facts, const CkeSteps *steps, uint32_t *scratch);
+CkeWhatIf *cke_what_if_new(const CkeFacts *facts, const CkeSteps *steps, uint32_t *scratch,
+                           bool is_hasty);
 void cke_what_if_free(CkeWhatIf *what_if);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeWhatIf, cke_what_if_free)
 
