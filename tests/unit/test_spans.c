@@ -311,6 +311,19 @@ static void test_lanes_add_up(void)
     }
 }
 
+static void test_times_at_the_limits(void)
+{
+    g_autoptr(CkeBuilder) builder = cke_builder_new();
+    uint32_t queue = CKE_QUEUE(builder, .flags = 0);
+    for (int64_t i = 0; i < 70000; i++)
+        CKE_KERNEL(builder, queue, "a", i, i + 2);
+    CKE_KERNEL(builder, queue, "all", -CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+    CKE_KERNEL(builder, queue, "last", CKE_TIME_LIMIT_NS, CKE_TIME_LIMIT_NS);
+    g_autoptr(CkeTrace) whole = cke_builder_load(builder);
+    g_autoptr(CkeReader) reader = open_reader(builder);
+    check_outline(reader, whole, CKE_ALL_TIME, true);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -320,5 +333,6 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/spans/index-is-used-only-when-sound", test_index_is_used_only_when_sound);
     g_test_add_func("/spans/lanes-add-up", test_lanes_add_up);
+    g_test_add_func("/spans/times-at-the-limits", test_times_at_the_limits);
     return g_test_run();
 }
