@@ -50,7 +50,9 @@ def test_a_sample_finds_what_the_whole_does(ckeprof, original):
     [part], [everything] = sampled["devices"], whole["devices"]
     assert part["steps"]["start_up_ns"] is None
     assert part["steps"]["step_ns"] == pytest.approx(everything["steps"]["step_ns"], rel=0.002)
-    assert {found["cause"]: found["predicted_step_ns"] for found in part["findings"]} == pytest.approx(
+    assert {
+        found["cause"]: found["predicted_step_ns"] for found in part["findings"]
+    } == pytest.approx(
         {found["cause"]: found["predicted_step_ns"] for found in everything["findings"]}, rel=0.005
     )
 
