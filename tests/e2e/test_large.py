@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD
+from machine import BUILD
 
 OPERATIONS = 520_000
 FORGET = "DELETE FROM time_index; DELETE FROM outline_total; DELETE FROM outline_lane;"

@@ -120,7 +120,8 @@ bool cke_fuzz_open(const uint8_t *data, size_t size)
     }
     assert_promises(trace);
     use(trace);
-    use_a_part(reader, cke_trace_span(trace));
+    if (!cke_trace_is_imported(trace))
+        use_a_part(reader, cke_trace_span(trace));
     return true;
 }
 
