@@ -293,21 +293,64 @@ static const struct {
     HOOK(CUDART, NameCudaStreamW, name_stream_wide),
 };
 
+static bool wants_ranges(void)
+{
+    return !cke_settings()->light || cke_settings()->trigger == CKE_TRIGGER_NVTX;
+}
+
 CKE_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table)
 {
     const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
     if (!callbacks || !cke_settings()->socket)
         return 0;
-    bool wants_ranges = !cke_settings()->light || cke_settings()->trigger == CKE_TRIGGER_NVTX;
     for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
         NvtxFunctionTable table = NULL;
         unsigned size = 0;
         bool names_stream =
             hooks[i].module == NVTX_CB_MODULE_CUDA || hooks[i].module == NVTX_CB_MODULE_CUDART;
-        if ((names_stream || wants_ranges) &&
+        if ((names_stream || wants_ranges()) &&
             callbacks->GetModuleFunctionTable(hooks[i].module, &table, &size) &&
             hooks[i].slot < size && table[hooks[i].slot])
             *table[hooks[i].slot] = hooks[i].function;
+    }
+    return 1;
+}
+
+/* Its name is in a payload of the program's own layout, so it is only kept in step with its pop. */
+static int push_payload(nvtxDomainHandle_t domain)
+{
+    if (depth < MOST_PUSHED)
+        pushed[depth] = (Pushed){domain, NOT_RECORDED};
+    depth++;
+    return NVTX_NO_PUSH_POP_TRACKING;
+}
+
+/* nvtxExtModuleInfo_t and the slots of its extension for payloads, which older toolkits lack. */
+typedef struct {
+    uint16_t version, bytes, module, compatibility;
+    size_t segment_count;
+    struct {
+        size_t id, slot_count;
+        intptr_t *slots;
+    } * segments;
+} Extension;
+
+enum {
+    PAYLOAD_MODULE = 2,
+    PUSH_SLOT = 3,
+    POP_SLOT = 4,
+    END_SLOT = 6
+};
+
+/* NCCL begins some ranges in the ordinary way, and ends them with a payload. The payloads are the
+ * last parameters, and are not read. */
+CKE_EXPORT int InitializeInjectionNvtxExtension(const Extension *extension)
+{
+    if (cke_settings()->socket && wants_ranges() && extension->module == PAYLOAD_MODULE &&
+        extension->segment_count == 1 && extension->segments->slot_count > END_SLOT) {
+        extension->segments->slots[PUSH_SLOT] = (intptr_t)push_payload;
+        extension->segments->slots[POP_SLOT] = (intptr_t)pop_in_domain;
+        extension->segments->slots[END_SLOT] = (intptr_t)end_in_domain;
     }
     return 1;
 }

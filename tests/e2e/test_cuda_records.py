@@ -486,3 +486,11 @@ def test_anonymous_leaves_paths_out_of_notices(feed, tmp_path):
 def test_api_opencl_leaves_cupti_alone(feed):
     trace = feed("init", flags=["--api", "opencl"], env={"FAKE_CUPTI_VERSION": "17"})
     assert trace.losses() == {}
+
+
+def test_ranges_that_end_with_a_payload(feed):
+    trace = feed("init resources end_with_payloads kernels", status=None)
+    if trace.result.returncode == 77:
+        pytest.skip("this toolkit's NVTX has no payloads")
+    ends = trace.rows("SELECT name FROM ranges ORDER BY end_ns, start_ns DESC")
+    assert ends == [("inside",), ("early",), ("early",), ("late",)]

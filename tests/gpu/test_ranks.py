@@ -37,6 +37,8 @@ def test_one_nccl_rank_waits_for_nobody(ckeprof, torchrun):
     [communicator] = {match["communicator"] for match in report["matches"]}
     assert communicator.startswith("0x")
     assert trace.value("SELECT count(DISTINCT communicator) FROM collectives") == 2
+    last_setup_ns = trace.value("SELECT max(end_ns) FROM ranges WHERE name LIKE 'ncclCommInit%'")
+    assert last_setup_ns < trace.value("SELECT start_ns FROM ranges WHERE name = 'step 0'")
     [rank] = report["ranks"]
     assert (report["collectives"], report["unmatched"]) == (1 + STEPS, 0)
     assert rank["comm_wait_ns"] == 0 < rank["comm_transfer_ns"] == rank["comm_busy_ns"]

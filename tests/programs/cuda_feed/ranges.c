@@ -81,7 +81,40 @@ static void communicate(void)
     push_with_payload("other", "ncclBroadcast", 0xfedcba9876543210);
 }
 
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+
+static void end_with_payloads(void)
+{
+    nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+    nvtxEventAttributes_t attributes = {.version = NVTX_VERSION,
+                                        .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                        .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                        .message.ascii = "early"};
+    nvtxRangeId_t started = nvtxDomainRangeStartEx(domain, &attributes);
+    nvtxDomainRangePushEx(domain, &attributes);
+    nvtxRangePushPayload(domain, NULL, 0);
+    nvtxDomainRangePop(domain);
+    nvtxRangePushA("inside");
+    nvtxRangePop();
+    nvtxRangePopPayload(domain, NULL, 0);
+    nvtxRangeEndPayload(domain, started, NULL, 0);
+    nvtxRangePushA("late");
+    nvtxRangePop();
+}
+#else
+static void end_with_payloads(void)
+{
+    exit(77);
+}
+#endif
+
 const Step range_steps[] = {
-    STEP(annotate),        STEP(communicate),      STEP(drift),
-    STEP(launch_in_range), STEP(leave_range_open), {0},
+    STEP(end_with_payloads),
+    STEP(annotate),
+    STEP(communicate),
+    STEP(drift),
+    STEP(launch_in_range),
+    STEP(leave_range_open),
+    {0},
 };
