@@ -120,3 +120,9 @@ def test_diff_gives_the_gain_that_each_program_measured(ckeprof):
                 assert sum(side["ledger_ns"].values()) == side["step_ns"]
     assert len(errors) > 25
     assert {name: error for name, error in errors.items() if error > 0.1} == {}
+
+
+def test_a_cause_that_only_the_ledger_has_still_gets_a_line(ckeprof):
+    findings = explain(ckeprof.open(ckeprof.data / "cuda/one-nccl-rank.ckeprof.gz"))["findings"]
+    [work] = [finding for finding in findings if finding["cause"] == "host-work"]
+    assert (work["site"]["file"], work["site"]["line"]) == ("job.py", 23)

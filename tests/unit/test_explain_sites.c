@@ -125,6 +125,9 @@ static void test_host_work_lies_between_two_lines(void)
     g_autoptr(Script) script = script_new();
     uint32_t stream = queue(script, 0);
     for (int i = 0; i < STEPS; i++) {
+        script->stack = CKE_NO_STACK;
+        call(script, "cudaSetDevice", 4010 * i, 4010 * i + 1);
+        call(script, "cudaSetDevice", 4010 * i + 998, 4010 * i + 999);
         at_line(script, 7);
         kernel(script, stream, 4010 * i + 1000, 4010 * i + 1005, 4010 * i + 4005);
         at_line(script, 9);
@@ -135,6 +138,7 @@ static void test_host_work_lies_between_two_lines(void)
     g_assert_cmpuint(device->findings->site_count, ==, 1);
     g_assert_cmpuint(line_of(script, device->findings->sites->after), ==, 9);
     g_assert_cmpuint(line_of(script, device->findings->sites->call), ==, 7);
+    g_assert_cmpint(device->findings->sites->predicted_ns, ==, device->findings->predicted_ns);
 }
 
 static void test_default_stream_names_the_stray_launch(void)

@@ -9,6 +9,8 @@
 /* A kernel that is launched this often is in a loop. */
 #define FEWEST_REPEATS 3
 
+#define MOST_QUERIES 16
+
 typedef struct {
     uint32_t cause;
     uint32_t site;
@@ -66,6 +68,17 @@ static void add(Search *search, CkeSite one)
     site->closing &= one.closing;
 }
 
+/* The thread's previous call, past a few queries without a stack. */
+static uint32_t placed_before(const CkeFacts *facts, uint32_t call)
+{
+    uint32_t before = facts->calls[call].previous;
+    for (int passed = 0; facts->trace->stack_count && passed < MOST_QUERIES && before != CKE_NONE &&
+                         cke_call_is_unplaced_query(&facts->trace->calls[before]);
+         passed++)
+        before = facts->calls[before].previous;
+    return before;
+}
+
 /* The default stream is fixed at the launch that uses it, not at those that wait for it. */
 static CkeSite site_of(const CkeFacts *facts, uint32_t index, const CkeDelay *delay)
 {
@@ -82,7 +95,9 @@ static CkeSite site_of(const CkeFacts *facts, uint32_t index, const CkeDelay *de
         facts->trace->queues[operations[wait->blocker].queue].flags & CKE_QUEUE_DEFAULT)
         site.call = operations[wait->blocker].call;
     if (delay->lost_in != CKE_NONE && wait->blocker_kind == CKE_BLOCKER_NONE)
-        site.after = facts->calls[site.call].previous;
+        site.after = placed_before(facts, site.call);
+    if (site.call != CKE_NONE && facts->trace->stack_count)
+        site.call = facts->calls[site.call].placed;
     bool within_graph =
         wait->blocker_kind == CKE_BLOCKER_OPERATION
             ? operations[wait->blocker].call == site.call
@@ -197,6 +212,12 @@ static GArray *find_in(const CkeStudy *study, const CkeFinding *finding, const C
                     add_operation(&search, steps->order[i], cause);
             }
         }
+    }
+    /* Each operation has only one cause, so the ledger may be all that knows of this one. */
+    const CkeVictims *victims = &finding->victims;
+    if (search.sites->len == 0 && victims->operations > 0) {
+        CkeDelay delay = {victims->worst_wait, victims->waited_ns, victims->call};
+        add(&search, site_of(study->facts, victims->worst, &delay));
     }
     g_array_sort(search.sites, longest_first);
     return search.sites;

@@ -45,6 +45,21 @@ static void index_faults(CkeFacts *facts)
     }
 }
 
+/* Frameworks begin an operator with calls such as cudaSetDevice, which are recorded without a
+ * stack.
+ */
+static void place_calls(CkeFacts *facts)
+{
+    const CkeTrace *trace = facts->trace;
+    g_autofree uint32_t *next = g_new0(uint32_t, trace->thread_count);
+    for (uint32_t i = trace->call_count; i-- > 0;) {
+        const CkeCall *call = &trace->calls[i];
+        if (!cke_call_is_unplaced_query(call) || !next[call->thread])
+            next[call->thread] = i;
+        facts->calls[i].placed = next[call->thread];
+    }
+}
+
 CkeFacts *cke_facts_new(const CkeTrace *trace)
 {
     uint32_t nodes = trace->operation_count + trace->call_count + trace->host_function_count;
@@ -84,6 +99,7 @@ CkeFacts *cke_facts_new(const CkeTrace *trace)
                                          .gap = CKE_CAUSE_LAUNCH_BOUND,
                                          .own = CKE_CAUSE_LAUNCH_BOUND};
     }
+    place_calls(facts);
     for (uint32_t i = 0; i < trace->device_count; i++)
         model_device(trace, &trace->devices[i], &facts->devices[i]);
     index_overheads(facts);

@@ -77,6 +77,7 @@ typedef struct {
     int64_t start_ns;  /* for the last of a run of polls, the first one's */
     int64_t free_ns;   /* when its wait was over; `start_ns` without one */
     uint32_t previous; /* the call that its thread made before, or CKE_NONE */
+    uint32_t placed;   /* itself or, for a query without a stack, its thread's next call with one */
     uint32_t waker;    /* another thread's call that seems to have released this one, or CKE_NONE */
     uint32_t awaited;  /* the node that it waited for, or would have; or CKE_NONE */
     uint8_t hold;      /* the CkeCause for which that wait held the thread */
@@ -88,6 +89,11 @@ typedef struct {
     bool in_graph : 1;      /* it launches a CUDA graph */
     bool feeds_work : 1;    /* its thread then worked on the result, and used the same queue */
 } CkeCallFacts;
+
+static inline bool cke_call_is_unplaced_query(const CkeCall *call)
+{
+    return call->stack == CKE_NO_STACK && call->role == CKE_ROLE_OTHER;
+}
 
 /* Operations compete only within their pool: kernels for the SMs, and copies in one direction for
  * that direction of the link. */

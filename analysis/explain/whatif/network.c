@@ -45,7 +45,7 @@ static uint32_t call_of(const CkeFacts *facts, uint32_t node)
         return facts->trace->operations[at.index].call;
     if (at.kind == CKE_NODE_HOST_FUNCTION)
         return facts->trace->host_functions[at.index].call;
-    return at.kind == CKE_NODE_CALL ? at.index : CKE_NONE;
+    return at.kind == CKE_NODE_CALL ? facts->calls[at.index].placed : CKE_NONE;
 }
 
 static uint32_t admit(Builder *builder, uint32_t node)
