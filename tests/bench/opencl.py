@@ -28,7 +28,7 @@ from harness import (
 )
 
 WORK = BUILD / "tests/bench/opencl_launches"
-WAITING: Command = [*CKEPROF, "--api", "opencl", "--capture-range", "signal", "--"]
+WAITING: Command = [*CKEPROF, "--capture-range", "signal", "--"]
 
 
 def launches(options: argparse.Namespace) -> None:
