@@ -73,9 +73,10 @@ static void click(CkeScene *scene, double x, double y)
         g_assert_false(
             cke_breaks_divide(cke_breaks_of(trace, hit.band->section->device), gap.time));
     }
-    if (hit.area == CKE_HIT_HEADING && !cke_scene_is_estimate(scene, hit.band->section))
+    bool is_measured = hit.band && !cke_scene_is_estimate(scene, hit.band->section);
+    if (hit.area == CKE_HIT_HEADING && is_measured)
         cke_scene_toggle(scene, hit.band->section);
-    else if (hit.area == CKE_HIT_LABEL && !cke_scene_is_estimate(scene, hit.band->section))
+    else if (hit.area == CKE_HIT_LABEL && is_measured)
         cke_scene_toggle_pin(scene, hit.band);
     cke_scene_select(scene, hit.item);
     if (hit.item.kind == CKE_ITEM_NONE)

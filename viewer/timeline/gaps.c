@@ -225,13 +225,16 @@ CkeDetails cke_gap_details(const CkeScene *scene, const CkeGap *gap)
         details.site = g_steal_pointer(&of_next.site);
         return details;
     }
-    details.title = g_strdup_printf("Idle for %s", length.text);
+    uint32_t device = trace->queues[trace->operations[gap->next.index].queue].device;
+    details.title = trace->device_count == 1
+                        ? g_strdup_printf("Idle for %s", length.text)
+                        : g_strdup_printf("Device %" G_GINT64_FORMAT " is idle for %s",
+                                          trace->devices[device].id, length.text);
     details.summary = g_strdup_printf("%s. Next came %s.",
                                       document->selection.chosen ? "None of the filtered work ran"
                                                                  : "The device ran nothing",
                                       next);
-    const CkePath *path = cke_scene_path(
-        scene, gap->next.document, trace->queues[trace->operations[gap->next.index].queue].device);
+    const CkePath *path = cke_scene_path(scene, gap->next.document, device);
     if (path)
         add_reasons(&details, scene, gap, path);
     return details;

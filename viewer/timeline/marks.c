@@ -151,7 +151,9 @@ static void paint_range(CkePainter *painter)
     CkeBox box = scene->plot;
     box.left = round(CLAMP(cke_scene_x(scene, scene->range.start_ns), -1, scene->width));
     box.right = round(CLAMP(cke_scene_x(scene, scene->range.end_ns), -1, scene->width + 1));
-    cairo_t *cairo = cke_canvas_pen(painter->canvas, scene->theme.accent, 0.11);
+    /* A step fills the view, so a tint would only falsify the colours. */
+    cairo_t *cairo =
+        cke_canvas_pen(painter->canvas, scene->theme.accent, scene->step == CKE_NONE ? 0.11 : 0);
     cairo_rectangle(cairo, box.left, box.top, box.right - box.left, box.bottom - box.top);
     cairo_fill(cairo);
     cke_canvas_fill(painter->canvas, (CkeBox){box.left, box.top, box.left + 1, box.bottom},

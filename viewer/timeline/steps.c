@@ -155,6 +155,7 @@ const GArray *cke_scene_step_bars(const CkeScene *scene, unsigned document, doub
     const CkeDeviceExplanation *device = cke_scene_steps(scene, document);
     double room = scene->plot.right - scene->plot.left;
     uint64_t most = most_steps(scene);
+    g_assert(most > 0);
     uint64_t places = MIN(most, (uint64_t)(room / NARROWEST_BAR));
     guint count = (guint)((device->pace.count - 1) * places / most) + 1;
     GArray *bars = scene->step_bars[document];

@@ -2,6 +2,7 @@
 
 #include "report/explain/sentences.h"
 #include "report/stats/by_shape.h"
+#include "viewer/timeline/gaps.h"
 #include "viewer/timeline/steps.h"
 #include "viewer/window/scope.h"
 #include "viewer/window/widgets.h"
@@ -189,11 +190,14 @@ static void add_row(CkeWindow *window, int row, unsigned document,
     set_tooltip(area, &bar);
 }
 
-/* That of the selected operation, or else the leading one. */
+/* That of the selected operation or gap, or else the leading one. */
 static const CkeDeviceExplanation *device_of(const CkeScene *scene, unsigned index)
 {
     const CkeDocument *document = cke_scene_document(scene, index);
-    CkeItem lit = cke_scene_lit(scene);
+    CkeGap gap;
+    CkeItem lit = scene->selected.kind == CKE_ITEM_NONE && cke_gap_selected(scene, &gap)
+                      ? gap.next
+                      : cke_scene_lit(scene);
     const CkeDeviceExplanation *device = NULL;
     if (lit.kind != CKE_ITEM_NONE && lit.document == index)
         device =

@@ -112,7 +112,7 @@ static void load_in_thread(GTask *task, void *source G_GNUC_UNUSED, void *data,
     g_auto(GStrv) paths = cke_folders_expand(load->paths, &error);
     double count = paths ? g_strv_length(paths) : 0;
     note_failure(load, &error);
-    for (unsigned i = 0; i < count && goes_on(0, load->cancellable); i++) {
+    for (unsigned i = 0; paths && paths[i] && goes_on(0, load->cancellable); i++) {
         CkeProgress part = cke_progress_part(progress, i / count, (i + 1) / count);
         CkeDocument *document = cke_document_open(paths[i], load->filter, part, &error);
         if (document)
