@@ -60,7 +60,9 @@ int cke_command_stats(int argc, char **argv)
 {
     static const char formats[] = "text|json|csv";
     g_autofree char *tables = table_names();
-    g_autofree char *by_help = g_strconcat("One row for each: ", tables, NULL);
+    g_auto(GStrv) names = g_strsplit(tables, "|", -1);
+    g_autofree char *list = g_strjoinv(", ", names);
+    g_autofree char *by_help = g_strconcat("One row for each: ", list, NULL);
     g_autofree char *by = NULL;
     g_autofree char *format = NULL;
     g_autofree char *top = NULL;

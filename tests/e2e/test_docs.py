@@ -151,7 +151,9 @@ def test_every_cause_is_documented(ckeprof):
 
 
 def test_every_table_of_stats_is_documented(ckeprof):
-    tables = re.search(r"device(\|\w+)+", ckeprof.run("help", "stats").stdout)[0].split("|")
+    tables = re.findall(
+        r"\w+", re.search(r"device(,\s+\w+){5,}", ckeprof.run("help", "stats").stdout)[0]
+    )
     for table in tables:
         keys = keys_in(ckeprof.json("stats", SM_TRACE if table == "sm" else TRACE, "--by", table))
         assert undocumented({table, *keys}, "commands.md") == []
