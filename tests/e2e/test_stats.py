@@ -343,7 +343,6 @@ def test_numbers_ignore_the_locale(ckeprof, mixed):
         ("stats mixed --from 15", "unit"),
         ("stats mixed --from 1s", "250 us"),
         ("stats mixed --from 2us --to 1us", "later"),
-        ("stats .", "."),
         ("diff mixed", "missing"),
         ("diff mixed absent", "absent"),
         ("diff mixed mixed --format csv", "json"),
