@@ -126,3 +126,10 @@ def test_a_cause_that_only_the_ledger_has_still_gets_a_line(ckeprof):
     findings = explain(ckeprof.open(ckeprof.data / "cuda/one-nccl-rank.ckeprof.gz"))["findings"]
     [work] = [finding for finding in findings if finding["cause"] == "host-work"]
     assert (work["site"]["file"], work["site"]["line"]) == ("job.py", 23)
+
+
+@pytest.mark.parametrize(
+    "name", ["gradient-buckets", "pytorch-decode", "pytorch-hidden_sync", "pytorch-two_tower_graph"]
+)
+def test_site(ckeprof, name):
+    realistic.check_site(name, ckeprof.open(ckeprof.data / "buffers" / f"{name}.ckeprof.gz"))

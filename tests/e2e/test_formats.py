@@ -7,6 +7,7 @@ import json
 import pytest
 
 TRACES = ["1/cuda", "1/opencl", "1/sm", "2/cuda", "2/opencl", "3/opencl", "3/python"]
+TRACES += ["4/cuda", "4/captures"]
 
 
 @pytest.fixture(params=TRACES)
@@ -39,7 +40,8 @@ def test_nothing_is_lost_on_the_way_into_todays_format(ckeprof, frozen):
     trace, expected = frozen
     ckeprof.run("import", trace.path, "-o", "today.ckeprof")
     today = ckeprof.open("today.ckeprof")
-    numbering = {"id", "queue", "call", "target", "kernel", "stack"}
+    numbering = {"id", "queue", "call", "target", "kernel", "stack", "captured_stack"}
+    numbering |= {"operation", "buffer", "allocation"}
     for view, count in expected["rows"].items():
         columns = {row[1] for row in trace.rows(f"PRAGMA table_info({view})")}
         assert columns <= {row[1] for row in today.rows(f"PRAGMA table_info({view})")}
