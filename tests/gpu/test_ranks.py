@@ -4,7 +4,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from profiles import imported
 
 pytestmark = pytest.mark.shares_gpu
 
@@ -47,6 +46,7 @@ def test_one_nccl_rank_waits_for_nobody(ckeprof, torchrun):
 def test_the_profiler_names_the_collectives_and_their_group(ckeprof, torchrun):
     profile = ckeprof.folder / "profile.json"
     subprocess.run(torchrun(1, "nccl", profile), check=True)
-    assert imported(ckeprof, profile).rows("SELECT rank, ranks FROM ranks") == [(0, 1)]
+    ckeprof.run("import", profile, "-o", "imported.ckeprof")
+    assert ckeprof.open("imported.ckeprof").rows("SELECT rank, ranks FROM ranks") == [(0, 1)]
     matches = ckeprof.json("ranks", profile, "--collectives")["matches"]
     assert [(it["kind"], it["communicator"]) for it in matches] == [("all-to-all", "1")] * STEPS
