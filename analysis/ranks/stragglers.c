@@ -18,8 +18,9 @@ typedef struct {
     const CkeClock *clocks;
     const CkeWaits *waits;
     double step_ns;
-    bool has_one_step; /* on every rank */
-    GHashTable *norms; /* by group */
+    bool has_one_step;  /* on every rank */
+    bool most_are_late; /* so ranks are compared with the one that waits longest */
+    GHashTable *norms;  /* by group */
 } Judge;
 
 /* What is usual in a group. */
@@ -76,8 +77,8 @@ static const Norm *norm_of(Judge *judge, const GArray *group)
     }
     g_array_sort_with_data(order, compare_by_wait, judge);
     norm = g_new(Norm, 1);
-    *norm =
-        (Norm){g_array_index(order, uint32_t, group->len / 2), cke_median(scatters, group->len)};
+    guint place = judge->most_are_late ? group->len - 1 : group->len / 2;
+    *norm = (Norm){g_array_index(order, uint32_t, place), cke_median(scatters, group->len)};
     g_hash_table_insert(judge->norms, (void *)group, norm);
     return norm;
 }
@@ -96,7 +97,8 @@ static bool is_late(Judge *judge, CkeStraggler *straggler)
     double per_step = (double)own->matched / rank_at(judge, straggler->rank)->steps;
     straggler->peer = norm->typical;
     straggler->late_ns = cke_saturating_round(MAX(late_ns, 0));
-    double chance_ns = deviations * scatter_ns / sqrt(own->judged_steps);
+    double chance_ns =
+        judge->most_are_late ? INFINITY : deviations * scatter_ns / sqrt(own->judged_steps);
     return late_ns > CLAMP(chance_ns, LEAST_LATE_SHARE * judge->step_ns,
                            SURELY_LATE_SHARE * judge->step_ns) &&
            late_ns > per_step * (double)MAX(own->clock_error_ns, 0);
@@ -265,10 +267,24 @@ static int64_t estimate_all_hidden(const Judge *judge)
     double least_exposed_ns = INFINITY;
     double transfer_ns = 0;
     for (uint32_t i = 0; i < judge->ranks->len; i++) {
+        if (rank_at(judge, i)->communication_ns == 0)
+            continue;
         least_exposed_ns = MIN(least_exposed_ns, spent_ns(judge, i, CKE_SPENT_COMMUNICATION));
         transfer_ns = MAX(transfer_ns, judge->waits[i].steady_transfer_ns * scale_of(judge, i));
     }
     return llround(CLAMP(transfer_ns, MAX(judge->step_ns - least_exposed_ns, 0), judge->step_ns));
+}
+
+static void add_late_ranks(Judge *judge, GArray *stragglers)
+{
+    for (uint32_t i = 0; i < judge->ranks->len; i++) {
+        CkeStraggler straggler = {.rank = i};
+        if (!is_late(judge, &straggler))
+            continue;
+        find_reason(judge, &straggler);
+        if (!judge->most_are_late || straggler.reason != CKE_REASON_UNKNOWN)
+            g_array_append_val(stragglers, straggler);
+    }
 }
 
 /* A rank that is late with no reason of its own has been held up by one that has. */
@@ -307,12 +323,11 @@ CkeDiagnosis cke_stragglers_find(const GPtrArray *ranks, const CkeClock *clocks,
 
     CkeDiagnosis diagnosis = {g_array_new(FALSE, FALSE, sizeof(CkeStraggler)),
                               llround(judge.step_ns)};
-    for (uint32_t i = 0; i < ranks->len; i++) {
-        CkeStraggler straggler = {.rank = i};
-        if (!is_late(&judge, &straggler))
-            continue;
-        find_reason(&judge, &straggler);
-        g_array_append_val(diagnosis.stragglers, straggler);
+    add_late_ranks(&judge, diagnosis.stragglers);
+    if (diagnosis.stragglers->len == 0 && !judge.has_one_step) {
+        judge.most_are_late = true;
+        g_hash_table_remove_all(norms);
+        add_late_ranks(&judge, diagnosis.stragglers);
     }
     drop_victims(diagnosis.stragglers);
     g_array_sort_with_data(diagnosis.stragglers, compare_stragglers, (void *)waits);

@@ -165,6 +165,8 @@ char *cke_job_word_verdict(const CkeJob *job)
             "One rank cannot show who waits for whom; name the other ranks' files too.");
     if (job->waits.matched == 0)
         return g_strdup("Without a matched collective, nothing shows who waits for whom.");
+    if (job->ranks->len < job->size)
+        return g_strdup("No straggler among these ranks. It may be one that has no file here.");
     return g_strdup("No straggler: no rank holds up the others beyond the scatter between steps.");
 }
 
@@ -216,7 +218,8 @@ char **cke_job_word_notes(const CkeJob *job)
     append_missing(missing, job);
     GPtrArray *notes = g_ptr_array_new();
     add_note(notes, missing->len > 0,
-             "Ranks without a file: %s. Waiting for one of them counts as transfer.", missing->str);
+             "There is no file for rank %s. Waiting for a missing rank counts as transfer.",
+             missing->str);
     add_note(notes, job->assumed > 0 && job->ranks->len > 1,
              "The files give no number for %s, so ckeprof numbered them by device and process.",
              cke_text_count(job->assumed, "rank").text);

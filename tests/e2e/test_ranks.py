@@ -86,6 +86,12 @@ def test_two_stragglers_for_different_reasons(ckeprof):
     assert report["stragglers"][0]["excess_ns"] == pytest.approx(6000 * US, rel=0.05)
 
 
+def test_most_ranks_are_slow(ckeprof):
+    job = Job(ranks=4, faults=dict.fromkeys((0, 1, 3), "loader"))
+    report = report_of(ckeprof, job)
+    assert sorted(it[:2] for it in found(report)) == [(rank, "slow-host") for rank in (0, 1, 3)]
+
+
 def test_clocks_are_aligned_with_their_drift(ckeprof):
     job = Job(ranks=3, steps=80, layers=2, drift=80e-6, names="nothing")
     report = report_of(ckeprof, job)
