@@ -13,17 +13,18 @@ typedef enum {
 /* Operations that follow from each other, and could leave their queue together. All are indices. */
 typedef struct {
     uint32_t first;
+    uint32_t second; /* or CKE_NONE */
     uint32_t last;
     uint32_t operations;
     uint32_t instances; /* such branches from one line, with the same first kernel and join */
     uint32_t beside;    /* comes just before `first`, which does not depend on it */
-    uint32_t after;     /* the last that `first` depends on, or CKE_NONE */
+    uint32_t after;     /* the last that `first` depends on, or CKE_NONE for all before `opening` */
     uint32_t before;    /* the first of the others that depends on the branch, or CKE_NONE */
     uint32_t site;      /* the frame at which the program turns to the branch, or CKE_NONE */
     uint32_t stack;     /* that has this site, or CKE_NO_STACK */
 } CkeBranch;
 
-/* Two users of a buffer, on different queues, which nothing would order after the fix. */
+/* Two users of a buffer that the fix leaves on different queues, with nothing to order them. */
 typedef struct {
     uint32_t after;
     uint32_t before;
@@ -39,6 +40,7 @@ typedef struct {
     bool memory_bound;    /* the sizes of the buffers limit the gain */
     CkeBranch branches[CKE_MOST_BRANCHES]; /* in the order of their launches */
     uint32_t branch_count;
+    uint32_t opening; /* with branches: the first operation that they may run beside */
     uint32_t more_branches;
     CkeNeededEvent events[CKE_MOST_NEEDED_EVENTS];
     uint32_t event_count;
@@ -67,3 +69,7 @@ static inline uint32_t cke_site_that_placed(const CkeTrace *trace, uint32_t inde
 {
     return trace->stack_count ? trace->stacks[cke_stack_that_placed(trace, index)].site : CKE_NONE;
 }
+
+/* The operation's stack, up to the outermost frame of the user's own in which it differs from that
+ * of its neighbour: `b = self.right(x)`, and not a line inside that module. */
+uint32_t cke_stack_apart_from(const CkeTrace *trace, uint32_t index, uint32_t neighbour);

@@ -55,9 +55,12 @@ static void append_at(GString *out, const CkeTrace *trace, uint32_t operation, u
     g_string_append_printf(out, " (%s)", place);
 }
 
-static void append_operation(GString *out, const CkeTrace *trace, uint32_t operation)
+/* With the line that tells it from `other`, and not one in a function that launches both. */
+static void append_operation(GString *out, const CkeTrace *trace, uint32_t operation,
+                             uint32_t other)
 {
-    append_at(out, trace, operation, cke_site_that_placed(trace, operation));
+    uint32_t stack = cke_stack_apart_from(trace, operation, other);
+    append_at(out, trace, operation, stack ? trace->stacks[stack].site : CKE_NONE);
 }
 
 static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *branch)
@@ -70,13 +73,17 @@ static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *
     append_at(out, trace, branch->first, branch->site);
     if (branch->operations == 1)
         return;
-    if (branch->operations > 2)
+    if (branch->operations > 3)
         g_string_append_printf(out, " with the %u operations that follow from it, up to ",
                                branch->operations - 1);
     else
         g_string_append(out, " with the following ");
+    if (branch->operations == 3) {
+        append_at(out, trace, branch->second, CKE_NONE);
+        g_string_append(out, " and ");
+    }
     append_at(out, trace, branch->last, CKE_NONE);
-    g_string_append(out, branch->operations > 2 ? "," : "");
+    g_string_append(out, branch->operations > 3 ? "," : "");
 }
 
 /* Branches that fork and join alike go into one clause. Returns the first that is left. */
@@ -100,18 +107,23 @@ static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
     else
         g_string_append_printf(out, " on %s %s", first == data->branches ? "a second" : "another",
                                queue);
+    bool is_repeated = name_of(trace, data->opening) == name_of(trace, first->first);
     if (first->after != CKE_NONE)
-        append_operation(g_string_append(out, ", after "), trace, first->after);
+        append_operation(g_string_append(out, ", after "), trace, first->after, first->first);
+    else
+        append_operation(g_string_append(g_string_append(out, ", after the work that precedes "),
+                                         is_repeated ? "the first " : ""),
+                         trace, data->opening, first->first);
     g_string_append(out, ", and join before ");
     if (first->before != CKE_NONE)
-        append_operation(out, trace, first->before);
+        append_operation(out, trace, first->before, first->first);
     else
-        g_string_append(out, "the results are used");
+        g_string_append(out, "the next step or any use of the results");
     g_string_append_c(out, '.');
     return end;
 }
 
-void cke_buffers_append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
+static void append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
 {
     const CkeBranch *branch = data->branches;
     if (!data->branch_count)
@@ -130,11 +142,10 @@ void cke_buffers_append_moves(GString *out, const CkeTrace *trace, const CkeData
     while ((branch = append_clause(out, trace, data, branch)) < data->branches + data->branch_count)
         g_string_append(out, " Likewise, ");
     if (data->more_branches)
-        g_string_append_printf(out, " The same goes for %u more.", data->more_branches);
-    g_string_append_printf(out, " %s", dialect_of(trace, data->branches->first)->forks);
+        g_string_append_printf(out, " After that, record again for %u more.", data->more_branches);
 }
 
-void cke_buffers_append_events(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
+static void append_events(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
 {
     if (!data->event_count)
         return;
@@ -144,15 +155,24 @@ void cke_buffers_append_events(GString *out, const CkeTrace *trace, const CkeDat
         g_string_append(out, i == 0                      ? ""
                              : i + 1 < data->event_count ? ", between "
                                                          : ", and between ");
-        append_operation(out, trace, data->events[i].after);
-        append_operation(g_string_append(out, " and "), trace, data->events[i].before);
+        CkeNeededEvent event = data->events[i];
+        append_operation(out, trace, event.after, event.before);
+        append_operation(g_string_append(out, " and "), trace, event.before, event.after);
     }
     if (data->more_events)
-        g_string_append_printf(out, " (and %s)",
+        g_string_append_printf(out, " (and %s: see `--operations --format json`)",
                                cke_text_count(data->more_events, "more pair").text);
     g_string_append_printf(out, ", which share a buffer: %s%s.",
                            data->event_count > 1 ? "for each pair, " : "",
                            dialect_of(trace, data->events->before)->orders);
+}
+
+void cke_buffers_append_fix(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
+{
+    append_moves(out, trace, data);
+    append_events(out, trace, data);
+    if (data->branch_count)
+        g_string_append_printf(out, " %s", dialect_of(trace, data->branches->first)->forks);
 }
 
 void cke_buffers_append_evidence(GString *out, const CkeFinding *finding)

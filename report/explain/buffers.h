@@ -5,11 +5,9 @@
 #include "analysis/explain/finding.h"
 #include "report/json.h"
 
-/* "`a` and `b` share no buffer ...: put `b` (model.py:58) on a second stream, ..." */
-void cke_buffers_append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvice *data);
-
-/* The events that must replace the order that the fix removes. */
-void cke_buffers_append_events(GString *out, const CkeTrace *trace, const CkeDataAdvice *data);
+/* "`a` and `b` share no buffer ...: put `b` (model.py:58) on a second stream, ...", and the events
+ * that must replace the order that the fix removes. */
+void cke_buffers_append_fix(GString *out, const CkeTrace *trace, const CkeDataAdvice *data);
 
 /* How much the buffers show, and what they do not. */
 void cke_buffers_append_evidence(GString *out, const CkeFinding *finding);

@@ -298,8 +298,7 @@ char *cke_wording_fix(const CkeTrace *trace, const CkeDeviceExplanation *device,
         g_string_replace(sentences, in_hip[i][0], in_hip[i][1], 0);
     GString *fix = g_string_new(NULL);
     fill_in(fix, sentences->str, &subject);
-    cke_buffers_append_events(fix, trace, &finding->data);
-    cke_buffers_append_moves(fix, trace, &finding->data);
+    cke_buffers_append_fix(fix, trace, &finding->data);
     return g_string_free(fix, FALSE);
 }
 

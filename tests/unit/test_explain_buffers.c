@@ -187,6 +187,89 @@ static void test_overwriting(void)
     ASSERT_PREDICTS(explain_loop(&program, overwriting), 3);
 }
 
+enum {
+    NODES = 6,
+};
+
+/* Kernels `0` to `5`, which each read two buffers and write one. */
+static struct {
+    uint32_t reads[2];
+    uint32_t writes;
+} graph[NODES];
+
+static void random_graph(Program *program)
+{
+    static const char *const names[NODES] = {"0", "1", "2", "3", "4", "5"};
+    const uint32_t *at = program->buffers;
+    for (uint32_t i = 0; i < NODES; i++)
+        RUN(program, names[i], READS(at[graph[i].reads[0]]), READS(at[graph[i].reads[1]]),
+            WRITES(at[graph[i].writes]));
+}
+
+static bool touches(uint32_t node, uint32_t buffer)
+{
+    return graph[node].writes == buffer || graph[node].reads[0] == buffer ||
+           graph[node].reads[1] == buffer;
+}
+
+/* NODES for none. */
+static uint32_t node_of(const Program *program, uint32_t operation)
+{
+    return operation == CKE_NONE ? NODES : (uint32_t)(*name_of(program, operation) - '0');
+}
+
+/* Does only what the advice names, and asserts that all users of a buffer stay in order. */
+static void follow_advice(const Program *program, const CkeDataAdvice *data)
+{
+    uint32_t queues[NODES + 1] = {0};
+    bool waits[NODES + 1][NODES + 1] = {0}; /* the first for the second */
+    for (uint32_t i = 0; i < data->branch_count; i++) {
+        const CkeBranch *branch = &data->branches[i];
+        uint32_t first = node_of(program, branch->first);
+        uint32_t last = node_of(program, branch->last);
+        queues[first] = queues[node_of(program, branch->second)] = queues[last] = i + 1;
+        waits[first][node_of(program, branch->after)] = true;
+        waits[node_of(program, branch->before)][last] = true;
+    }
+    for (const CkeNeededEvent *event = data->events; event < data->events + data->event_count;
+         event++)
+        waits[node_of(program, event->before)][node_of(program, event->after)] = true;
+    uint32_t follows[NODES] = {0};
+    for (uint32_t later = 0; later < NODES; later++) {
+        for (uint32_t earlier = later; earlier-- > 0;) {
+            if (waits[later][earlier] || queues[later] == queues[earlier])
+                follows[later] |= follows[earlier] | 1U << earlier;
+            if (touches(earlier, graph[later].writes) || touches(later, graph[earlier].writes))
+                g_assert_true(follows[later] >> earlier & 1);
+        }
+    }
+}
+
+static void test_advice_is_complete(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint32_t with_events = 0;
+    for (int round = 0; round < 150; round++) {
+        for (uint32_t i = 0; i < NODES; i++) {
+            uint32_t written = graph[i].writes = g_rand_int(random) % BUFFERS;
+            uint32_t offset = 1 + g_rand_int(random) % (BUFFERS - 2);
+            graph[i].reads[0] = (written + offset) % BUFFERS;
+            graph[i].reads[1] = (written + offset + 1) % BUFFERS;
+        }
+        g_auto(Program) program = program_new(false);
+        const CkeDataAdvice *data = &explain_loop(&program, random_graph)->data;
+        bool names_all = !data->more_events;
+        for (uint32_t i = 0; i < data->branch_count; i++)
+            names_all &= data->branches[i].operations <= 3;
+        if (!names_all)
+            continue;
+        follow_advice(&program, data);
+        g_assert_true(!data->branch_count || node_of(&program, data->opening) == 0);
+        with_events += data->event_count > 0;
+    }
+    g_assert_cmpuint(with_events, >, 10);
+}
+
 static void around_unseen(Program *program)
 {
     RUN(program, "a", WRITES(program->buffers[0]));
@@ -428,6 +511,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/explain/buffers/diamond", NULL, test_diamond);
     g_test_add_data_func("/explain/buffers/unsized-diamond", "unsized", test_diamond);
     g_test_add_func("/explain/buffers/overwriting", test_overwriting);
+    g_test_add_func("/explain/buffers/complete-advice", test_advice_is_complete);
     g_test_add_func("/explain/buffers/unseen-kernel", test_unseen_kernel_keeps_its_place);
     g_test_add_func("/explain/buffers/partly-seen", test_partly_seen_kernel_moves_with_its_branch);
     g_test_add_func("/explain/buffers/unseen-kernels", test_unseen_kernels_keep_the_caveat);

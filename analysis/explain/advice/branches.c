@@ -1,12 +1,16 @@
 /* The operations between two fences are dealt into lanes. Each goes on with the lane of one that it
- * depends on, or else opens a new lane. The first long lane stays, and the later ones are moved. */
+ * depends on, or else opens a new lane. The first long lane stays, and the later ones are moved.
+ * What their forks and joins leave out of order gets an event. */
 #include "analysis/explain/advice/branches.h"
+
+#include "analysis/explain/advice/events.h"
 
 typedef struct {
     CkeBranch branch; /* of tasks, with 0 for none */
     uint32_t fence;
     double ns;
     double worth_ns;
+    bool moves; /* the advice names it */
 } Lane;
 
 typedef struct {
@@ -86,6 +90,7 @@ static void deal_task(Deal *deal, uint32_t task, double worth_ns)
         if (other != &lane->branch && other->last == source && !other->before)
             other->before = task;
     }
+    lane->branch.second = lane->branch.operations == 1 ? task : lane->branch.second;
     lane->branch.last = deal->latest[dealt->fence] = task;
     lane->branch.before = 0;
     lane->branch.operations++;
@@ -94,63 +99,68 @@ static void deal_task(Deal *deal, uint32_t task, double worth_ns)
     deal->lane_of[task] = chosen;
 }
 
-/* The first operation's stack, up to the outermost frame of the user's own in which it differs from
- * that of its neighbour: `b = self.right(x)`, and not a line inside that module. */
-static uint32_t stack_of(const CkeTrace *trace, const CkeBranch *branch)
+static bool are_in_one_step(const CkeNetwork *network, uint32_t first, uint32_t last)
 {
-    uint32_t whole = cke_stack_that_placed(trace, branch->first);
-    uint32_t other = cke_stack_that_placed(trace, branch->beside);
-    uint32_t outermost = whole;
-    for (uint32_t own = whole; own != CKE_NO_STACK && other != CKE_NO_STACK;) {
-        if (own == other)
-            return outermost;
-        if (own < other) {
-            other = trace->stacks[other].caller;
-            continue;
-        }
-        outermost = trace->frames[trace->stacks[own].frame].flags & CKE_FRAME_OWN ? own : outermost;
-        own = trace->stacks[own].caller;
-    }
-    return whole;
+    while (last > first && !network->tasks[last].begins_step)
+        last--;
+    return last <= first;
 }
 
-/* The task that ends the stretch in which this one may move, or 0. */
+/* The task of its step that ends the stretch in which this one may move, or 0. */
 static uint32_t next_fence(const CkeNetwork *network, uint32_t task)
 {
     for (uint32_t i = network->tasks[task].first_link; i < network->tasks[task + 1].first_link;
          i++) {
-        if (network->links[i].role == CKE_LINK_FENCE &&
-            network->links[i].target <= network->own_count)
-            return network->links[i].target;
+        uint32_t target = network->links[i].target;
+        if (network->links[i].role == CKE_LINK_FENCE && target <= network->own_count)
+            return are_in_one_step(network, task, target) ? target : 0;
     }
     return 0;
 }
 
-static void add_branch(const CkeNetwork *network, CkeBranch branch, CkeDataAdvice *data)
+static uint32_t name_of(const CkeTrace *trace, uint32_t operation)
+{
+    return operation == CKE_NONE ? CKE_NONE
+                                 : trace->shapes[trace->operations[operation].shape].name;
+}
+
+/* The same words would describe both. A later round of an inner loop may fork at the last join. */
+static bool are_alike(const CkeTrace *trace, const CkeBranch *one, const CkeBranch *other)
+{
+    bool is_later_round = one->after == CKE_NONE && one->before != other->before &&
+                          name_of(trace, other->after) == name_of(trace, one->before);
+    return cke_site_that_placed(trace, one->first) == cke_site_that_placed(trace, other->first) &&
+           name_of(trace, one->first) == name_of(trace, other->first) &&
+           name_of(trace, one->last) == name_of(trace, other->last) &&
+           (is_later_round || name_of(trace, one->after) == name_of(trace, other->after)) &&
+           name_of(trace, one->before) == name_of(trace, other->before);
+}
+
+/* Returns whether the advice names it. */
+static bool add_branch(const CkeNetwork *network, CkeBranch branch, CkeDataAdvice *data)
 {
     const CkeTrace *trace = network->facts->trace;
     branch.after = branch.after ? branch.after : network->tasks[branch.first].fence;
     branch.before = branch.before ? branch.before : next_fence(network, branch.last);
-    uint32_t *tasks[] = {&branch.first, &branch.last, &branch.beside, &branch.after,
-                         &branch.before};
+    uint32_t *tasks[] = {&branch.first,  &branch.second, &branch.last,
+                         &branch.beside, &branch.after,  &branch.before};
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         *tasks[i] = network->tasks[*tasks[i]].operation;
-    branch.stack = stack_of(trace, &branch);
+    branch.stack = cke_stack_apart_from(trace, branch.first, branch.beside);
     branch.site = branch.stack ? trace->stacks[branch.stack].site : CKE_NONE;
     for (CkeBranch *known = data->branches; known < data->branches + data->branch_count; known++) {
-        if (cke_site_that_placed(trace, known->first) ==
-                cke_site_that_placed(trace, branch.first) &&
-            trace->shapes[trace->operations[known->first].shape].name ==
-                trace->shapes[trace->operations[branch.first].shape].name) {
+        if (are_alike(trace, known, &branch)) {
             /* Another round of an inner loop takes the same queue again. */
             known->instances += known->before == branch.before;
-            return;
+            return true;
         }
     }
-    if (data->branch_count < CKE_MOST_BRANCHES)
-        data->branches[data->branch_count++] = branch;
-    else
+    if (data->branch_count == CKE_MOST_BRANCHES) {
         data->more_branches++;
+        return false;
+    }
+    data->branches[data->branch_count++] = branch;
+    return true;
 }
 
 /* The fence after which the lanes that can move are worth most, or 0. */
@@ -171,18 +181,87 @@ static void choose_branches(const Deal *deal, uint32_t fence, CkeDataAdvice *dat
     double most_ns = 0;
     for (guint i = 0; i < deal->lanes->len; i++)
         most_ns = MAX(most_ns, lane_at(deal, i)->fence == fence ? lane_at(deal, i)->worth_ns : 0);
-    const Lane *stays = NULL;
+    Lane *stays = NULL;
     for (guint i = 0; i < deal->lanes->len; i++) {
-        const Lane *lane = lane_at(deal, i);
+        Lane *lane = lane_at(deal, i);
+        if (lane->fence == fence && !lane->branch.beside)
+            data->opening = deal->network->tasks[lane->branch.first].operation;
         if (lane->fence != fence || lane->worth_ns * CKE_DOMINANCE * CKE_DOMINANCE < most_ns)
             continue;
         if (stays)
-            add_branch(deal->network, lane->branch, data);
+            lane->moves = add_branch(deal->network, lane->branch, data);
         else
             stays = lane;
     }
     if (!data->branch_count && stays && stays->branch.beside)
-        add_branch(deal->network, stays->branch, data);
+        stays->moves = add_branch(deal->network, stays->branch, data);
+}
+
+/* With the advice followed: 0 for the queue that the task is on now, or else its lane plus 1. */
+static uint32_t queue_of(const Deal *deal, uint32_t task)
+{
+    return lane_at(deal, deal->lane_of[task])->moves ? deal->lane_of[task] + 1 : 0;
+}
+
+/* `awaited` has for two queues the last task of the second that the first has waited for. */
+static uint32_t last_awaited(GHashTable *awaited, uint32_t queue, uint32_t other)
+{
+    gint64 pair = (gint64)((guint64)queue << 32 | other);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(awaited, &pair));
+}
+
+static void await(const Deal *deal, GHashTable *awaited, uint32_t source, uint32_t task)
+{
+    uint32_t queue = queue_of(deal, task);
+    uint32_t other = queue_of(deal, source);
+    gint64 pair = (gint64)((guint64)queue << 32 | other);
+    if (source > last_awaited(awaited, queue, other))
+        g_hash_table_insert(awaited, g_memdup2(&pair, sizeof pair), GUINT_TO_POINTER(source));
+}
+
+/* It may say no where the order only comes about through a third branch. */
+static bool is_ordered(const Deal *deal, GHashTable *awaited, uint32_t source, uint32_t task)
+{
+    uint32_t queue = queue_of(deal, task);
+    uint32_t other = queue_of(deal, source);
+    if (queue == other || source <= last_awaited(awaited, queue, other))
+        return true;
+    uint32_t join = other ? lane_at(deal, other - 1)->branch.before : 0;
+    return join && (queue_of(deal, join) == queue
+                        ? join <= task
+                        : join <= last_awaited(awaited, queue, queue_of(deal, join)));
+}
+
+/* The last task that it depends on and would not yet follow, or 0. */
+static uint32_t latest_unordered(const Deal *deal, GHashTable *awaited, uint32_t task)
+{
+    uint32_t latest = 0;
+    for (uint32_t i = 0, source; (source = needed_by(deal, task, i)); i++) {
+        if (source > latest && is_dealt_with(deal, source, task) &&
+            !is_ordered(deal, awaited, source, task))
+            latest = source;
+    }
+    return latest;
+}
+
+/* A branch may also need, or be needed by, the others between its fork and its join. */
+static void add_events(const Deal *deal, uint32_t fence, CkeDataAdvice *data)
+{
+    const CkeTask *tasks = deal->network->tasks;
+    g_autoptr(GHashTable) awaited =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (uint32_t task = 0; data->branch_count && task < deal->network->task_count; task++) {
+        if (tasks[task].fence != fence)
+            continue;
+        const Lane *lane = lane_at(deal, deal->lane_of[task]);
+        if (lane->moves && lane->branch.first == task && lane->branch.after)
+            await(deal, awaited, lane->branch.after, task);
+        for (uint32_t source; (source = latest_unordered(deal, awaited, task));) {
+            await(deal, awaited, source, task);
+            cke_events_add(deal->network->facts->trace,
+                           (CkeNeededEvent){tasks[source].operation, tasks[task].operation}, data);
+        }
+    }
 }
 
 void cke_branches_find(const CkeNetwork *network, const double *worth_ns, CkeDataAdvice *data)
@@ -198,5 +277,7 @@ void cke_branches_find(const CkeNetwork *network, const double *worth_ns, CkeDat
         if (network->tasks[task].fence)
             deal_task(&deal, task, worth_ns[task]);
     }
-    choose_branches(&deal, find_best_fence(&deal), data);
+    uint32_t fence = find_best_fence(&deal);
+    choose_branches(&deal, fence, data);
+    add_events(&deal, fence, data);
 }

@@ -1,6 +1,6 @@
 #include "analysis/explain/advice/events.h"
 
-/* Each costs a search. Steps repeat, so a pair is tried once for its names, lines and queues. */
+/* Each costs a search. Steps repeat, so a pair is tried once for its names, stacks and queues. */
 #define MOST_TRIED_PAIRS 256
 
 static bool orders(const CkeLink *link, const CkeSchedule *schedule)
@@ -38,10 +38,10 @@ static bool are_alike(const CkeTrace *trace, uint32_t one, uint32_t other)
 {
     return trace->shapes[trace->operations[one].shape].name ==
                trace->shapes[trace->operations[other].shape].name &&
-           cke_site_that_placed(trace, one) == cke_site_that_placed(trace, other);
+           cke_stack_that_placed(trace, one) == cke_stack_that_placed(trace, other);
 }
 
-static void add_event(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *data)
+void cke_events_add(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *data)
 {
     for (uint32_t i = 0; i < data->event_count; i++) {
         if (are_alike(trace, data->events[i].after, event.after) &&
@@ -72,10 +72,10 @@ void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
                                 trace->shapes[before->shape].name,
                                 after->queue,
                                 before->queue,
-                                network->tasks[need.source].site,
-                                network->tasks[need.target].site};
+                                cke_stack_that_placed(trace, event.after),
+                                cke_stack_that_placed(trace, event.before)};
         if (g_hash_table_add(tried, g_bytes_new(key, sizeof key)) &&
             !is_ordered(network, fixed, need) && is_ordered(network, unfixed, need))
-            add_event(trace, event, data);
+            cke_events_add(trace, event, data);
     }
 }

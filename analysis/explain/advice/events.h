@@ -12,6 +12,9 @@ typedef struct {
     CkeTaskTimes *times;
 } CkeSchedule;
 
-/* Sets the events of `data`. */
+/* Unless `data` has one between the same kernels and lines. */
+void cke_events_add(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *data);
+
+/* Adds those between operations that are on different queues already. */
 void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
                      const CkeSchedule *fixed, CkeDataAdvice *data);
