@@ -22,14 +22,14 @@ extern const char cke_tables_sql[];
 extern const char cke_views_sql[];
 
 /* The final SELECT opens the log, so this fails on a file system that cannot share its index. */
-static bool create_schema(sqlite3 *database)
+static bool create_schema(sqlite3 *database, const char *views)
 {
     g_autofree char *sql = g_strdup_printf(
         "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192;"
         "PRAGMA journal_mode = OFF;"
         "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s COMMIT;"
         "PRAGMA journal_mode = WAL; SELECT count(*) FROM meta",
-        CKE_TRACE_APPLICATION_ID, CKE_TRACE_FORMAT, cke_tables_sql, cke_views_sql);
+        CKE_TRACE_APPLICATION_ID, CKE_TRACE_FORMAT, cke_tables_sql, views);
     return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
 }
 
@@ -65,7 +65,7 @@ static bool create_with(const char *path, const char *query, const char *setup, 
 {
     return open_path(path, query, SQLITE_OPEN_READWRITE, database) == SQLITE_OK &&
            sqlite3_exec(*database, setup, NULL, NULL, NULL) == SQLITE_OK &&
-           create_schema(*database);
+           create_schema(*database, cke_views_sql);
 }
 
 sqlite3 *cke_database_create(const char *path, bool replace, GError **error)
@@ -99,7 +99,7 @@ sqlite3 *cke_database_create_in_memory(void)
 {
     sqlite3 *database = NULL;
     if (sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
-        !create_schema(database))
+        !create_schema(database, ""))
         g_error("cannot make a database in memory: %s", sqlite3_errmsg(database));
     return database;
 }

@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* An empty trace in WAL mode. With `replace`, it is written over a file that is there. */
 sqlite3 *cke_database_create(const char *path, bool replace, GError **error);
+/* Without the views, which only people query, and which take a millisecond to make. */
 sqlite3 *cke_database_create_in_memory(void);
 
 /* Removes the log and its index. Call it before a new trace takes the name of an old one, or SQLite

@@ -27,7 +27,11 @@ static CkeBuilder *builder_new(CkeWriter *writer)
 
 CkeBuilder *cke_builder_new(void)
 {
-    return builder_new(cke_writer_create_in_memory());
+    extern const char cke_views_sql[];
+    CkeWriter *writer = cke_writer_create_in_memory();
+    g_assert_cmpint(sqlite3_exec(cke_writer_database(writer), cke_views_sql, NULL, NULL, NULL), ==,
+                    SQLITE_OK);
+    return builder_new(writer);
 }
 
 CkeBuilder *cke_builder_new_file(const char *path)
