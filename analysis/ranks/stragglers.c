@@ -275,14 +275,23 @@ static int64_t estimate_all_hidden(const Judge *judge)
     return llround(CLAMP(transfer_ns, MAX(judge->step_ns - least_exposed_ns, 0), judge->step_ns));
 }
 
-static void add_late_ranks(Judge *judge, GArray *stragglers)
+static int64_t measure_turns(const Judge *judge)
+{
+    double least_ns = INFINITY;
+    for (uint32_t i = 0; i < judge->ranks->len; i++)
+        least_ns = MIN(least_ns, wait_ns(judge, i));
+    return least_ns > SURELY_LATE_SHARE * judge->step_ns ? cke_saturating_round(least_ns) : 0;
+}
+
+/* Of many slow ranks, as on one slow host, some never come last. Those need a reason. */
+static void add_late_ranks(Judge *judge, GArray *stragglers, bool came_last)
 {
     for (uint32_t i = 0; i < judge->ranks->len; i++) {
         CkeStraggler straggler = {.rank = i};
-        if (!is_late(judge, &straggler))
+        if (judge->waits[i].came_last != came_last || !is_late(judge, &straggler))
             continue;
         find_reason(judge, &straggler);
-        if (!judge->most_are_late || straggler.reason != CKE_REASON_UNKNOWN)
+        if ((came_last && !judge->most_are_late) || straggler.reason != CKE_REASON_UNKNOWN)
             g_array_append_val(stragglers, straggler);
     }
 }
@@ -323,15 +332,18 @@ CkeDiagnosis cke_stragglers_find(const GPtrArray *ranks, const CkeClock *clocks,
 
     CkeDiagnosis diagnosis = {g_array_new(FALSE, FALSE, sizeof(CkeStraggler)),
                               llround(judge.step_ns)};
-    add_late_ranks(&judge, diagnosis.stragglers);
+    add_late_ranks(&judge, diagnosis.stragglers, true);
     if (diagnosis.stragglers->len == 0 && !judge.has_one_step) {
         judge.most_are_late = true;
         g_hash_table_remove_all(norms);
-        add_late_ranks(&judge, diagnosis.stragglers);
+        add_late_ranks(&judge, diagnosis.stragglers, true);
     }
+    if (diagnosis.stragglers->len > 0 && !judge.has_one_step)
+        add_late_ranks(&judge, diagnosis.stragglers, false);
     drop_victims(diagnosis.stragglers);
     g_array_sort_with_data(diagnosis.stragglers, compare_stragglers, (void *)waits);
     diagnosis.without_stragglers_ns = estimate_without(&judge, diagnosis.stragglers);
     diagnosis.all_hidden_ns = communicates ? estimate_all_hidden(&judge) : CKE_UNKNOWN;
+    diagnosis.turns_ns = measure_turns(&judge);
     return diagnosis;
 }

@@ -35,6 +35,8 @@ typedef struct {
     /* Estimates of the step, or CKE_UNKNOWN. */
     int64_t without_stragglers_ns;
     int64_t all_hidden_ns;
+    int64_t
+        turns_ns; /* what even the rank that waits least waits in a step, if that is much; or 0 */
 } CkeDiagnosis;
 
 CkeDiagnosis cke_stragglers_find(const GPtrArray *ranks, const CkeClock *clocks,

@@ -209,7 +209,10 @@ static void note_steady(const Meter *meter, const CkeMember *member)
     if (caused_ns > notes->most_caused_ns) {
         notes->most_caused_ns = caused_ns;
         own->own_group = meter->group;
+        own->came_last = true;
     }
+    if (!own->came_last && judged && meter->group->len > (own->own_group ? own->own_group->len : 1))
+        own->own_group = meter->group;
 }
 
 static void count_match(CkeJobWaits *waits, const CkeMatch *match, bool by_sequence)

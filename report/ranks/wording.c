@@ -165,6 +165,12 @@ char *cke_job_word_verdict(const CkeJob *job)
             "One rank cannot show who waits for whom; name the other ranks' files too.");
     if (job->waits.matched == 0)
         return g_strdup("Without a matched collective, nothing shows who waits for whom.");
+    if (job->diagnosis.turns_ns > 0)
+        return g_strdup_printf(
+            "No one straggler: the ranks take turns in coming late, and each waits "
+            "%s a step or more. Look for uneven batches, and for pauses such as "
+            "garbage collection.",
+            cke_text_duration(job->diagnosis.turns_ns).text);
     if (job->ranks->len < job->size)
         return g_strdup("No straggler among these ranks. It may be one that has no file here.");
     return g_strdup("No straggler: no rank holds up the others beyond the scatter between steps.");

@@ -92,6 +92,24 @@ def test_most_ranks_are_slow(ckeprof):
     assert sorted(it[:2] for it in found(report)) == [(rank, "slow-host") for rank in (0, 1, 3)]
 
 
+def test_a_slow_host_of_many_ranks(ckeprof):
+    slow = range(8, 16)
+    report = report_of(ckeprof, Job(ranks=20, steps=4, faults=dict.fromkeys(slow, "gpu")))
+    assert any(report["ranks"][rank]["last_to_arrive"] == 0 for rank in slow)
+    assert sorted(it[:2] for it in found(report)) == [(rank, "slow-gpu") for rank in slow]
+
+
+def test_ranks_that_take_turns_in_coming_late(ckeprof):
+    class Taking(Job):
+        def step(self, step):
+            self.ranks[step % 4].work("pause", 8000 * US)
+            super().step(step)
+
+    files = Taking(ranks=4, steps=17).write(ckeprof.folder / "turns")
+    assert found(ckeprof.json("ranks", *files)) == []
+    assert_says(ckeprof.run("ranks", *files).stdout, "turns")
+
+
 def test_clocks_are_aligned_with_their_drift(ckeprof):
     job = Job(ranks=3, steps=80, layers=2, drift=80e-6, names="nothing")
     report = report_of(ckeprof, job)
