@@ -179,3 +179,21 @@ void cke_footprints_free(CkeFootprints *footprints)
     g_free(footprints->of_buffers);
     g_free(footprints);
 }
+
+bool cke_footprints_conflict(const CkeFootprints *footprints, uint32_t first, uint32_t second)
+{
+    const CkeTrace *trace = footprints->trace;
+    CkeAccessSet one = cke_operation_accesses(trace, &trace->operations[first]);
+    CkeAccessSet other = cke_operation_accesses(trace, &trace->operations[second]);
+    for (uint32_t i = one.first; i < one.first + one.count; i++) {
+        CkeCells own = cke_footprint_of(footprints, trace->accesses[i]).cells;
+        for (uint32_t j = other.first; j < other.first + other.count; j++) {
+            CkeCells cells = cke_footprint_of(footprints, trace->accesses[j]).cells;
+            if (own.begin < cells.end && cells.begin < own.end &&
+                (cke_access_may_write(trace->accesses[i]) ||
+                 cke_access_may_write(trace->accesses[j])))
+                return true;
+        }
+    }
+    return false;
+}

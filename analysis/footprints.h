@@ -34,6 +34,9 @@ CkeFootprints *cke_footprints_new(const CkeTrace *trace);
 void cke_footprints_free(CkeFootprints *footprints);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeFootprints, cke_footprints_free)
 
+/* Two operations show memory in common that one of them may write. */
+bool cke_footprints_conflict(const CkeFootprints *footprints, uint32_t first, uint32_t second);
+
 static inline bool cke_access_may_write(CkeAccess access)
 {
     return access.mode != CKE_ACCESS_READ;

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t stack;     /* that has this site, or CKE_NO_STACK */
 } CkeBranch;
 
-/* Two users of a buffer that the fix leaves on different queues, with nothing to order them. */
+/* Two users of a buffer that nothing would order after the fix. */
 typedef struct {
     uint32_t after;
     uint32_t before;

@@ -365,6 +365,70 @@ static void test_events_replace_waits(void)
     g_assert_cmpstr(name_of(&program, events[1].before), ==, "merge");
 }
 
+/* `right` needs only `prepare`, but waits for an event after `left`. */
+static void late_event(Program *program)
+{
+    Script *script = program->script;
+    static const char *const names[] = {"prepare", "left", "right", "merge", "scale", "store"};
+    const uint32_t *at = program->buffers;
+    for (int i = 0; i < 6; i++) {
+        uint32_t from = program->queues[program->on];
+        program->on = i == 2;
+        if (i == 2 || i == 3) {
+            int64_t record = call(script, "cudaEventRecord", program->host, program->host + 1);
+            int64_t wait =
+                call(script, "cudaStreamWaitEvent", program->host + 1, program->host + 2);
+            sync_with(script, CKE_SYNC_MARKER, record, from, 0);
+            sync_with(script, CKE_SYNC_QUEUE_WAIT, wait, program->queues[program->on], record);
+            program->host += 3;
+        }
+        RUN(program, names[i], READS(at[i == 2 ? 1 : i]), READS(at[i == 3 ? 2 : 7]),
+            WRITES(at[i + 1]));
+    }
+}
+
+static void test_needless_event(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, late_event);
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_EVENT_WAIT);
+    ASSERT_PREDICTS(finding, 5);
+    g_assert_cmpstr(name_of(&program, finding->victims.worst), ==, "right");
+    g_assert_cmpuint(finding->victims.operations, ==, explain(program.script)->pace.count);
+    g_assert_cmpstr(name_of(&program, finding->data.events->after), ==, "prepare");
+    g_assert_cmpstr(name_of(&program, finding->data.events->before), ==, "right");
+}
+
+/* The same on one out-of-order queue, where each kernel waits for the one before it. */
+static void barriers(Program *program)
+{
+    static const char *const names[] = {"prepare", "left", "right", "merge"};
+    const uint32_t *at = program->buffers;
+    for (int i = 0; i < 4; i++) {
+        RUN(program, names[i], READS(at[i == 2 ? 1 : i]), READS(at[i == 3 ? 2 : 7]),
+            WRITES(at[i + 1]));
+        /* In the first steps, this call happens to return only when `prepare` has ended. */
+        if (i == 0 && program->device < 14000) {
+            call(program->script, "clReleaseMemObject", program->host, program->device + 1);
+            program->host = program->device + 2;
+        }
+        int64_t barrier =
+            call(program->script, "clEnqueueBarrierWithWaitList", program->host, program->host + 1);
+        sync_with(program->script, CKE_SYNC_BARRIER, barrier, program->queues[0], 0);
+        program->host += 2;
+    }
+}
+
+static void test_events_replace_barriers(void)
+{
+    g_auto(Program) program = program_new(false);
+    program.queues[0] = queue(program.script, CKE_QUEUE_OUT_OF_ORDER);
+    const CkeFinding *finding = explain_loop(&program, barriers);
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_EVENT_WAIT);
+    ASSERT_PREDICTS(finding, 3);
+    g_assert_cmpuint(finding->data.event_count, ==, 4);
+}
+
 static void reading_back(Program *program)
 {
     program->on = 0;
@@ -517,6 +581,8 @@ int main(int argc, char **argv)
     g_test_add_func("/explain/buffers/unseen-kernels", test_unseen_kernels_keep_the_caveat);
     g_test_add_func("/explain/buffers/unused-upload", test_unused_upload_keeps_its_place);
     g_test_add_func("/explain/buffers/events", test_events_replace_waits);
+    g_test_add_func("/explain/buffers/needless-event", test_needless_event);
+    g_test_add_func("/explain/buffers/barriers", test_events_replace_barriers);
     g_test_add_data_func("/explain/buffers/read-back", reading_back, test_wait_stays_in_doubt);
     g_test_add_data_func("/explain/buffers/divided", dividing, test_wait_stays_in_doubt);
     g_test_add_func("/explain/buffers/reused-addresses", test_reused_addresses);

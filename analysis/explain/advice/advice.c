@@ -48,17 +48,19 @@ static double closing_gain_of(const CkeStudy *study, CkeFix fix)
 }
 
 /* Work that shares no buffer is often on one queue only because that was easiest. An event is put
- * there by hand, and a program that overlaps well has thought about its queues. */
+ * there by hand, so it takes different allocations to doubt it. A program that overlaps well has
+ * thought about its queues. */
 static bool may_be_meant(const CkeStudy *study, const Option *option)
 {
-    if (option->fix.across_steps || option->fix.causes & BIT(EVENT_WAIT))
+    if (option->fix.across_steps)
         return true;
     if (!(option->fix.causes & cke_causes_with(CKE_SPELLED_OUT)))
         return false;
     if (option->gain < CKE_LEAST_GAIN || cke_study_overlaps_well(study))
         return true;
     CkeDataAdvice data = cke_data_judge(study, option->fix, option->closing_gain > 0);
-    return data.independence != CKE_NO_SHARED_BUFFERS || data.pooled;
+    return data.independence != CKE_NO_SHARED_BUFFERS || data.pooled ||
+           (option->fix.causes & BIT(EVENT_WAIT) && data.same_allocation);
 }
 
 static Option weigh(const CkeStudy *study, CkeFix fix)
@@ -255,6 +257,15 @@ static CkeCause name_of(const Adviser *adviser, CkeCauses causes)
     return g_bit_nth_lsf(names, -1);
 }
 
+/* With what the buffers say, fewer waits may be at fault. */
+static void narrow_victims(const CkeStudy *study, CkeFinding *finding)
+{
+    CkeVictims fewer = cke_victims_find(study, finding);
+    cke_victims_clear(fewer.operations ? &finding->victims : &fewer);
+    if (fewer.operations)
+        finding->victims = fewer;
+}
+
 static void add_option(Adviser *adviser, Option option, bool first)
 {
     const CkeStudy *study = adviser->study;
@@ -272,6 +283,8 @@ static void add_option(Adviser *adviser, Option option, bool first)
         return;
     finding->data = cke_data_advise(study, option.fix, option.closing_gain > 0);
     finding->needs_independence = cke_data_advice_is_doubtful(&finding->data);
+    if (cause == CKE_CAUSE_EVENT_WAIT)
+        narrow_victims(study, finding);
     bool copies = causes & (BIT(BLOCKING_COPY) | BIT(PAGEABLE_COPY));
     double best = cke_worth_gain(study, (CkeFix){causes, option.fix.across_steps || copies},
                                  CKE_OUTLOOK_BEST, option.closing_gain);

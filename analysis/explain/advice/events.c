@@ -1,11 +1,15 @@
 #include "analysis/explain/advice/events.h"
 
-/* Each costs a search. Steps repeat, so a pair is tried once for its names, stacks and queues. */
+/* Each costs a search. Steps repeat, so a pair stands for those with its names, stacks and queues.
+ * It is tried in a few steps, because in one a late host may have kept its order by chance. */
+#define MOST_TRIES 8
 #define MOST_TRIED_PAIRS 256
 
 static bool orders(const CkeLink *link, const CkeSchedule *schedule)
 {
     if (link->role == CKE_LINK_INFERRED || (link->role == CKE_LINK_CLOSING && schedule->closing))
+        return false;
+    if (link->is_event && schedule->fix.causes & CKE_CAUSE_BIT(CKE_CAUSE_EVENT_WAIT))
         return false;
     return cke_link_is_kept(link, schedule->fix.causes);
 }
@@ -66,7 +70,8 @@ void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
                                 network->tasks[need.target].operation};
         const CkeOperation *after = &trace->operations[event.after];
         const CkeOperation *before = &trace->operations[event.before];
-        if (after->queue == before->queue)
+        if (after->queue == before->queue &&
+            !(trace->queues[after->queue].flags & CKE_QUEUE_OUT_OF_ORDER))
             continue;
         const uint32_t key[] = {trace->shapes[after->shape].name,
                                 trace->shapes[before->shape].name,
@@ -74,8 +79,12 @@ void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
                                 before->queue,
                                 cke_stack_that_placed(trace, event.after),
                                 cke_stack_that_placed(trace, event.before)};
-        if (g_hash_table_add(tried, g_bytes_new(key, sizeof key)) &&
-            !is_ordered(network, fixed, need) && is_ordered(network, unfixed, need))
+        GBytes *pair = g_bytes_new(key, sizeof key);
+        guint tries = GPOINTER_TO_UINT(g_hash_table_lookup(tried, pair));
+        bool is_lost = tries < MOST_TRIES && !is_ordered(network, fixed, need) &&
+                       is_ordered(network, unfixed, need);
+        g_hash_table_insert(tried, pair, GUINT_TO_POINTER(is_lost ? MOST_TRIES : tries + 1));
+        if (is_lost)
             cke_events_add(trace, event, data);
     }
 }

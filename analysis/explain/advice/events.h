@@ -15,6 +15,6 @@ typedef struct {
 /* Unless `data` has one between the same kernels and lines. */
 void cke_events_add(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *data);
 
-/* Adds those between operations that are on different queues already. */
+/* Adds those between operations that are on different queues already, or on an out-of-order one. */
 void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
                      const CkeSchedule *fixed, CkeDataAdvice *data);

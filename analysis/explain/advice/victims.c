@@ -25,6 +25,16 @@ static CkeDelay loss_by_waiting(const CkeStudy *study, uint32_t index, bool with
     return loss;
 }
 
+/* Where the buffers show that some events are needless, the others are not at fault. */
+static bool waited_for_its_data(const CkeFacts *facts, const CkeFinding *finding, uint32_t index)
+{
+    const CkeWait *wait = &facts->waits[index];
+    return finding->cause == CKE_CAUSE_EVENT_WAIT &&
+           finding->data.independence == CKE_NO_SHARED_BUFFERS && !finding->data.pooled &&
+           wait->blocker_kind == CKE_BLOCKER_OPERATION &&
+           cke_footprints_conflict(facts->footprints, wait->blocker, index);
+}
+
 /* Some causes cost an operation time while it runs. */
 CkeDelay cke_victims_delay(const CkeStudy *study, const CkeFinding *finding, uint32_t index)
 {
@@ -39,7 +49,8 @@ CkeDelay cke_victims_delay(const CkeStudy *study, const CkeFinding *finding, uin
             return (CkeDelay){0};
         ns = operation->end_ns - operation->start_ns;
     }
-    if (ns == 0 && study->facts->waits[index].cause != finding->cause)
+    if (ns == 0 && (study->facts->waits[index].cause != finding->cause ||
+                    waited_for_its_data(study->facts, finding, index)))
         return (CkeDelay){0};
     if (ns > 0)
         return (CkeDelay){{ns, CKE_NONE, CKE_BLOCKER_NONE, finding->cause, true}, ns, CKE_NONE};

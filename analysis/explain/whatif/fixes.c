@@ -125,7 +125,8 @@ static CkeLink edge_into_operation(const CkeFacts *facts, uint32_t operation, ui
     CkeLink link = {.lag = effort(index == run->last_edge ? measured_ns : usual_ns, usual_ns,
                                   unknown || edge->cause == run->delay ? 0 : eased_by),
                     .from_start = edge->from_start,
-                    .role = edge->inferred ? CKE_LINK_INFERRED : CKE_LINK_RECORDED};
+                    .role = edge->inferred ? CKE_LINK_INFERRED : CKE_LINK_RECORDED,
+                    .is_event = edge->cause == CKE_CAUSE_EVENT_WAIT};
     /* In a CUDA graph, one kernel follows another sooner than in a stream. */
     if (index != run->last_edge && edge->latency == CKE_LATENCY_QUEUE)
         link.lag = effort(usual_ns, CKE_GRAPH_NODE_NS, CKE_CAUSE_BIT(CKE_CAUSE_LAUNCH_BOUND));
@@ -150,6 +151,7 @@ CkeLink cke_fixes_need(const CkeFacts *facts, uint32_t earlier, uint32_t later)
             link = edge_into_operation(facts, later, i);
     }
     link.removed_by = 0;
+    link.is_event = false;
     link.added_by = cke_causes_with(CKE_REORDERING) & ~CKE_CAUSE_BIT(CKE_CAUSE_HOST_WORK);
     link.role = CKE_LINK_DATA;
     return link;

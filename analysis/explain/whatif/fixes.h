@@ -27,7 +27,8 @@ typedef struct {
     CkeCauses removed_by;
     CkeCauses added_by; /* where not empty, the link exists only with one of these fixed */
     bool from_start;
-    uint8_t role; /* CkeLinkRole */
+    uint8_t role;  /* CkeLinkRole */
+    bool is_event; /* the program's own event or barrier, even if no gain is counted for it */
 } CkeLink;
 
 static inline bool cke_link_is_kept(const CkeLink *link, CkeCauses fixed)
