@@ -97,10 +97,12 @@ static Option option_for(Adviser *adviser, CkeCauses causes)
 
 static bool is_worthwhile(const CkeStudy *study, Option option)
 {
-    /* A capture's few steps stand for many more. */
-    bool is_excerpt = study->facts->trace->capture_count > 0 && study->steps->count > 1;
+    /* A capture's few steps stand for many more, and selected steps for all of their loop. */
+    const CkeSteps *steps = study->steps;
+    bool is_excerpt = study->facts->trace->capture_count > 0 && steps->loop_count > 1;
+    double loop_ns = (double)steps->steady_ns / steps->count * steps->loop_count;
     if (option.merit < CKE_LEAST_GAIN ||
-        (!is_excerpt && option.gain * (double)study->steps->steady_ns < CKE_LEAST_TOTAL_GAIN_NS))
+        (!is_excerpt && option.gain * loop_ns < CKE_LEAST_TOTAL_GAIN_NS))
         return false;
     /* Host work that runs beside the device already is at fault only if it keeps much from joining
      * that. */

@@ -86,6 +86,7 @@ static GArray *find_steady(CkeSteps *steps, const CkeLaunches *launches, CkeStep
     g_clear_pointer(&steps->closing, g_hash_table_unref);
     steps->closing = loop.closing;
     steps->source = loop.source;
+    steps->loop_count = all->len;
     if (!all->len || first->begin >= steps->whole.end ||
         first[all->len - 1].end <= steps->whole.begin)
         return NULL;
@@ -168,10 +169,12 @@ CkeSteps *cke_steps_find(const CkeFacts *facts, const CkeSelection *selection, u
     if (!steady && has_window)
         steady = find_steady(steps, &launches, steps->whole);
     steady = steady ? steady : g_array_new(FALSE, FALSE, sizeof(CkeStep));
+    steps->loop_count = steady->len ? steps->loop_count : 0;
     if (!steady->len)
         cut_at_breaks(steps, as_one_step(steps, facts), steady);
 
     steps->count = steady->len;
+    steps->loop_count = MAX(steps->loop_count, steps->count);
     steps->steady = (CkeStep *)g_array_free(steady, FALSE);
     for (uint32_t i = 0; i < steps->count; i++)
         steps->steady_ns += cke_length_ns(steps->steady[i].time);

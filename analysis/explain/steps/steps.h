@@ -18,6 +18,7 @@ typedef struct {
     CkeStep tail;
     CkeStep *steady; /* the steps that are selected and no warm-up; at least one */
     uint32_t count;
+    uint32_t loop_count; /* the same with the steps that are not selected */
     bool is_doubtful; /* they were guessed, and most kernels, by count and time, lie outside them */
     int64_t steady_ns;   /* of all of them */
     GHashTable *closing; /* the calls whose wait ends a step */
