@@ -184,7 +184,9 @@ CkeTable *cke_stats_by_range(const CkeSelection *selection)
 #define CAPTURE_COLUMNS(COLUMN) \
     COLUMN("device", "device", INTEGER, 0, device->id) \
     COLUMN("capture", "capture", INTEGER, 0, (int64_t)row->capture + 1) \
-    COLUMN("start_ns", "began at", DURATION, 4, trace->captures[row->capture].start_ns) \
+    COLUMN("start_ns", NULL, DURATION, 0, trace->captures[row->capture].start_ns) \
+    COLUMN("from_ns", "began at", DURATION, 4, \
+           MAX(trace->captures[row->capture].start_ns - origin_ns, 0)) \
     COLUMN("kernels", "kernels", INTEGER, 0, row->tally.kernels) \
     COLUMN("transfers", "transfers", INTEGER, 2, if_seen(device, row->tally.transfers)) \
     COLUMN("span_ns", "span", DURATION, 0, row->tally.span_ns) \
@@ -202,6 +204,7 @@ CkeTable *cke_stats_by_range(const CkeSelection *selection)
 CkeTable *cke_stats_by_capture(const CkeSelection *selection)
 {
     const CkeTrace *trace = selection->trace;
+    int64_t origin_ns = cke_trace_span(trace).start_ns;
     CkeTable *table = CKE_TABLE_NEW(CAPTURE_COLUMNS, 1);
     for (uint32_t i = 0; (i = cke_selection_next_device(selection, i)) != CKE_NONE; i++) {
         const CkeDevice *device = &trace->devices[i];
