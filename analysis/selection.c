@@ -75,3 +75,20 @@ bool cke_selection_keep_captures(CkeSelection *selection, uint32_t first, uint32
         selection->window.end_ns = MIN(selection->window.end_ns, time.end_ns);
     return !cke_selection_is_empty(selection);
 }
+
+static bool lies_in_break(const CkeSelection *selection, uint32_t device)
+{
+    CkeBreaks breaks = cke_breaks_of(selection->trace, device);
+    CkeInterval window = selection->window;
+    uint32_t next = cke_breaks_before(breaks, window.start_ns);
+    return next < breaks.count && breaks.items[next].start_ns <= window.start_ns &&
+           window.end_ns <= breaks.items[next].end_ns;
+}
+
+bool cke_selection_is_unrecorded(const CkeSelection *selection)
+{
+    bool is_in_break = lies_in_break(selection, CKE_NONE);
+    for (uint32_t i = 0; i < selection->trace->device_count; i++)
+        is_in_break |= lies_in_break(selection, i);
+    return is_in_break && cke_selection_is_empty(selection);
+}

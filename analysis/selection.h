@@ -39,6 +39,9 @@ bool cke_selection_keep_ranges(CkeSelection *selection, const bool *names);
  * the window to them. */
 bool cke_selection_keep_captures(CkeSelection *selection, uint32_t first, uint32_t last);
 
+/* Whether its window lies in a break, where nobody knows what the devices ran. */
+bool cke_selection_is_unrecorded(const CkeSelection *selection);
+
 /* An operation without duration is inside the window if its start is. */
 static inline bool cke_selection_has(const CkeSelection *selection, uint32_t index)
 {

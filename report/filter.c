@@ -280,6 +280,11 @@ static bool apply(const CkeFilter *filter, const Parsed *parsed, CkeSelection *s
     if (filter->to)
         window->end_ns = MIN(window->end_ns, span.start_ns + parsed->to_ns);
     bool is_idle = filter->takes_idle_time && selection->window.start_ns < span.end_ns;
+    if (!is_idle && !filter->capture && cke_selection_is_unrecorded(selection))
+        return refuse(error,
+                      "the time from %s to %s was not recorded, as it lies in a break; `ckeprof "
+                      "stats --by capture` says when each capture began",
+                      filter->from ? filter->from : "0", filter->to ? filter->to : "the end");
     if (!is_idle && cke_selection_is_empty(selection))
         return refuse(error,
                       "no%s operation matches the time from %s to %s; --from and --to count "

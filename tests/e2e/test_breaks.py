@@ -76,6 +76,21 @@ def test_the_steps_and_the_finding_are_those_of_the_whole_run(ckeprof, case):
         assert part["findings"][0]["cause"] == whole["findings"][0]["cause"]
 
 
+def test_a_captures_start_is_given_as_from_counts_it(ckeprof):
+    trace = cut(ckeprof, "halo-exchange", HOUR_NS)
+    first, second = trace.stats("--by", "capture")["rows"]
+    assert first["from_ns"] == 0
+    origin_ns = trace.value("SELECT min(start_ns) FROM operation")
+    assert second["from_ns"] == second["start_ns"] - origin_ns
+    assert trace.device("--from", f"{second['from_ns']}ns")["kernels"] == second["kernels"]
+
+
+def test_a_time_in_a_break_is_refused_as_such(ckeprof):
+    trace = cut(ckeprof, "halo-exchange", HOUR_NS)
+    result = ckeprof.run("stats", trace.path, "--from", "10min", "--to", "20min", status=2)
+    assert_says(one_error(result), "--by capture")
+
+
 def test_check_sees_no_idle_hour(ckeprof):
     trace = cut(ckeprof, "halo-exchange", HOUR_NS)
     ckeprof.run("check", trace.path, "--max-idle", "90", "--max-step", "1s")

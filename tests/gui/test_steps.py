@@ -248,3 +248,44 @@ def test_two_traces_align_on_a_step_and_get_a_diff(view, ckeprof, tmp_path):
     # `lanes` has the second trace's, whose first kernel comes 1 ms into its step.
     window.click(place(window, "stream 7", 2))
     window.wait(lambda: window.item and window.item[0] - window.selected[0] == approx(1.016))
+
+
+def test_a_time_in_a_break_is_not_called_idle(show):
+    maker = traces.training_loop()
+    # The slow step loads from 80.2 to 94.2 ms.
+    maker.rows["capture"] = [(1, 0, 81 * traces.MS), (2, 93 * traces.MS, 100 * traces.MS)]
+    window = show(maker)
+    window.key("ctrl+0")
+    window.wait(lambda: length(window.view) > 100)
+    window.drag(window.place("stream 7", 80), window.place("stream 7", 86))
+    window.wait(lambda: window.ledgers == [{}])
+    window.wait(lambda: sum("not recorded" in text for text in window.texts) == 4)
+    assert not window.find("Busy")
+
+
+def test_the_shorter_of_two_runs_stays_at_its_last_step(view, tmp_path):
+    paths = [traces.training_loop(steps).save(tmp_path / f"{steps}.ckeprof") for steps in (12, 6)]
+    window = view(*paths)
+    window.wait_for_timeline()
+    window.key("End")
+    window.shows(("Step 8", "12.ckeprof"))
+    window.shows(("Step 5", "6.ckeprof"))
+
+
+def test_one_short_step_has_the_finding_of_its_loop(ckeprof, tmp_path):
+    """Its 50 us of host work would not be worth a finding in a run that ended there."""
+    maker = traces.Maker()
+    queue = maker.queue("stream 7")
+    for start in range(0, 5000 * traces.US, 200 * traces.US):
+        launch, end = start + 50 * traces.US, start + 200 * traces.US
+        maker.range("step", start, end)
+        maker.kernel(queue, "solve", launch + 6 * traces.US, end - traces.US, launch)
+        maker.call("cudaDeviceSynchronize", launch + 6 * traces.US, end)
+    path = maker.save(tmp_path / "app.ckeprof")
+    whole, one = (
+        ckeprof.json("explain", path, *flags)["devices"][0]
+        for flags in ((), ("--from", "1900us", "--to", "2200us"))
+    )
+    assert one["steps"]["count"] == 1
+    assert [finding["cause"] for finding in one["findings"]] == ["host-work"]
+    assert one["findings"][0]["predicted_step_ns"] == whole["findings"][0]["predicted_step_ns"]

@@ -47,11 +47,10 @@ static void label(CkePainter *painter, const CkeBand *first, CkeBox box, CkeInte
                     (CkeTextStyle){CKE_FONT_SMALL, painter->theme->muted, 0.5});
 }
 
-void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section)
+static void paint(CkePainter *painter, const CkeBand *band, CkeBox section, CkeBreaks breaks)
 {
     const CkeScene *scene = painter->scene;
     const CkeDocument *document = cke_scene_document(scene, band->document);
-    CkeBreaks breaks = cke_breaks_of(document->trace, band->section->device);
     double origin_ns = (double)document->origin_ns;
     CkeBox box = {0, MAX(section.top, scene->plot.top), 0, MIN(section.bottom, scene->plot.bottom)};
     /* Each turn moves on by a pixel at least, however many breaks there are. */
@@ -74,4 +73,26 @@ void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section)
         if (box.right - box.left >= NARROWEST_HATCHED && band->section->device != CKE_NONE)
             label(painter, band, box, time);
     }
+}
+
+void cke_paint_breaks(CkePainter *painter, const CkeBand *band, CkeBox section)
+{
+    const CkeTrace *trace = cke_scene_document(painter->scene, band->document)->trace;
+    uint32_t device = band->section->device;
+    CkeBreaks own = cke_breaks_of(trace, device);
+    paint(painter, band, section, own);
+    CkeBreaks host = cke_breaks_of(trace, CKE_NONE);
+    if (device == CKE_NONE || !cke_trace_is_part(trace) || host.count == 0)
+        return;
+    /* A device's own breaks lie between its loaded operations. Elsewhere the host's stand in. */
+    const CkeDevice *slice = &trace->devices[device];
+    uint32_t before = 0;
+    uint32_t after = 0;
+    if (slice->operation_count > 0) {
+        const CkeOperation *loaded = &trace->operations[slice->first_operation];
+        before = cke_breaks_before(host, loaded[0].start_ns);
+        after = cke_breaks_before(host, loaded[slice->operation_count - 1].start_ns);
+    }
+    paint(painter, band, section, (CkeBreaks){host.items, before});
+    paint(painter, band, section, (CkeBreaks){host.items + after, host.count - after});
 }

@@ -100,8 +100,13 @@ static CkeOverlap measure_devices(const CkeSelection *selection, const CkeOutlin
     return total;
 }
 
-static char *word_verdict(const CkeTrace *trace, const CkeOverlap *total)
+const char cke_unrecorded_remark[] = "This time was not recorded.";
+
+static char *word_verdict(const CkeSelection *selection, const CkeOverlap *total)
 {
+    const CkeTrace *trace = selection->trace;
+    if (total->kernels + total->transfers == 0 && cke_selection_is_unrecorded(selection))
+        return g_strdup(cke_unrecorded_remark);
     if (total->kernels + total->transfers == 0)
         return g_strdup(trace->operation_count ? "No GPU work in this time." : "No GPU work.");
     unsigned devices = 0;
@@ -114,7 +119,7 @@ static char *word_verdict(const CkeTrace *trace, const CkeOverlap *total)
 char *cke_selection_verdict(const CkeSelection *selection)
 {
     CkeOverlap total = measure_devices(selection, NULL, NULL);
-    return word_verdict(selection->trace, &total);
+    return word_verdict(selection, &total);
 }
 
 /* Takes the trace. */
@@ -146,7 +151,7 @@ static bool derive(CkeDocument *document, CkeProgress progress, GError **error)
     document->total =
         measure_devices(&document->selection, large ? large->figures : NULL, document->overlaps);
     (large ? measure_large_time : measure_time)(document);
-    document->verdict = word_verdict(trace, &document->total);
+    document->verdict = word_verdict(&document->selection, &document->total);
     g_auto(GStrv) of_trace = cke_summary_warnings(trace);
     g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
     for (char **warning = of_trace; *warning; warning++)

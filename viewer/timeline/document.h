@@ -65,6 +65,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeDocument, cke_document_free)
 /* A new sentence like a document's verdict, about a part of it. */
 char *cke_selection_verdict(const CkeSelection *selection);
 
+/* What a time in a break gets, in place of any claim that the device was idle. */
+extern const char cke_unrecorded_remark[];
+
 /* The short printable name of an item or a shape. The document owns it. */
 const char *cke_document_label(CkeDocument *document, CkeItemKind kind, uint32_t index);
 const char *cke_document_shape_label(CkeDocument *document, const CkeShape *shape);

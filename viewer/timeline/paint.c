@@ -108,8 +108,9 @@ static char *section_note(const CkeScene *scene, const CkeBand *band)
     bool cpu = document->trace->devices[section->device].flags & CKE_DEVICE_CPU;
     const char *unit = scene->mode == CKE_MODE_QUEUES ? "queue" : cpu ? "core" : "SM";
     return g_strdup_printf(
-        "%s · %s%s · %s · %s overlap", cke_text_count(overlap->kernels, "kernel").text,
+        "%s · %s%s · %s%s · %s overlap", cke_text_count(overlap->kernels, "kernel").text,
         cke_text_count(subjects, unit).text, abridged ? ", packed" : "",
+        document->large && overlap->breaks > 0 ? "about " : "",
         cke_text_duration_typeset(overlap->span_ns).text,
         cke_text_percent(overlap->kernel_overlap_ns, overlap->kernel_busy_ns).text);
 }

@@ -147,7 +147,9 @@ static void add_document(CkeWindow *window, unsigned index)
     const CkeScopePart *part = &window->scope->parts[index];
     if (document->trace->operation_count > 0 && cke_selection_is_empty(&part->selection))
         cke_paragraph_add(add_row(window, false),
-                          "No operation ran in this time. Point at the gap to see why.",
+                          cke_selection_is_unrecorded(&part->selection)
+                              ? cke_unrecorded_remark
+                              : "No operation ran in this time. Point at the gap to see why.",
                           "dim-label");
     for (uint32_t i = 0; i < part->explanation->device_count; i++) {
         const CkeDeviceExplanation *device = &part->explanation->devices[i];

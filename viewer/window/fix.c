@@ -83,6 +83,8 @@ static void start(CkeWindow *window, bool goes_there)
         }
         return;
     }
+    /* The view must not go back to a step that was just left. */
+    goes_there &= !cke_scope_is_pending();
     Job *job = g_new(Job, 1);
     *job = (Job){window, cke_scope_ref(window->scope), chosen, finding, goes_there};
     working = g_cancellable_new();

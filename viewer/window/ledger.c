@@ -13,7 +13,7 @@ enum {
     BAR_HEIGHT = 20,
     NARROWEST_BAR = 120,
     LABEL_PADDING = 5,
-    NAME_COLUMNS = 24,
+    NAME_COLUMNS = 28,
     MOST_BARS = 2,
 };
 
@@ -121,8 +121,18 @@ static Bar bar_of(const CkeWindow *window, unsigned document, const CkeDeviceExp
     return bar;
 }
 
+/* A run with fewer steps than the other stays at its last. */
+static uint32_t step_of(const CkeWindow *window, unsigned document)
+{
+    const CkeScene *scene = window->scene;
+    uint32_t step = window->scope->step;
+    return step != CKE_NONE && document < cke_scene_step_strips(scene)
+               ? MIN(step, cke_scene_steps(scene, document)->pace.count - 1)
+               : step;
+}
+
 static char *word_lead(const CkeScope *scope, const CkeScopePart *part,
-                       const CkeDeviceExplanation *device, int64_t ns)
+                       const CkeDeviceExplanation *device, uint32_t step, int64_t ns)
 {
     const CkeTrace *trace = part->selection.trace;
     const char *what = device->pace.source != CKE_STEPS_NONE ? "A step"
@@ -130,6 +140,8 @@ static char *word_lead(const CkeScope *scope, const CkeScopePart *part,
                                                              : "All GPU work";
     g_autofree char *name = cke_text_fit(scope->name ? scope->name : what, NAME_COLUMNS);
     GString *out = g_string_new(name);
+    if (step != CKE_NONE)
+        g_string_printf(out, "%s %u", part->document->large ? "Sample's step" : "Step", step + 1);
     if (scope->documents->len > 1) {
         g_autofree char *file = cke_text_fit_ends(part->document->name, NAME_COLUMNS);
         g_string_append_printf(out, " of %s", file);
@@ -177,16 +189,20 @@ static void add_row(CkeWindow *window, int row, unsigned document,
 {
     GtkGrid *grid = cke_window_get(window, "ledgers");
     const CkeScopePart *part = &window->scope->parts[document];
-    g_autofree char *lead = word_lead(window->scope, part, device, bar.all_ns);
+    g_autofree char *lead =
+        word_lead(window->scope, part, device, step_of(window, document), bar.all_ns);
     GtkWidget *area =
         g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", TRUE, "height-request", BAR_HEIGHT,
                      "width-request", NARROWEST_BAR, "visible", TRUE, NULL);
     Bar *kept = g_memdup2(&bar, sizeof bar);
     g_object_set_data_full(G_OBJECT(area), "bar", kept, g_free);
     g_signal_connect(area, "draw", G_CALLBACK(on_draw), kept);
-    gtk_grid_attach(grid, cke_line_add(NULL, lead, "strong"), 0, row, 1, 1);
+    bool is_known = !cke_selection_is_unrecorded(&part->selection);
+    gtk_grid_attach(grid, cke_line_add(NULL, is_known ? lead : cke_unrecorded_remark, "strong"), 0,
+                    row, 1, 1);
     gtk_grid_attach(grid, area, 1, row, 1, 1);
-    gtk_grid_attach(grid, figures_new(&part->devices[device->device]), 2, row, 1, 1);
+    if (is_known)
+        gtk_grid_attach(grid, figures_new(&part->devices[device->device]), 2, row, 1, 1);
     set_tooltip(area, &bar);
 }
 

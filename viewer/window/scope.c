@@ -47,7 +47,8 @@ static char *name_selected_time(const CkeScene *scene)
     if (!cke_scene_has_range(scene))
         return NULL;
     if (scene->step != CKE_NONE)
-        return g_strdup_printf("Step %u", scene->step + 1);
+        return g_strdup_printf("Step %u%s", scene->step + 1,
+                               cke_scene_document(scene, 0)->large ? " of the sample" : "");
     if (followed_range.kind == CKE_ITEM_NONE || scene->range.start_ns != followed_time.start_ns ||
         scene->range.end_ns != followed_time.end_ns)
         return g_strdup(cke_scene_is_partial(scene) ? "Sample of the selected time"
@@ -61,7 +62,7 @@ static CkeScope *scope_new(const CkeScene *scene)
     CkeScope *scope = g_atomic_rc_box_new(CkeScope);
     *scope =
         (CkeScope){g_ptr_array_ref(scene->documents), g_new(CkeScopePart, scene->documents->len),
-                   name_selected_time(scene), scene->step != CKE_NONE};
+                   name_selected_time(scene), scene->step};
     for (unsigned i = 0; i < scene->documents->len; i++) {
         const CkeDocument *document = cke_scene_document(scene, i);
         scope->parts[i] =

@@ -28,7 +28,7 @@ struct CkeScope {
     GPtrArray *documents;
     CkeScopePart *parts; /* one for each */
     char *name;          /* "Step 3", or NULL where no time is selected */
-    bool is_step;
+    uint32_t step;       /* the selected one, or CKE_NONE */
 };
 
 void cke_scope_init(CkeWindow *window);

@@ -245,6 +245,8 @@ static const char *why_empty(const Job *job)
     const CkeExcerpt *excerpt = job->excerpt;
     if (job->table->refusal)
         return job->table->refusal;
+    if (job->is_idle && cke_selection_is_unrecorded(excerpt->selections))
+        return cke_unrecorded_remark;
     if (!excerpt->table)
         return "No kernel's count or time changed.";
     const char *reason = cke_stats_why_empty(excerpt->table, excerpt->selections->trace);
@@ -292,7 +294,8 @@ static char *word_scope(const CkeWindow *window)
 {
     const CkeScene *scene = window->scene;
     if (scene->step != CKE_NONE)
-        return g_strdup_printf("Step %u.", scene->step + 1);
+        return g_strdup_printf("Step %u%s.", scene->step + 1,
+                               cke_scene_document(scene, 0)->large ? " of the sample" : "");
     if (cke_scene_is_partial(scene))
         return g_strdup(cke_scene_has_range(scene)
                             ? "Only the sample's part of the selected time."
