@@ -12,6 +12,9 @@
 
 #define MOST_PARAMETERS 512
 
+/* A first look at a kernel that takes this long must not pass for the program's own time. */
+#define NOTICEABLE_NS 20000
+
 /* For a CUfunction and for a CUkernel. Drivers before CUDA 12.4 lack them. */
 static struct {
     CUresult (*get_parameter)(void *kernel, size_t index, size_t *offset, size_t *bytes);
@@ -153,7 +156,11 @@ void cke_cuda_arguments_read(const CkeCudaArguments *arguments, CkeAccesses *acc
 {
     if (arguments->name && read_as_before(arguments, accesses))
         return;
+    int64_t start_ns = cke_host_now();
     Kernel *kernel = describe(arguments);
+    int64_t end_ns = cke_host_now();
+    if (end_ns - start_ns >= NOTICEABLE_NS && start_ns >= cke_settings()->from_ns)
+        cke_guest_overhead(CKE_API_CUDA, CKE_OVERHEAD_TRACER, 0, start_ns, end_ns);
     if (!kernel)
         return;
     read_all(kernel, arguments, accesses);

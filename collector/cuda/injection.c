@@ -1,6 +1,7 @@
 /* The CUDA driver calls this from cuInit, because CUDA_INJECTION64_PATH names the library. */
 #include "collector/cuda/cupti/rivals.h"
 #include "collector/cuda/cupti/session.h"
+#include "collector/cuda/signature.h"
 #include "collector/cuda/sm/sm.h"
 #include "collector/ring/guest.h"
 
@@ -30,6 +31,8 @@ static void start(void)
     const CkeSettings *settings = cke_settings();
     if (!settings->records[CKE_API_CUDA] || !cke_guest_connect())
         return;
+    if (settings->buffers)
+        cke_cuda_signature_warm_up();
     if (settings->sm)
         start_blocks();
     else

@@ -87,3 +87,10 @@ void cke_cuda_signature_read(const char *mangled, uint8_t *kinds, size_t count)
         memset(kinds, CKE_PARAMETER_UNKNOWN, count);
     free(name);
 }
+
+/* The C library finds the main thread's stack by reading all of /proc/self/maps. */
+void cke_cuda_signature_warm_up(void)
+{
+    uint8_t kind = 0;
+    cke_cuda_signature_read("_Z1kPi", &kind, 1);
+}

@@ -13,3 +13,6 @@ typedef enum {
 
 /* Fills in `count` of CkeParameterKind. All are unknown unless the name has just so many. */
 void cke_cuda_signature_read(const char *mangled, uint8_t *kinds, size_t count);
+
+/* Does what makes a thread's first reading slow, so that no launch has to wait for it. */
+void cke_cuda_signature_warm_up(void);

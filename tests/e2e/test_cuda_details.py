@@ -8,6 +8,8 @@ from buffers import accesses, passes
 from machine import ROOT
 from sites import place
 
+TRACER = 2
+
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="only on x86-64 does the collector subscribe to CUPTI"
 )
@@ -27,6 +29,13 @@ def test_arguments(feed):
 def test_pointers_that_the_driver_did_not_read_are_not_read(feed):
     one = {(2, 0, 0, "unknown")}
     assert accesses(feed("init resources allocate bad_pointers")) == [one, one, None]
+
+
+def test_a_first_look_at_a_kernel_is_the_tracers_time(feed):
+    trace = feed("init resources slow_kernel")
+    [(kind, duration_ns)] = trace.rows("SELECT kind, duration_ns FROM overhead WHERE thread >= 0")
+    assert kind == TRACER
+    assert duration_ns >= 50_000_000
 
 
 def test_nodes_keep_their_line_and_their_buffers_until_the_graph_changes(feed):

@@ -60,6 +60,14 @@ static void arguments(void)
     launch_pass(AT(1), AT(2));
 }
 
+/* The driver takes 50 ms to describe this kernel. */
+static void slow_kernel(void)
+{
+    static const FakeKernel slow = {"slow"};
+    launch(&slow, NULL, NULL);
+    launch(&slow, NULL, NULL);
+}
+
 /* Each would crash a collector that followed the pointer 8. */
 static void bad_pointers(void)
 {
@@ -101,6 +109,11 @@ static void replay_graphs(void)
 }
 
 const Step launch_steps[] = {
-    STEP(allocate),      STEP(arguments),     STEP(bad_pointers),
-    STEP(capture_graph), STEP(replay_graphs), {0},
+    STEP(allocate),
+    STEP(arguments),
+    STEP(slow_kernel),
+    STEP(bad_pointers),
+    STEP(capture_graph),
+    STEP(replay_graphs),
+    {0},
 };

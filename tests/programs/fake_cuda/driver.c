@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
@@ -56,6 +57,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 CUresult cuFuncGetName(const char **name, CUfunction hfunc)
 {
     *name = ((const FakeKernel *)hfunc)->name;
+    if (strcmp(*name, "slow") == 0)
+        usleep(50000);
     return CUDA_SUCCESS;
 }
 
