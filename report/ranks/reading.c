@@ -61,7 +61,13 @@ static GPtrArray *read_summary(const char *path, GError **error)
 
 static GPtrArray *read_file(const char *path, const CkeFilter *filter, GError **error)
 {
-    if (cke_path_is_summary(path))
+    bool is_summary = cke_path_is_summary(path);
+    if (is_summary && filter->step) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "%s is a summary, whose steps are settled; give --step when you make it", path);
+        return NULL;
+    }
+    if (is_summary)
         return read_summary(path, error);
     g_autoptr(CkeTrace) trace =
         cke_trace_open(path, &(CkeLoadOptions){.parts = CKE_LOAD_HOST}, error);

@@ -216,6 +216,8 @@ def test_summaries_and_one_merged_trace_give_the_same_answer(ckeprof):
     expected = without(ckeprof.json("ranks", "job", "--collectives"), "file", "device")
     (ckeprof.folder / "small").mkdir()
     ckeprof.run("ranks", "--summary", *files[:3], "-o", "small/host-0")
+    refusal = ckeprof.run("ranks", "small/host-0", "--step", "step", status=2)
+    assert_says(refusal.stderr, "small/host-0", "--step")
     ckeprof.run("ranks", "--summary", files[3], "-o", "small/host-1")
     assert (ckeprof.folder / "small/host-1").stat().st_size < files[3].stat().st_size / 20
     for file in files:
