@@ -1,5 +1,6 @@
 /* Kernels' C++ names, shortened for people. */
 #include "report/text.h"
+#include "schema/names.h"
 
 #include <string.h>
 
@@ -59,37 +60,16 @@ static char *function_name(const char *whole)
     return g_strdup(*word && !strchr(whole, ' ') ? word : whole);
 }
 
-/* The last word of a mangled name, such as "spin" in "N2ns4spin", or NULL. */
-static const char *last_mangled_word(const char *at, size_t *length)
-{
-    bool is_nested = *at == 'N';
-    at += is_nested;
-    /* "S_" and "S1_" stand for a namespace that came earlier. */
-    size_t digits = *at == 'S' ? strspn(at + 1, "0123456789") : 0;
-    at += *at == 'S' && at[1 + digits] == '_' ? digits + 2 : 0;
-    const char *word = NULL;
-    for (; is_nested || !word; at = word + *length) {
-        at += *at == 'L'; /* internal linkage */
-        if (!g_ascii_isdigit(*at))
-            break;
-        char *after_digits = NULL;
-        *length = g_ascii_strtoull(at, &after_digits, 10);
-        word = after_digits;
-        if (*length == 0 || strnlen(word, *length) < *length)
-            return NULL;
-    }
-    return word && g_utf8_validate_len(word, *length, NULL) ? word : NULL;
-}
-
 /* Demanglers give up on newer types and on very long names. What is left of "ns::spin<...>" starts
  * with "_ZN2ns4spin". NULL for any other name. */
 static char *mangled_function_name(const char *whole)
 {
     size_t length = 0;
-    const char *word = g_str_has_prefix(whole, "_Z") ? last_mangled_word(whole + 2, &length) : NULL;
+    const char *word =
+        g_str_has_prefix(whole, "_Z") ? cke_names_mangled_word(whole + 2, &length) : NULL;
     size_t argument_length = 0;
     const char *argument = word && says_nothing(word, length) && word[length] == 'I'
-                               ? last_mangled_word(word + length + 1, &argument_length)
+                               ? cke_names_mangled_word(word + length + 1, &argument_length)
                                : NULL;
     return argument ? g_strndup(argument, argument_length) : g_strndup(word, length);
 }

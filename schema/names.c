@@ -171,3 +171,24 @@ void cke_names_classify(CkeTrace *trace)
     classify_calls(trace);
     classify_kernels(trace);
 }
+
+const char *cke_names_mangled_word(const char *at, size_t *length)
+{
+    bool is_nested = *at == 'N';
+    at += is_nested;
+    /* "S_" and "S1_" stand for a namespace that came earlier. */
+    size_t digits = *at == 'S' ? strspn(at + 1, "0123456789") : 0;
+    at += *at == 'S' && at[1 + digits] == '_' ? digits + 2 : 0;
+    const char *word = NULL;
+    for (; is_nested || !word; at = word + *length) {
+        at += *at == 'L'; /* internal linkage */
+        if (!g_ascii_isdigit(*at))
+            break;
+        char *after_digits = NULL;
+        *length = g_ascii_strtoull(at, &after_digits, 10);
+        word = after_digits;
+        if (*length == 0 || strnlen(word, *length) < *length)
+            return NULL;
+    }
+    return word && g_utf8_validate_len(word, *length, NULL) ? word : NULL;
+}

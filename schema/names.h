@@ -22,6 +22,9 @@ const char *cke_names_role_of(const char *call);
 /* Whether a kernel of this name is a collective's. */
 bool cke_names_is_collective(const char *kernel);
 
+/* The last word of a mangled name, such as "spin" in "N2ns4spin", or NULL. */
+const char *cke_names_mangled_word(const char *at, size_t *length);
+
 /* Sets CkeCall.role, CKE_SHAPE_COMMUNICATION and CkeProcess.uses_pytorch in a trace being
  * loaded. */
 void cke_names_classify(CkeTrace *trace);

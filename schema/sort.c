@@ -90,6 +90,20 @@ size_t cke_sort_count_below(const void *items, size_t count, size_t item_size, i
     return key == INT64_MIN ? 0 : first_above(&sort, 0, count, key - 1);
 }
 
+uint32_t cke_sort_count_up_to(const void *items, uint32_t count, size_t item_size, size_t offset,
+                              uint32_t index)
+{
+    uint32_t low = 0;
+    for (uint32_t high = count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (G_STRUCT_MEMBER(uint32_t, items, middle * item_size + offset) <= index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 const void *cke_sort_find(const void *items, size_t count, size_t item_size, int64_t key)
 {
     Sort sort = {.items = (char *)items, .item_size = item_size};

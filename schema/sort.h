@@ -11,5 +11,9 @@ void cke_sort_by_start(void *items, size_t count, size_t item_size);
 /* How many of the sorted items have a key below this one. */
 size_t cke_sort_count_below(const void *items, size_t count, size_t item_size, int64_t key);
 
+/* How many items have at most `index` in their uint32_t member at `offset`, by which they rise. */
+uint32_t cke_sort_count_up_to(const void *items, uint32_t count, size_t item_size, size_t offset,
+                              uint32_t index);
+
 /* The last of the sorted items that has this key, or NULL. */
 const void *cke_sort_find(const void *items, size_t count, size_t item_size, int64_t key);

@@ -52,10 +52,15 @@ typedef struct {
     uint32_t queue; /* of the worst operation that was delayed */
 } CkeSite;
 
+static inline uint32_t cke_site_stack(const CkeTrace *trace, const CkeSite *site)
+{
+    return site->stack || site->call == CKE_NONE ? site->stack : trace->calls[site->call].stack;
+}
+
 /* CKE_NONE where it is unknown. */
 static inline uint32_t cke_site_frame(const CkeTrace *trace, const CkeSite *site)
 {
-    return site->stack ? trace->stacks[site->stack].site : cke_call_site(trace, site->call);
+    return trace->stack_count ? trace->stacks[cke_site_stack(trace, site)].site : CKE_NONE;
 }
 
 /* The shapes of a cause that call for advice of their own. */

@@ -1,5 +1,7 @@
 #include "recorder/stacks/site.h"
 
+#include "schema/names.h"
+
 #include <string.h>
 
 #define NVCC_STUB "__device_stub__Z"
@@ -18,16 +20,9 @@ static char *kernel_of_stub(const char *function)
     if (at)
         return g_strndup(at + strlen(NVCC_TEMPLATE_STUB),
                          strcspn(at + strlen(NVCC_TEMPLATE_STUB), "<("));
-    if (!(at = strstr(function, NVCC_STUB)))
-        return NULL;
-    at += strlen(NVCC_STUB);
-    bool is_nested = *at == 'N';
-    char *word = NULL;
     size_t length = 0;
-    for (at += strspn(at, "NL"); g_ascii_isdigit(*at) && (is_nested || !word); at = word + length) {
-        length = g_ascii_strtoull(at, &word, 10);
-        length = strnlen(word, length);
-    }
+    at = strstr(function, NVCC_STUB);
+    const char *word = at ? cke_names_mangled_word(at + strlen(NVCC_STUB), &length) : NULL;
     return g_strndup(word, length);
 }
 

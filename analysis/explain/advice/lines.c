@@ -2,28 +2,17 @@
 
 #include "analysis/explain/thresholds.h"
 #include "analysis/times.h"
+#include "schema/sort.h"
 
 /* How far before a launch its queue's wait is looked for. */
 #define MOST_SYNCS 4096
-
-static uint32_t count_syncs_up_to(const CkeTrace *trace, uint32_t call)
-{
-    uint32_t low = 0;
-    for (uint32_t high = trace->sync_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (trace->syncs[middle].call <= call)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 void cke_lines_show_wait(const CkeTrace *trace, CkeSite *site)
 {
     if (site->cause != CKE_CAUSE_EVENT_WAIT || site->call == CKE_NONE || site->stack)
         return;
-    uint32_t end = count_syncs_up_to(trace, site->call);
+    uint32_t end = cke_sort_count_up_to(trace->syncs, trace->sync_count, sizeof(CkeSync),
+                                        offsetof(CkeSync, call), site->call);
     for (uint32_t i = end; i-- > end - MIN(end, MOST_SYNCS);) {
         const CkeSync *sync = &trace->syncs[i];
         if (sync->kind == CKE_SYNC_WAIT_LIST && sync->call == site->call)
@@ -42,15 +31,11 @@ static bool is_fixed_at_caller(CkeCause cause)
            cause == CKE_CAUSE_GRAPH_ORDER;
 }
 
-static uint32_t stack_of(const CkeTrace *trace, const CkeSite *site)
-{
-    return site->stack              ? site->stack
-           : site->call != CKE_NONE ? trace->calls[site->call].stack
-                                    : CKE_NO_STACK;
-}
-
 bool cke_lines_find_caller(const CkeTrace *trace, const GArray *sites, CkeSite *caller)
 {
+    const CkeSite *top = sites->len ? &g_array_index(sites, CkeSite, 0) : NULL;
+    if (!top || !is_fixed_at_caller(top->cause))
+        return false;
     /* By site. A recursion has a line many times in one stack, and it counts once. */
     g_autofree CkeSite *through = g_new0(CkeSite, trace->frame_count);
     g_autofree guint *last_seen = g_new0(guint, trace->frame_count);
@@ -58,7 +43,8 @@ bool cke_lines_find_caller(const CkeTrace *trace, const GArray *sites, CkeSite *
     for (guint i = 0; i < sites->len; i++) {
         const CkeSite *site = &g_array_index(sites, CkeSite, i);
         all_ns += (double)site->ns;
-        for (uint32_t stack = stack_of(trace, site); stack; stack = trace->stacks[stack].caller) {
+        for (uint32_t stack = cke_site_stack(trace, site); stack;
+             stack = trace->stacks[stack].caller) {
             uint32_t line = trace->stacks[stack].site;
             if (line == CKE_NONE || last_seen[line] == i + 1)
                 continue;
@@ -67,10 +53,7 @@ bool cke_lines_find_caller(const CkeTrace *trace, const GArray *sites, CkeSite *
             through[line].ns = cke_saturating_add(through[line].ns, site->ns);
         }
     }
-    const CkeSite *top = sites->len ? &g_array_index(sites, CkeSite, 0) : NULL;
-    if (!top || !is_fixed_at_caller(top->cause))
-        return false;
-    for (uint32_t stack = stack_of(trace, top); stack; stack = trace->stacks[stack].caller) {
+    for (uint32_t stack = cke_site_stack(trace, top); stack; stack = trace->stacks[stack].caller) {
         uint32_t line = trace->stacks[stack].site;
         if (line == CKE_NONE || (double)through[line].ns < all_ns * CKE_LEAST_CALLER_SHARE)
             continue;

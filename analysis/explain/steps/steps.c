@@ -198,13 +198,6 @@ void cke_steps_free(CkeSteps *steps)
 
 uint32_t cke_steps_first_past(const CkeSteps *steps, uint32_t place)
 {
-    uint32_t low = 0;
-    for (uint32_t high = steps->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (steps->steady[middle].end <= place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return cke_sort_count_up_to(steps->steady, steps->count, sizeof(CkeStep),
+                                offsetof(CkeStep, end), place);
 }
