@@ -1,6 +1,6 @@
 #include "analysis/sweep.h"
 
-#include "analysis/heap.h"
+#include "schema/heap.h"
 
 /* The processor's own prefetching stops at the end of each page. */
 #define PREFETCHED 32

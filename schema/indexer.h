@@ -4,11 +4,19 @@
 
 #include "schema/outline/outliner.h"
 
+/* The tables with the most rows are indexed and outlined many rows at a time. */
+typedef struct {
+    CkeTimedRow *rows;
+    uint32_t count;
+    uint32_t noted; /* how many of them the index has */
+} CkeBatch;
+
 typedef struct {
     CkeInserter *inserter; /* borrowed */
     CkeTimeIndex *index;
     CkeOutliner *outliner; /* NULL once there is to be no outline */
     int64_t rows[CKE_KEY_COUNT];
+    CkeBatch batches[CKE_KEY_RANGE + 1];
 } CkeIndexer;
 
 CkeIndexer cke_indexer_begin(CkeInserter *inserter);

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     CkeRows notes;
     GHashTable *places; /* of notes, plus 1, by a hash of chunk and source */
-    uint32_t last;      /* the place of the note that was changed last */
+    Note *last;         /* the note that was changed last, or NULL */
 } Notes;
 
 struct CkeTimeIndex {
@@ -72,39 +72,55 @@ const char *cke_time_index_table(CkeIndexKey key)
 static void forget(Notes *notes)
 {
     notes->notes.count = 0;
+    notes->last = NULL;
     g_hash_table_remove_all(notes->places);
 }
 
-static inline Note *note_if(const Notes *notes, uint32_t place, int64_t chunk, int64_t source)
-{
-    Note *note = place < notes->notes.count ? (Note *)notes->notes.items + place : NULL;
-    return note && note->chunk == chunk && note->source == source ? note : NULL;
-}
-
 /* Where hashes collide, a chunk gets a second note, which does no harm. */
-G_GNUC_NO_INLINE static Note *find_note(Notes *notes, int64_t chunk, int64_t source)
+static Note *find_note(Notes *notes, int64_t chunk, int64_t source)
 {
     uint64_t mixed = ((uint64_t)chunk + ((uint64_t)source << 32)) * UINT64_C(0x9e3779b97f4a7c15);
     void *hash = GUINT_TO_POINTER((guint)(mixed >> 32));
-    notes->last = GPOINTER_TO_UINT(g_hash_table_lookup(notes->places, hash)) - 1;
-    if (!note_if(notes, notes->last, chunk, source)) {
-        notes->last = notes->notes.count;
-        CKE_ROWS_APPEND(&notes->notes, Note) = (Note){{INT64_MAX, INT64_MIN}, chunk, source};
-        g_hash_table_insert(notes->places, hash, GUINT_TO_POINTER(notes->last + 1));
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(notes->places, hash));
+    Note *note = place ? (Note *)notes->notes.items + place - 1 : NULL;
+    if (!note || note->chunk != chunk || note->source != source) {
+        note = cke_rows_append(&notes->notes, sizeof *note);
+        *note = (Note){{INT64_MAX, INT64_MIN}, chunk, source};
+        g_hash_table_insert(notes->places, hash, GUINT_TO_POINTER(notes->notes.count));
     }
-    return (Note *)notes->notes.items + notes->last;
+    return note;
+}
+
+/* `rows` rows of one chunk have these values between them. */
+static void add_note(CkeTimeIndex *index, CkeIndexKey key, int64_t chunk, int64_t rows,
+                     CkeSpan values)
+{
+    Notes *notes = &index->keys[key];
+    int64_t source = is_by_time(key) ? 0 : values.first >> SOURCE_BITS;
+    Note *note = notes->last;
+    if (!note || note->chunk != chunk || note->source != source)
+        note = notes->last = find_note(notes, chunk, source);
+    note->values.first = MIN(note->values.first, values.first);
+    note->values.last = MAX(note->values.last, values.last);
+    note->rows += rows;
 }
 
 void cke_time_index_note(CkeTimeIndex *index, CkeIndexKey key, int64_t row, CkeSpan values)
 {
-    Notes *notes = &index->keys[key];
-    int64_t chunk = row >> CKE_CHUNK_BITS;
-    int64_t source = is_by_time(key) ? 0 : values.first >> SOURCE_BITS;
-    Note *note = note_if(notes, notes->last, chunk, source);
-    note = note ? note : find_note(notes, chunk, source);
-    note->values.first = MIN(note->values.first, values.first);
-    note->values.last = MAX(note->values.last, values.last);
-    note->rows++;
+    add_note(index, key, row >> CKE_CHUNK_BITS, 1, values);
+}
+
+void cke_time_index_note_all(CkeTimeIndex *index, CkeIndexKey key, const CkeTimedRow *rows,
+                             size_t count)
+{
+    for (const CkeTimedRow *row = rows, *end = rows + count; row < end;) {
+        const CkeTimedRow *first = row;
+        int64_t chunk = row->id >> CKE_CHUNK_BITS;
+        CkeSpan time = {INT64_MAX, INT64_MIN};
+        for (; row < end && row->id >> CKE_CHUNK_BITS == chunk; row++)
+            time = (CkeSpan){MIN(time.first, row->start_ns), MAX(time.last, row->end_ns)};
+        add_note(index, key, chunk, row - first, time);
+    }
 }
 
 void cke_time_index_store(CkeTimeIndex *index, CkeInserter *inserter)

@@ -32,6 +32,15 @@ typedef enum {
     CKE_KEY_COUNT,
 } CkeIndexKey;
 
+/* An operation, a call or a range, as far as the index and the outline care. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t id;
+    uint32_t subject; /* a queue or a thread */
+    uint32_t shape;   /* of an operation */
+} CkeTimedRow;
+
 typedef struct CkeTimeIndex CkeTimeIndex;
 
 CkeTimeIndex *cke_time_index_new(void);
@@ -42,6 +51,8 @@ const char *cke_time_index_table(CkeIndexKey key);
 
 /* `values` is a row's start and end, or twice the id that it refers to. */
 void cke_time_index_note(CkeTimeIndex *index, CkeIndexKey key, int64_t row, CkeSpan values);
+void cke_time_index_note_all(CkeTimeIndex *index, CkeIndexKey key, const CkeTimedRow *rows,
+                             size_t count);
 
 /* Adds the notes to those in the file, and forgets them. */
 void cke_time_index_store(CkeTimeIndex *index, CkeInserter *inserter);

@@ -1,6 +1,6 @@
 #include "analysis/explain/agenda.h"
 
-#include "analysis/heap.h"
+#include "schema/heap.h"
 
 #include <stdbool.h>
 

@@ -1,12 +1,12 @@
 #include "schema/outline/grid.h"
 
-#include "schema/sort.h"
+#include "schema/heap.h"
 
 #include <string.h>
 
 enum {
-    MOST_BINS = 1 << 15, /* of a lane */
-    BINS_AN_ITEM = 4,    /* of the first items, at most */
+    MOST_BINS = 1 << 15,  /* of a lane */
+    FIRST_BINS = 1 << 13, /* at most, for the first items */
     MOST_BYTES = 16 << 20,
     /* What a lane may take beyond any limit on bytes, since none can do with less than two bins. */
     BYTES_A_LANE = 256,
@@ -22,7 +22,7 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    int64_t mixes_ns[CKE_MIX_COUNT]; /* the first lacks the idle time between two sweeps */
+    int64_t mixes_ns[CKE_MIX_COUNT]; /* the first, idle time, stays 0 */
     int64_t overlap_ns;
     double kernel_ns;
     int64_t peak;
@@ -122,24 +122,25 @@ static void add_level(Level *sum, const Level *level)
 
 static void merge_pairs(Lane *lane)
 {
-    size_t size = size_of(lane);
+    Level *levels = (Level *)lane->bins;
+    Cell *cells = (Cell *)lane->bins;
     size_t kept = 0;
     for (size_t i = 0; i < lane->count; i++) {
-        const void *bin = lane->bins + i * size;
-        const Cell *cell = bin;
-        if (i == 0 || (lane->first + (int64_t)i) % 2 == 0)
-            memmove(lane->bins + kept++ * size, bin, size);
+        bool is_second = i > 0 && (lane->first + (int64_t)i) % 2 != 0;
+        if (lane->kind == CKE_OUTLINE_LEVELS && is_second)
+            add_level(&levels[kept - 1], &levels[i]);
         else if (lane->kind == CKE_OUTLINE_LEVELS)
-            add_level((Level *)lane->bins + kept - 1, bin);
+            levels[kept++] = levels[i];
+        else if (is_second)
+            add_to_cell(&cells[kept - 1], cells[i].busy_ns, cells[i].longest_ns, cells[i].shape);
         else
-            add_to_cell((Cell *)lane->bins + kept - 1, cell->busy_ns, cell->longest_ns,
-                        cell->shape);
+            cells[kept++] = cells[i];
     }
     lane->first >>= 1;
     lane->count = kept;
     if (kept < lane->capacity / 4) {
         lane->capacity = kept;
-        lane->bins = g_realloc_n(lane->bins, kept, size);
+        lane->bins = g_realloc_n(lane->bins, kept, size_of(lane));
     }
 }
 
@@ -194,7 +195,16 @@ static void cover(CkeGrid *grid, Lane *lane, int64_t first_ns, int64_t last_ns)
     }
 }
 
-static inline void add_item(CkeGrid *grid, Lane *lane, const CkeGridItem *item)
+/* The bin that has all of this time, if there is one yet. For most items there is. */
+static inline void *only_bin(const CkeGrid *grid, const Lane *lane, int64_t start_ns,
+                             int64_t end_ns, size_t size)
+{
+    uint64_t bin = (uint64_t)(start_ns >> grid->shift) - (uint64_t)lane->first;
+    bool is_within = bin < lane->count && (start_ns ^ end_ns) >> grid->shift == 0;
+    return is_within ? lane->bins + bin * size : NULL;
+}
+
+G_GNUC_NO_INLINE static void add_item(CkeGrid *grid, Lane *lane, const CkeTimedRow *item)
 {
     int64_t last_ns = MAX(item->start_ns, item->end_ns - 1);
     if (item->start_ns >> grid->shift < lane->first ||
@@ -216,83 +226,88 @@ static inline void add_item(CkeGrid *grid, Lane *lane, const CkeGridItem *item)
     last->filling--;
 }
 
-void cke_grid_add(CkeGrid *grid, const CkeGridItem *items, size_t count)
+void cke_grid_add(CkeGrid *grid, CkeOutlineKind kind, const CkeTimedRow *items, size_t count)
 {
     /* It is cheapest to widen the bins before they exist. */
-    int64_t most = (int64_t)MIN(BINS_AN_ITEM * count, MOST_BINS);
     while (count > 0 && grid->lanes->len == 0 &&
-           llabs(items[count - 1].start_ns - items[0].start_ns) >> grid->shift >= most)
+           llabs(items[count - 1].start_ns - items[0].start_ns) >> grid->shift >= FIRST_BINS)
         grid->shift++;
     Lane *recent[64] = {NULL};
-    for (const CkeGridItem *item = items; item < items + count; item++) {
-        Lane **lane = &recent[(item->subject * 3 + item->kind) % G_N_ELEMENTS(recent)];
-        if (!*lane || (*lane)->subject != item->subject || (*lane)->kind != item->kind)
-            *lane = find_lane(grid, item->kind, item->subject);
-        add_item(grid, *lane, item);
+    for (const CkeTimedRow *item = items; item < items + count; item++) {
+        Lane **lane = &recent[item->subject % G_N_ELEMENTS(recent)];
+        if (!*lane || (*lane)->subject != item->subject)
+            *lane = find_lane(grid, kind, item->subject);
+        Cell *cell = only_bin(grid, *lane, item->start_ns, item->end_ns, sizeof *cell);
+        float busy_ns = (float)MAX(item->end_ns - item->start_ns, 1);
+        if (cell)
+            add_to_cell(cell, busy_ns, busy_ns, item->shape);
+        else
+            add_item(grid, *lane, item);
     }
 }
 
-typedef struct {
-    int64_t running[CKE_WORK_COUNT];
-    int64_t now_ns;
-    Level *level;    /* of the bin that `now_ns` is in, */
-    int64_t last_ns; /* and that bin's last moment */
-} Sweep;
-
-static inline void add_time(const Sweep *sweep, int64_t ns)
+static inline void add_time(Level *level, const int64_t *running, int64_t ns)
 {
-    int64_t kernels = sweep->running[CKE_WORK_COMPUTE] + sweep->running[CKE_WORK_COMMUNICATION];
-    Level *level = sweep->level;
-    level->mixes_ns[cke_mix_of(sweep->running)] += ns;
+    int64_t kernels = running[CKE_WORK_COMPUTE] + running[CKE_WORK_COMMUNICATION];
+    level->mixes_ns[cke_mix_of(running)] += ns;
     level->overlap_ns += kernels > 1 ? ns : 0;
     level->kernel_ns += (double)ns * (double)kernels;
     level->peak = MAX(level->peak, kernels);
 }
 
-static inline void advance(const CkeGrid *grid, Sweep *sweep, int64_t time_ns)
+G_GNUC_NO_INLINE static void add_to_levels(CkeGrid *grid, Lane *lane, const int64_t *running,
+                                           int64_t first_ns, int64_t last_ns)
+{
+    cover(grid, lane, first_ns, last_ns);
+    int64_t within = bin_ns(grid) - 1;
+    Level *level = (Level *)lane->bins + ((first_ns >> grid->shift) - lane->first);
+    for (; (first_ns | within) < last_ns; first_ns = (first_ns | within) + 1)
+        add_time(level++, running, (first_ns | within) - first_ns + 1);
+    add_time(level, running, last_ns - first_ns + 1);
+}
+
+/* Counts the time since the sweep's last, in which something ran. */
+static inline void add_busy_time(CkeGrid *grid, Lane *lane, CkeGridSweep *sweep, int64_t time_ns)
 {
     if (time_ns <= sweep->now_ns)
         return;
-    for (; time_ns - 1 > sweep->last_ns; sweep->last_ns += bin_ns(grid), sweep->level++) {
-        if (sweep->now_ns <= sweep->last_ns)
-            add_time(sweep, sweep->last_ns - sweep->now_ns + 1);
-        sweep->now_ns = sweep->last_ns + 1;
-    }
-    add_time(sweep, time_ns - sweep->now_ns);
+    Level *level = only_bin(grid, lane, sweep->now_ns, time_ns, sizeof *level);
+    if (level)
+        add_time(level, sweep->running, time_ns - sweep->now_ns);
+    else
+        add_to_levels(grid, lane, sweep->running, sweep->now_ns, time_ns - 1);
     sweep->now_ns = time_ns;
 }
 
-void cke_grid_sweep(CkeGrid *grid, int64_t device_id, const CkeGridItem *operations, size_t count,
-                    CkeInterval time)
+#define ENDS_FIRST(one, other) ((one).end_ns < (other).end_ns)
+CKE_DEFINE_HEAP(by_end, CkeGridRun, ENDS_FIRST)
+
+static inline void advance(CkeGrid *grid, Lane *lane, CkeGridSweep *sweep, int64_t time_ns)
 {
-    if (count == 0)
-        return;
-    g_autofree struct {
-        int64_t ns;
-        CkeWork work;
-    } *ends = g_malloc_n(count, sizeof *ends);
-    for (size_t i = 0; i < count; i++) {
-        ends[i].ns = operations[i].end_ns;
-        ends[i].work = operations[i].work;
+    CkeGridRun *runs = sweep->runs.items;
+    while (sweep->runs.count > 0) {
+        bool has_ended = runs[0].end_ns <= time_ns;
+        add_busy_time(grid, lane, sweep, has_ended ? runs[0].end_ns : time_ns);
+        if (!has_ended)
+            break;
+        sweep->running[by_end_remove(runs, sweep->runs.count--).work]--;
     }
-    cke_sort_by_start(ends, count, sizeof *ends);
-    int64_t now_ns = MAX(time.start_ns, operations[0].start_ns);
-    int64_t until_ns = MIN(time.end_ns, ends[count - 1].ns);
-    if (now_ns >= until_ns)
+    sweep->now_ns = MAX(sweep->now_ns, time_ns);
+}
+
+void cke_grid_sweep(CkeGrid *grid, int64_t device_id, CkeGridSweep *sweep, const CkeGridRun *runs,
+                    size_t count, int64_t until_ns)
+{
+    if (count == 0 && sweep->runs.count == 0)
         return;
     Lane *lane = find_lane(grid, CKE_OUTLINE_LEVELS, device_id);
-    cover(grid, lane, now_ns, until_ns - 1);
-
-    Sweep sweep = {.now_ns = now_ns,
-                   .level = (Level *)lane->bins + ((now_ns >> grid->shift) - lane->first),
-                   .last_ns = now_ns | (bin_ns(grid) - 1)};
-    for (size_t started = 0, ended = 0; ended < count; ended++) {
-        for (; started < count && operations[started].start_ns <= ends[ended].ns; started++) {
-            advance(grid, &sweep, MIN(operations[started].start_ns, until_ns));
-            sweep.running[operations[started].work]++;
-        }
-        advance(grid, &sweep, MIN(ends[ended].ns, until_ns));
-        sweep.running[ends[ended].work]--;
+    for (const CkeGridRun *run = runs;; run++) {
+        advance(grid, lane, sweep, run < runs + count ? run->start_ns : until_ns);
+        if (run == runs + count)
+            return;
+        cke_rows_append(&sweep->runs, sizeof *run);
+        by_end_insert(sweep->runs.items, sweep->runs.count - 1, *run);
+        sweep->running[run->work]++;
     }
 }
 

@@ -51,6 +51,12 @@ typedef enum {
     CKE_OUTLINE_KIND_COUNT,
 } CkeOutlineKind;
 
+/* For the keys up to CKE_KEY_RANGE. */
+static inline CkeOutlineKind cke_outline_kind_of(CkeIndexKey key)
+{
+    return (const CkeOutlineKind[]){CKE_OUTLINE_QUEUE, CKE_OUTLINE_CALLS, CKE_OUTLINE_RANGES}[key];
+}
+
 /* A bin of a queue or a thread. */
 typedef struct {
     float busy;     /* the share of the bin; exactly 0 only where nothing ran */

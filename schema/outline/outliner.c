@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    BATCH_ITEMS = 1 << 13,
     HELD_BACK = 1 << 15,     /* operations of each device */
     CHUNKS_READ_AGAIN = 256, /* at a time */
     MOST_MISSED = 1 << 12,   /* stretches; more become one */
@@ -16,9 +15,8 @@ enum {
 
 typedef struct {
     CkeOutlineTotal total;
-    CkeRows held;     /* of CkeGridItem */
-    size_t left;      /* how many of those the last sweep left */
-    int64_t swept_ns; /* its levels are done up to here */
+    CkeRows held; /* of CkeGridRun */
+    CkeGridSweep sweep;
 } Device;
 
 typedef struct {
@@ -33,8 +31,9 @@ typedef struct {
 
 struct CkeOutliner {
     CkeScan scan;
-    CkeInterval time; /* that items are clipped to */
-    CkeRows batch;    /* of CkeGridItem */
+    CkeInterval time;    /* that items are clipped to */
+    CkeRows batch;       /* of the CkeTimedRow that a scan has read, */
+    CkeOutlineKind kind; /* and theirs */
     size_t item_count;
     CkeRows queues;
     CkeRows shapes;
@@ -49,6 +48,7 @@ struct CkeOutliner {
 static void device_free(void *device)
 {
     g_free(((Device *)device)->held.items);
+    g_free(((Device *)device)->sweep.runs.items);
     g_free(device);
 }
 
@@ -57,6 +57,7 @@ CkeOutliner *cke_outliner_new(CkeScan scan)
     CkeOutliner *outliner = g_new(CkeOutliner, 1);
     *outliner = (CkeOutliner){scan,
                               CKE_ALL_TIME,
+
                               .collectives = g_hash_table_new(NULL, NULL),
                               .devices = g_ptr_array_new_with_free_func(device_free),
                               .by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -92,7 +93,7 @@ static void read_queue(void *data, CkeRow *row)
     Device *device = g_hash_table_lookup(outliner->by_id, &id);
     if (!device) {
         device = g_new(Device, 1);
-        *device = (Device){{id, INT64_MAX, INT64_MIN}, .swept_ns = INT64_MIN};
+        *device = (Device){{id, INT64_MAX, INT64_MIN}, .sweep = {INT64_MIN}};
         g_hash_table_insert(outliner->by_id, &device->total.device, device);
         g_ptr_array_add(outliner->devices, device);
     }
@@ -117,9 +118,7 @@ static void read_name(void *data, CkeRow *row)
                          GUINT_TO_POINTER(cke_row_size(row, 0)));
 }
 
-/* Reads the queues and shapes that are new. If that fails, their operations are not counted, and an
- * outline that lacks operations is never used. */
-static bool learn(CkeOutliner *outliner, GError **error)
+bool cke_outliner_learn(CkeOutliner *outliner, GError **error)
 {
     uint32_t known = outliner->shapes.count;
     CkeSpanSet new_queues = {&(CkeSpan){outliner->queues.count, INT64_MAX}, 1};
@@ -145,86 +144,80 @@ bool cke_outliner_contradicts(const CkeOutliner *outliner, uint32_t queue, int64
 }
 
 /* NULL where its queue or shape is unknown. */
-static Queue *queue_of(const CkeOutliner *outliner, const CkeGridItem *operation)
+static Queue *queue_of(const CkeOutliner *outliner, const CkeTimedRow *operation)
 {
     if (operation->subject >= outliner->queues.count || operation->shape >= outliner->shapes.count)
         return NULL;
     return (Queue *)outliner->queues.items + operation->subject;
 }
 
-static CkeWork work_of(const CkeOutliner *outliner, const CkeGridItem *operation)
+bool cke_outliner_knows(const CkeOutliner *outliner, const CkeTimedRow *operations, size_t count)
 {
-    return ((const Shape *)outliner->shapes.items)[operation->shape].work;
+    for (size_t i = 0; i < count; i++) {
+        if (!queue_of(outliner, &operations[i]))
+            return false;
+    }
+    return true;
 }
 
-static inline void keep(const CkeOutliner *outliner, Device *device, const CkeGridItem *operation)
+static CkeGridRun run_of(const CkeOutliner *outliner, const CkeTimedRow *operation)
 {
-    CkeGridItem *kept = cke_rows_append(&device->held, sizeof *kept);
-    *kept = *operation;
-    kept->work = work_of(outliner, operation);
+    const Shape *shapes = outliner->shapes.items;
+    return (CkeGridRun){operation->start_ns, operation->end_ns, shapes[operation->shape].work};
 }
 
-static void count(Queue *queue, const CkeGridItem *operation, CkeWork work)
+static void count(Queue *queue, CkeGridRun run)
 {
     CkeOutlineTotal *total = &queue->device->total;
     total->queues += !queue->is_used;
     queue->is_used = true;
-    total->start_ns = MIN(total->start_ns, operation->start_ns);
-    total->end_ns = MAX(total->end_ns, operation->end_ns);
-    if (work == CKE_WORK_TRANSFER) {
+    total->start_ns = MIN(total->start_ns, run.start_ns);
+    total->end_ns = MAX(total->end_ns, run.end_ns);
+    if (run.work == CKE_WORK_TRANSFER) {
         total->transfers++;
         return;
     }
     total->kernels++;
-    total->kernel_sum_ns +=
-        MIN(operation->end_ns - operation->start_ns, INT64_MAX - total->kernel_sum_ns);
+    total->kernel_sum_ns += MIN(run.end_ns - run.start_ns, INT64_MAX - total->kernel_sum_ns);
 }
 
-static void hold(CkeOutliner *outliner, Device *device, const CkeGridItem *operation)
+static void hold(CkeOutliner *outliner, Device *device, CkeGridRun run)
 {
-    if (operation->start_ns < device->swept_ns) {
+    if (run.start_ns < device->sweep.now_ns) {
         /* In coarse pieces, so that the set stays small. */
         const int64_t within = (1 << 20) - 1;
-        cke_span_set_add(&outliner->missed, operation->start_ns & ~within,
-                         MIN(operation->end_ns, device->swept_ns) | within);
+        cke_span_set_add(&outliner->missed, run.start_ns & ~within,
+                         MIN(run.end_ns, device->sweep.now_ns) | within);
     }
-    if (operation->end_ns > device->swept_ns)
-        keep(outliner, device, operation);
+    if (run.end_ns > device->sweep.now_ns)
+        CKE_ROWS_APPEND(&device->held, CkeGridRun) = run;
 }
 
-/* Sweeps up to the start of the last `kept` operations, and lets go of those that end by then. */
-static void sweep(CkeOutliner *outliner, Device *device, size_t kept)
+/* Sweeps up to the start of the last `kept` operations, and lets go of the others. */
+static void sweep(CkeOutliner *outliner, Device *device, uint32_t kept)
 {
-    CkeGridItem *held = device->held.items;
+    CkeGridRun *held = device->held.items;
     size_t swept = device->held.count - kept;
     cke_sort_by_start(held, device->held.count, sizeof *held);
-    int64_t until_ns = MAX(kept ? held[swept].start_ns : INT64_MAX, device->swept_ns);
-    cke_grid_sweep(outliner->grid, device->total.device, held, swept,
-                   (CkeInterval){device->swept_ns, until_ns});
-    device->swept_ns = until_ns;
-    device->left = 0;
-    for (size_t i = 0; i < swept; i++) {
-        if (held[i].end_ns > until_ns)
-            held[device->left++] = held[i];
-    }
+    cke_grid_sweep(outliner->grid, device->total.device, &device->sweep, held, swept,
+                   kept ? held[swept].start_ns : INT64_MAX);
     if (kept > 0)
-        memmove(held + device->left, held + swept, kept * sizeof *held);
-    device->left += kept;
-    device->held.count = (uint32_t)device->left;
+        memmove(held, held + swept, kept * sizeof *held);
+    device->held.count = kept;
 }
 
-static void digest(CkeOutliner *outliner)
+static void add_operations(CkeOutliner *outliner, const CkeTimedRow *rows, size_t row_count)
 {
-    CkeGridItem *items = outliner->batch.items;
-    cke_grid_add(outliner->grid, items, outliner->batch.count);
-    for (uint32_t i = 0; i < outliner->batch.count; i++) {
-        Queue *queue = items[i].kind == CKE_OUTLINE_QUEUE ? queue_of(outliner, &items[i]) : NULL;
+    for (const CkeTimedRow *row = rows; row < rows + row_count; row++) {
+        Queue *queue = queue_of(outliner, row);
         if (!queue)
             continue;
-        count(queue, &items[i], work_of(outliner, &items[i]));
-        hold(outliner, queue->device, &items[i]);
-        if (queue->device->held.count >= 2 * MAX(queue->device->left, HELD_BACK))
-            sweep(outliner, queue->device, HELD_BACK);
+        Device *device = queue->device;
+        CkeGridRun run = run_of(outliner, row);
+        count(queue, run);
+        hold(outliner, device, run);
+        if (device->held.count >= 2 * HELD_BACK)
+            sweep(outliner, device, HELD_BACK);
     }
     cke_span_set_settle(&outliner->missed);
     if (outliner->missed.count > MOST_MISSED) {
@@ -232,33 +225,25 @@ static void digest(CkeOutliner *outliner)
         missed->last = missed[outliner->missed.count - 1].last;
         outliner->missed.count = 1;
     }
-    outliner->item_count += outliner->batch.count;
-    outliner->batch.count = 0;
 }
 
-void cke_outliner_digest(CkeOutliner *outliner)
+void cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, const CkeTimedRow *rows,
+                      size_t count)
 {
-    learn(outliner, NULL);
-    digest(outliner);
-}
-
-bool cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, int64_t start_ns, int64_t end_ns,
-                      uint32_t subject, uint32_t shape)
-{
-    CKE_ROWS_APPEND(&outliner->batch, CkeGridItem) =
-        (CkeGridItem){start_ns, end_ns, subject, shape, (uint16_t)kind};
-    return outliner->batch.count >= BATCH_ITEMS;
+    cke_grid_add(outliner->grid, kind, rows, count);
+    outliner->item_count += count;
+    if (kind == CKE_OUTLINE_QUEUE)
+        add_operations(outliner, rows, count);
 }
 
 /* The columns are a start, a duration, a queue or thread, and a shape. False for a row that is
  * outside the outliner's time, by the rule of cke_selection_has(). */
-static bool read_item(const CkeOutliner *outliner, CkeRow *row, CkeOutlineKind kind,
-                      CkeGridItem *item)
+static bool read_item(const CkeOutliner *outliner, CkeRow *row, CkeTimedRow *item)
 {
     CkeInterval time = cke_row_interval(row, 0);
     CkeInterval window = outliner->time;
-    *item = (CkeGridItem){MAX(time.start_ns, window.start_ns), MIN(time.end_ns, window.end_ns),
-                          cke_row_size(row, 2), cke_row_size(row, 3), (uint16_t)kind};
+    *item = (CkeTimedRow){MAX(time.start_ns, window.start_ns), MIN(time.end_ns, window.end_ns),
+                          .subject = cke_row_size(row, 2), .shape = cke_row_size(row, 3)};
     return cke_row_is_good(row) && time.start_ns < window.end_ns &&
            (time.end_ns > window.start_ns || time.start_ns == window.start_ns);
 }
@@ -276,11 +261,10 @@ static bool scan_time(CkeOutliner *outliner, const CkeTimeIndex *index, CkeIndex
 
 static void read_again(void *outliner, CkeRow *row)
 {
-    CkeGridItem item;
-    Queue *queue =
-        read_item(outliner, row, CKE_OUTLINE_QUEUE, &item) ? queue_of(outliner, &item) : NULL;
+    CkeTimedRow item;
+    Queue *queue = read_item(outliner, row, &item) ? queue_of(outliner, &item) : NULL;
     if (queue)
-        keep(outliner, queue->device, &item);
+        CKE_ROWS_APPEND(&queue->device->held, CkeGridRun) = run_of(outliner, &item);
 }
 
 static bool sweep_again(CkeOutliner *outliner, const CkeTimeIndex *index, CkeInterval time,
@@ -294,7 +278,7 @@ static bool sweep_again(CkeOutliner *outliner, const CkeTimeIndex *index, CkeInt
             return false;
         for (guint i = 0; i < outliner->devices->len; i++) {
             Device *device = outliner->devices->pdata[i];
-            device->swept_ns = time.start_ns;
+            device->sweep.now_ns = time.start_ns;
             sweep(outliner, device, 0);
         }
         time.start_ns = outliner->time.end_ns;
@@ -323,9 +307,6 @@ static bool mend(CkeOutliner *outliner, GError **error)
 
 CkeOutline *cke_outliner_finish(CkeOutliner *outliner, GError **error)
 {
-    if (!learn(outliner, error))
-        return NULL;
-    digest(outliner);
     for (guint i = 0; i < outliner->devices->len; i++)
         sweep(outliner, outliner->devices->pdata[i], 0);
     if (outliner->missed.count > 0 && !mend(outliner, error))
@@ -343,27 +324,20 @@ CkeOutline *cke_outliner_finish(CkeOutliner *outliner, GError **error)
     return outline;
 }
 
-static void add_row(CkeOutliner *outliner, CkeRow *row, CkeOutlineKind kind)
+static void add_batch(CkeOutliner *outliner)
 {
-    CkeGridItem item;
-    if (read_item(outliner, row, kind, &item) &&
-        cke_outliner_add(outliner, kind, item.start_ns, item.end_ns, item.subject, item.shape))
-        digest(outliner);
+    cke_outliner_add(outliner, outliner->kind, outliner->batch.items, outliner->batch.count);
+    outliner->batch.count = 0;
 }
 
-static void read_operation(void *outliner, CkeRow *row)
+static void read_into_batch(void *data, CkeRow *row)
 {
-    add_row(outliner, row, CKE_OUTLINE_QUEUE);
-}
-
-static void read_call(void *outliner, CkeRow *row)
-{
-    add_row(outliner, row, CKE_OUTLINE_CALLS);
-}
-
-static void read_range(void *outliner, CkeRow *row)
-{
-    add_row(outliner, row, CKE_OUTLINE_RANGES);
+    CkeOutliner *outliner = data;
+    CkeTimedRow item;
+    if (read_item(outliner, row, &item))
+        CKE_ROWS_APPEND(&outliner->batch, CkeTimedRow) = item;
+    if (outliner->batch.count == CKE_OUTLINER_BATCH)
+        add_batch(outliner);
 }
 
 CkeOutline *cke_outline_measure(CkeScan scan, const CkeTimeIndex *index, CkeInterval time,
@@ -374,12 +348,16 @@ CkeOutline *cke_outline_measure(CkeScan scan, const CkeTimeIndex *index, CkeInte
         scan.rows_expected += cke_time_index_count(index, key);
     g_autoptr(CkeOutliner) outliner = cke_outliner_new(scan);
     outliner->time = time;
-    bool is_read =
-        learn(outliner, error) &&
-        scan_time(outliner, index, CKE_KEY_OPERATION, operation_columns, read_operation, error) &&
-        (!cke_is_all_time(time) ||
-         (scan_time(outliner, index, CKE_KEY_CALL, host_columns, read_call, error) &&
-          scan_time(outliner, index, CKE_KEY_RANGE, host_columns, read_range, error)));
+    if (!cke_outliner_learn(outliner, error))
+        return NULL;
+    CkeIndexKey last = cke_is_all_time(time) ? CKE_KEY_RANGE : CKE_KEY_OPERATION;
+    for (CkeIndexKey key = CKE_KEY_OPERATION; key <= last; key++) {
+        outliner->kind = cke_outline_kind_of(key);
+        const char *columns = key == CKE_KEY_OPERATION ? operation_columns : host_columns;
+        if (!scan_time(outliner, index, key, columns, read_into_batch, error))
+            return NULL;
+        add_batch(outliner);
+    }
     outliner->scan.progress = (CkeProgress){0};
-    return is_read ? cke_outliner_finish(outliner, error) : NULL;
+    return cke_outliner_finish(outliner, error);
 }

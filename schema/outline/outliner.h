@@ -14,11 +14,19 @@ CkeOutliner *cke_outliner_new(CkeScan scan);
 void cke_outliner_free(CkeOutliner *outliner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeOutliner, cke_outliner_free)
 
-/* Only keeps the item; see CkeGridItem. When it returns true, make sure that the trace
- * has all shapes and queues so far, and call cke_outliner_digest(). */
-bool cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, int64_t start_ns, int64_t end_ns,
-                      uint32_t subject, uint32_t shape);
-void cke_outliner_digest(CkeOutliner *outliner);
+/* How many rows are worth adding at a time. */
+#define CKE_OUTLINER_BATCH 4096
+
+/* Whether it has learnt the queues and shapes of these operations. */
+bool cke_outliner_knows(const CkeOutliner *outliner, const CkeTimedRow *operations, size_t count);
+
+/* Reads the trace's new queues and shapes. */
+bool cke_outliner_learn(CkeOutliner *outliner, GError **error);
+
+/* An operation whose queue or shape it has not learnt is not counted, and an outline that lacks
+ * operations is never used. */
+void cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, const CkeTimedRow *rows,
+                      size_t count);
 
 /* Whether it has already taken that queue for one of another device. */
 bool cke_outliner_contradicts(const CkeOutliner *outliner, uint32_t queue, int64_t device_id);
