@@ -405,6 +405,12 @@ static inline bool cke_trace_is_part(const CkeTrace *trace)
     return trace->part.operation_count > 0;
 }
 
+/* It is a part that begins after its file's first operation. */
+static inline bool cke_trace_lacks_start(const CkeTrace *trace)
+{
+    return cke_trace_is_part(trace) && trace->part.time.start_ns > trace->part.span.start_ns;
+}
+
 static inline bool cke_part_has(const CkePart *part, CkeInterval operation)
 {
     return operation.start_ns <= part->time.end_ns && operation.end_ns >= part->time.start_ns;

@@ -18,6 +18,7 @@ static CkePace measure_pace(const CkeStudy *study)
     CkePace pace = {.source = steps->source,
                     .count = steps->count,
                     .is_doubtful = steps->is_doubtful,
+                    .lacks_start = steps->lacks_start,
                     .step_ns = steps->steady_ns / steps->count,
                     .median_ns = cke_length_ns(typical),
                     .steady_ns = steps->steady_ns,
@@ -34,9 +35,7 @@ static CkePace measure_pace(const CkeStudy *study)
     }
     /* What lies around the steps of a part is only where it was cut. */
     const CkeTrace *trace = study->facts->trace;
-    pace.lacks_start =
-        cke_trace_is_part(trace) && trace->part.time.start_ns > trace->part.span.start_ns;
-    if (pace.lacks_start)
+    if (cke_trace_lacks_start(trace))
         pace.start_up_ns = pace.loading_ns = 0;
     if (cke_trace_is_part(trace) && trace->part.time.end_ns < trace->part.span.end_ns)
         pace.tail_ns = 0;

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t count;
     uint32_t operations; /* in all of them */
     bool is_doubtful;    /* as in CkeSteps */
-    bool lacks_start;    /* the trace is a later part of its file, so start-up is not known */
+    bool lacks_start;    /* likewise */
     int64_t step_ns;     /* the mean */
     int64_t median_ns;
     int64_t max_ns;

@@ -41,7 +41,8 @@ GArray *cke_step_stats_measure(const CkeSelection *selection, uint32_t device,
 {
     g_autoptr(CkeSteps) steps = cke_steps_find(facts, selection, device);
     GArray *rows = g_array_new(false, false, sizeof(CkeStepStats));
-    add_row(rows, steps, steps->start_up, CKE_PHASE_START_UP, CKE_UNKNOWN);
+    add_row(rows, steps, steps->start_up,
+            steps->lacks_start ? CKE_PHASE_LEAD_IN : CKE_PHASE_START_UP, CKE_UNKNOWN);
     for (uint32_t i = 0; i < steps->count; i++)
         add_row(rows, steps, steps->steady[i], CKE_PHASE_STEADY, i + 1);
     add_row(rows, steps, steps->tail, CKE_PHASE_TAIL, CKE_UNKNOWN);

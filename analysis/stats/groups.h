@@ -54,6 +54,7 @@ GArray *cke_capture_stats_measure(const CkeSelection *selection, uint32_t device
 
 typedef enum {
     CKE_PHASE_START_UP,
+    CKE_PHASE_LEAD_IN,
     CKE_PHASE_STEADY,
     CKE_PHASE_TAIL,
 } CkePhase;

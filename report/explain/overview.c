@@ -29,8 +29,8 @@ static char *word_steps(const CkePace *pace)
                                cke_text_duration(pace->median_ns).text,
                                cke_text_duration(pace->max_ns).text);
     if (pace->start_up_ns)
-        g_string_append_printf(out, ", after %s of start-up",
-                               cke_text_duration(pace->start_up_ns).text);
+        g_string_append_printf(out, ", after %s of %s", cke_text_duration(pace->start_up_ns).text,
+                               pace->lacks_start ? "earlier work" : "start-up");
     if (pace->loading_ns >= CKE_LEAST_START_UP_NS)
         g_string_append_printf(out, " (%s of it loading code)",
                                cke_text_duration(pace->loading_ns).text);

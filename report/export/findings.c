@@ -30,7 +30,7 @@ static void write_steps(CkeTracks *tracks, int64_t group, const CkeSelection *se
     CkeTrackRow *row = cke_track_row_new(group, g_strdup("steps"), STEPS_ORDER);
     int64_t start_ns = device->steps[0].start_ns;
     int64_t end_ns = device->steps[pace->count - 1].end_ns;
-    write_phase(tracks, row, "start-up",
+    write_phase(tracks, row, pace->lacks_start ? "lead-in" : "start-up",
                 clipped(tracks, selection, (CkeInterval){start_ns - pace->start_up_ns, start_ns}));
     for (uint32_t i = 0; i < pace->count; i++) {
         g_autofree char *name = g_strdup_printf("step %u", i + 1);

@@ -240,7 +240,7 @@ CkeTable *cke_stats_by_step(const CkeSelection *selection)
 {
     const CkeTrace *trace = selection->trace;
     CkeTable *table = CKE_TABLE_NEW(STEP_COLUMNS, 1);
-    static const char *const phases[] = {"start-up", "steady", "tail"};
+    static const char *const phases[] = {"start-up", "lead-in", "steady", "tail"};
     g_autoptr(CkeFacts) facts = cke_facts_find(trace, (CkeProgress){0});
     for (uint32_t i = 0; (i = cke_selection_next_device(selection, i)) != CKE_NONE; i++) {
         const CkeDevice *device = &trace->devices[i];

@@ -107,6 +107,24 @@ def test_a_filter_leaves_the_start_up_out_of_every_figure(ckeprof, flags):
     assert_silent_on(ckeprof.run("explain", trace.path, *flags), "1.11 s", unlike=whole)
 
 
+@pytest.mark.parametrize(
+    ("name", "flags", "phase"),
+    [
+        ("cases/pytorch-hidden_sync", [], "start-up"),
+        ("cases/pytorch-hidden_sync", ["--from", "1ms"], "start-up"),
+        ("cases/pytorch-hidden_sync", ["--from", "220ms"], "lead-in"),
+        ("windowed", ["--capture", "1"], "lead-in"),
+    ],
+)
+def test_a_cut_step_is_no_start_up(ckeprof, name, flags, phase):
+    path = ckeprof.data / f"{name}.ckeprof.gz"
+    [device] = ckeprof.json("explain", path, *flags)["devices"]
+    assert (device["steps"]["start_up_ns"] is None) == (phase == "lead-in")
+    assert ("start-up" in ckeprof.run("explain", path, *flags).stdout) == (phase == "start-up")
+    table = ckeprof.run("stats", path, "--by", "step", "--format", "csv", *flags).stdout
+    assert phase in table.splitlines()[1]
+
+
 def test_a_setting_that_is_already_made_is_not_advised(ckeprof):
     trace = recording(ckeprof, "cuda-hardware-queue")
     assert "CUDA_DEVICE_MAX_CONNECTIONS" in explain(trace)["findings"][0]["fix"]

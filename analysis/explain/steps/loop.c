@@ -263,5 +263,9 @@ CkeLoop cke_loop_find(const CkeLaunches *launches, const bool *marked, CkeStep w
         drop_stub(loop.steady);
     if (loop.steady->len)
         g_array_remove_range(loop.steady, 0, count_warm_ups(launches, loop.steady, first_is_cut));
+    /* A capture may begin anywhere in a run, so only loading code shows that it has the start-up.
+     */
+    loop.lacks_start = loop.steady->len && launches->facts->trace->capture_count > 0 &&
+                       !loads_code(launches, &(CkeStep){.end = step_at(loop.steady, 0)->begin});
     return loop;
 }

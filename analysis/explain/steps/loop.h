@@ -15,6 +15,7 @@ typedef struct {
     CkeStepSource source;
     GArray *steady;      /* of CkeStep; empty without a loop */
     GHashTable *closing; /* the calls whose wait ends a step */
+    bool lacks_start;    /* what precedes the steady steps need not be the program's start-up */
 } CkeLoop;
 
 /* `marked` flags the strings that name the ranges around steps, or is NULL. Steps that are found

@@ -90,6 +90,8 @@ static GArray *find_steady(CkeSteps *steps, const CkeLaunches *launches, CkeStep
     if (!all->len || first->begin >= steps->whole.end ||
         first[all->len - 1].end <= steps->whole.begin)
         return NULL;
+    steps->lacks_start |=
+        loop.lacks_start || steps->selection->window.start_ns > first->time.start_ns;
     return select_steps(steps, first, all->len);
 }
 
@@ -161,13 +163,16 @@ CkeSteps *cke_steps_find(const CkeFacts *facts, const CkeSelection *selection, u
     *steps = (CkeSteps){
         .selection = selection, .device = device, .order = order_by_launch(facts->trace, slice)};
     steps->whole = selected_part(steps, 0, slice->operation_count).step;
+    steps->lacks_start = cke_trace_lacks_start(facts->trace);
 
     CkeLaunches launches = {facts, steps->order, slice->operation_count};
     GArray *steady = find_steady(steps, &launches, (CkeStep){.end = launches.count});
     /* A window outside the loop may hold another. */
     bool has_window = selection->window.start_ns != CKE_ALL_TIME.start_ns;
-    if (!steady && has_window)
+    if (!steady && has_window) {
+        steps->lacks_start |= steps->whole.begin > 0;
         steady = find_steady(steps, &launches, steps->whole);
+    }
     steady = steady ? steady : g_array_new(FALSE, FALSE, sizeof(CkeStep));
     steps->loop_count = steady->len ? steps->loop_count : 0;
     if (!steady->len)

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t *order; /* all of the device's operations, by launch */
     CkeStep whole;   /* from the first selected operation to the last */
     CkeStep start_up;
+    bool lacks_start; /* then `start_up` is only a lead-in, such as the rest of a cut step */
     CkeStep tail;
     CkeStep *steady; /* the steps that are selected and no warm-up; at least one */
     uint32_t count;
