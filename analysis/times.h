@@ -10,6 +10,16 @@ static inline int64_t cke_length_ns(CkeInterval interval)
     return interval.end_ns > interval.start_ns ? interval.end_ns - interval.start_ns : 0;
 }
 
+static inline int64_t cke_middle_ns(CkeInterval interval)
+{
+    return interval.start_ns / 2 + interval.end_ns / 2;
+}
+
+static inline bool cke_contains(CkeInterval outer, CkeInterval inner)
+{
+    return outer.start_ns <= inner.start_ns && inner.end_ns <= outer.end_ns;
+}
+
 /* It ends before it starts where the two are apart. */
 static inline CkeInterval cke_intersect(CkeInterval one, CkeInterval other)
 {

@@ -30,15 +30,15 @@ def test_a_far_part_loads_when_it_comes_into_view(trace, view):
 
     window.key("ctrl+f")
     window.type("needle")
-    window.shows("0 found", whole=True)
+    window.shows("0 in the sample", whole=True)
     left, right = window.state["plot_x"]
-    top, _ = window.state["plot_y"]
-    window.click((left + 0.03 * (right - left), top - 40))
-    window.shows("1 found", whole=True)
-    assert window.view[0] < start
+    window.click((left + 0.03 * (right - left), window.state["steps_y"][1] - 3))
+    window.shows("1 in the sample", whole=True)
+    assert window.view[0] < window.selected[0] < window.selected[1] < window.view[1] < start
+    assert window.selected[1] - window.selected[0] == pytest.approx(end - start, rel=0.1)
 
     window.key("Return")
-    window.shows("1 of 1", whole=True)
+    window.shows("1 of 1")
 
 
 def test_a_break_outside_the_loaded_part_does_not_look_idle(trace, view):

@@ -1,8 +1,11 @@
 /* A large trace, of which a document holds only a part. */
+#include "report/sample.h"
 #include "tests/support/builder.h"
 #include "viewer/timeline/layout.h"
+#include "viewer/timeline/navigate.h"
 #include "viewer/timeline/paint.h"
 #include "viewer/timeline/parts.h"
+#include "viewer/timeline/step_bars.h"
 #include "viewer/timeline/steps.h"
 
 #include <glib/gstdio.h>
@@ -25,9 +28,13 @@ static void write_trace(void)
     g_autoptr(CkeBuilder) builder = cke_builder_new_file(path);
     for (int i = 0; i < 3; i++)
         CKE_QUEUE(builder, .flags = CKE_QUEUE_NON_BLOCKING);
-    CkeShape shape = {.name = cke_writer_add_string(builder->writer, "work")};
-    CkeOperation kernel = {.shape = cke_writer_add_shape(builder->writer, &shape)};
+    uint32_t shapes[2];
+    for (int i = 0; i < 2; i++) {
+        CkeShape shape = {.name = cke_writer_add_string(builder->writer, i ? "more work" : "work")};
+        shapes[i] = cke_writer_add_shape(builder->writer, &shape);
+    }
     for (int64_t i = 0; i < 2 * HALF; i++) {
+        CkeOperation kernel = {.shape = shapes[i % 2]};
         kernel.queue = i + 1 == 2 * HALF ? 2 : i >= HALF && i % 2;
         kernel.start_ns = i < HALF ? i * PACE_NS : PAUSE_END_NS + (i - HALF) / 2 * PACE_NS;
         kernel.end_ns = kernel.start_ns + KERNEL_NS;
@@ -52,9 +59,11 @@ static bool follow(CkeScene *scene)
     CkeInterval time;
     if (!cke_scene_wants_part(scene, 0, &time))
         return false;
-    cke_scene_replace_part(
-        scene, 0,
-        cke_document_load_part(cke_scene_document(scene, 0), time, (CkeProgress){0}, NULL));
+    CkeDocument *part =
+        cke_document_load_part(cke_scene_document(scene, 0), time, (CkeProgress){0}, NULL);
+    if (cke_scene_document(scene, 0)->explanation)
+        part->explanation = cke_document_explain(part, (CkeProgress){0});
+    cke_scene_replace_part(scene, 0, part);
     g_assert_false(cke_scene_wants_part(scene, 0, &time));
     return true;
 }
@@ -140,6 +149,76 @@ static void test_selection_outlasts_a_part(void)
     g_assert_true(cke_scene_is_partial(scene));
 }
 
+static void assert_step(const CkeScene *scene, double start_ns, double end_ns)
+{
+    g_assert_cmpuint(scene->step, !=, CKE_NONE);
+    g_assert_cmpfloat(scene->range.start_ns, ==, start_ns);
+    g_assert_cmpfloat(scene->range.end_ns, ==, end_ns);
+}
+
+static CkeStepBar bar_at(const CkeScene *scene, int64_t time_ns)
+{
+    double width = 0;
+    const GArray *bars = cke_scene_step_bars(scene, 0, &width);
+    const CkeStepBar *bar = (const CkeStepBar *)bars->data;
+    g_assert_cmpint(bar->all.start_ns, ==, 0);
+    g_assert_cmpint(bar[bars->len - 1].all.end_ns, ==, END_NS - PACE_NS + KERNEL_NS);
+    while (bar->all.end_ns <= time_ns)
+        bar++;
+    return *bar;
+}
+
+static void test_steps_beyond_the_part(void)
+{
+    g_autoptr(CkeScene) scene = open_scene((CkeFilter){0});
+    CkeDocument *first = cke_scene_document(scene, 0);
+    first->explanation = cke_document_explain(first, (CkeProgress){0});
+    cke_scene_note_explained(scene);
+    cke_scene_go_to_typical_step(scene);
+    const CkeStretch typical = scene->range;
+    g_assert_cmpfloat(typical.end_ns - typical.start_ns, ==, 2 * PACE_NS);
+    g_assert_cmpint(scene->surveys[0]->step_count, >=, HALF * 0.99);
+    g_assert_cmpint(scene->surveys[0]->step_count, <=, HALF * 1.01);
+
+    /* A step has two kernels, which run at once after the pause. */
+    g_assert_true(bar_at(scene, END_NS * 0.9).is_estimate);
+    g_assert_cmpfloat_with_epsilon(bar_at(scene, END_NS * 0.9).ns, PACE_NS, 10);
+    g_assert_true(bar_at(scene, PAUSE_START_NS).is_estimate);
+
+    /* The step before the part's first is in another part. */
+    cke_scene_select_step(scene, 0);
+    double first_ns = scene->range.start_ns;
+    cke_scene_go_to_next_step(scene, -1);
+    g_assert_true(follow(scene));
+    assert_step(scene, first_ns - 2 * PACE_NS, first_ns);
+
+    cke_scene_go_to_slowest_step(scene);
+    g_assert_true(follow(scene));
+    const CkeStretch slowest = scene->range;
+    g_assert_cmpfloat_with_epsilon(slowest.start_ns, PAUSE_START_NS, 3 * PACE_NS);
+    g_assert_cmpfloat_with_epsilon(slowest.end_ns, PAUSE_END_NS, 3 * PACE_NS);
+
+    cke_scene_go_to_typical_step(scene);
+    g_assert_true(follow(scene));
+    assert_step(scene, typical.start_ns, typical.end_ns);
+    g_assert_false(bar_at(scene, PAUSE_START_NS).is_estimate);
+    g_assert_cmpint(bar_at(scene, PAUSE_START_NS).ns, ==, slowest.end_ns - slowest.start_ns);
+
+    /* Whoever moves on is not taken back. */
+    cke_scene_go_to_slowest_step(scene);
+    cke_scene_fit(scene, scene->work);
+    g_assert_false(follow(scene));
+}
+
+static void test_search_leaves_the_margins_out(void)
+{
+    g_autoptr(CkeScene) scene = open_scene((CkeFilter){0});
+    const CkeDocument *document = cke_scene_document(scene, 0);
+    g_autoptr(CkeQuery) query = cke_query_new(CKE_QUERY_TEXT, "work", NULL);
+    g_assert_cmpuint(document->trace->operation_count, >, CKE_SAMPLE_THOROUGH);
+    g_assert_cmpuint(cke_scene_search(scene, query), ==, CKE_SAMPLE_THOROUGH);
+}
+
 static void test_a_long_span_has_its_own_figures(void)
 {
     g_autoptr(CkeScene) scene = open_scene((CkeFilter){.from = "5ms"});
@@ -155,6 +234,8 @@ int main(int argc, char **argv)
     write_trace();
     g_test_add_func("/parts/every-part-shows-the-whole", test_every_part_shows_the_whole);
     g_test_add_func("/parts/selection-outlasts-a-part", test_selection_outlasts_a_part);
+    g_test_add_func("/parts/steps-beyond-the-part", test_steps_beyond_the_part);
+    g_test_add_func("/parts/search-leaves-the-margins-out", test_search_leaves_the_margins_out);
     g_test_add_func("/parts/a-long-span-has-its-own-figures", test_a_long_span_has_its_own_figures);
     int status = g_test_run();
     g_unlink(path);

@@ -136,7 +136,7 @@ static void use_a_control(CkeScene *scene, GRand *random)
         break;
     case 7:
         if (cke_scene_step_strips(scene) > 0)
-            cke_scene_select_step(scene, cke_scene_neighbouring_step(scene, direction));
+            cke_scene_go_to_next_step(scene, direction);
         if (scene->selected.kind != CKE_ITEM_NONE)
             cke_scene_change_lane(scene, direction);
         break;

@@ -1,6 +1,7 @@
 #include "viewer/timeline/hit.h"
 
 #include "viewer/timeline/layout.h"
+#include "viewer/timeline/step_bars.h"
 #include "viewer/timeline/steps.h"
 
 #include <math.h>

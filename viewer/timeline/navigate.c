@@ -215,6 +215,7 @@ typedef struct {
 typedef struct {
     const CkeScene *scene;
     CkeItem from;
+    double from_ns;                    /* where there is no such item */
     Match first, last, previous, next; /* the last two are the neighbours of `from` */
 } Census;
 
@@ -222,8 +223,7 @@ static void count_match(Census *census, CkeItem item)
 {
     int order = compare_items(item, census->from);
     if (census->from.kind == CKE_ITEM_NONE)
-        order =
-            cke_scene_item_time(census->scene, item).end_ns < census->scene->view.start_ns ? -1 : 1;
+        order = cke_scene_item_time(census->scene, item).end_ns < census->from_ns ? -1 : 1;
     census->last = (Match){item, census->last.number + 1};
     if (census->first.number == 0)
         census->first = census->last;
@@ -233,23 +233,36 @@ static void count_match(Census *census, CkeItem item)
         census->next = census->last;
 }
 
+static bool meets(CkeInterval time, int64_t start_ns, int64_t end_ns)
+{
+    return start_ns < time.end_ns && end_ns >= time.start_ns;
+}
+
 static Census take_census(const CkeScene *scene, CkeItem from)
 {
-    Census census = {.scene = scene, .from = from};
+    Census census = {.scene = scene, .from = from, .from_ns = scene->view.start_ns};
+    /* A selected step has some of the one before it in view. */
+    if (cke_scene_has_range(scene) && scene->range.start_ns < scene->view.end_ns)
+        census.from_ns = MAX(census.from_ns, scene->range.start_ns);
     for (unsigned i = 0; scene->matches && i < scene->documents->len; i++) {
         const CkeDocument *document = cke_scene_document(scene, i);
         const CkeTrace *trace = document->trace;
         const CkeMatches *matches = scene->matches->pdata[i];
-        const bool *chosen = document->selection.chosen;
+        /* What a part has beyond its time is only a margin. */
+        CkeSelection searched = document->selection;
+        if (!cke_trace_is_part(trace))
+            searched.window = CKE_ALL_TIME;
         for (uint32_t j = 0; j < trace->operation_count; j++)
             if (cke_matches_operation(matches, trace, &trace->operations[j]) &&
-                (!chosen || chosen[j]))
+                cke_selection_has(&searched, j))
                 count_match(&census, (CkeItem){CKE_ITEM_OPERATION, i, j});
         for (uint32_t j = 0; j < trace->range_count; j++)
-            if (matches->names[trace->ranges[j].name])
+            if (matches->names[trace->ranges[j].name] &&
+                meets(searched.window, trace->ranges[j].start_ns, trace->ranges[j].end_ns))
                 count_match(&census, (CkeItem){CKE_ITEM_RANGE, i, j});
         for (uint32_t j = 0; j < trace->call_count; j++)
-            if (cke_matches_call(matches, &trace->calls[j]))
+            if (cke_matches_call(matches, &trace->calls[j]) &&
+                meets(searched.window, trace->calls[j].start_ns, trace->calls[j].end_ns))
                 count_match(&census, (CkeItem){CKE_ITEM_CALL, i, j});
     }
     return census;

@@ -3,11 +3,6 @@
 #include "viewer/timeline/layout.h"
 #include "viewer/timeline/steps.h"
 
-static bool contains(CkeInterval outer, CkeInterval inner)
-{
-    return outer.start_ns <= inner.start_ns && inner.end_ns <= outer.end_ns;
-}
-
 static CkeInterval hull(CkeInterval one, CkeInterval other)
 {
     return (CkeInterval){MIN(one.start_ns, other.start_ns), MAX(one.end_ns, other.end_ns)};
@@ -25,6 +20,10 @@ bool cke_scene_wants_part(const CkeScene *scene, unsigned document, CkeInterval 
     const CkeLargeTrace *large = cke_scene_document(scene, document)->large;
     if (!large)
         return false;
+    if (cke_scene_awaits_step(scene)) {
+        *time = cke_large_trace_part_for(large, scene->awaited.time);
+        return document == scene->awaited.document;
+    }
     CkeInterval needed = in_trace(scene, document, scene->view);
     CkeInterval selected = in_trace(scene, document, scene->range);
     bool has_range = cke_scene_has_range(scene) && cke_length_ns(selected) > 0;
@@ -37,7 +36,7 @@ bool cke_scene_wants_part(const CkeScene *scene, unsigned document, CkeInterval 
         needed = hull(needed, selected);
     }
     *time = cke_large_trace_part_for(large, needed);
-    return !contains(cke_scene_document(scene, document)->selection.window, needed);
+    return !cke_contains(cke_scene_document(scene, document)->selection.window, needed);
 }
 
 bool cke_scene_is_partial(const CkeScene *scene)
@@ -46,7 +45,7 @@ bool cke_scene_is_partial(const CkeScene *scene)
         const CkeDocument *document = cke_scene_document(scene, i);
         if (document->large &&
             (!cke_scene_has_range(scene) ||
-             !contains(document->selection.window, in_trace(scene, i, scene->range))))
+             !cke_contains(document->selection.window, in_trace(scene, i, scene->range))))
             return true;
     }
     return false;
@@ -103,10 +102,13 @@ void cke_scene_replace_part(CkeScene *scene, unsigned document, CkeDocument *par
     if (scene->selected.document == document)
         cke_scene_select(scene, carry_item(scene->selected, replaced->trace, part->trace));
     CkeInterval selected = cke_scene_to_trace(scene, document, scene->range);
-    if (cke_length_ns(cke_intersect(selected, part->selection.window)) == 0)
+    if (cke_scene_has_range(scene) &&
+        cke_length_ns(cke_intersect(selected, part->selection.window)) == 0)
         cke_scene_select_time(scene, (CkeStretch){0});
     g_clear_pointer(&scene->matches, g_ptr_array_unref);
     cke_scene_set_colouring(scene, scene->palette->colouring);
     cke_scene_note_explained(scene);
     cke_scene_set_estimate(scene, NULL);
+    if (cke_scene_awaits_step(scene) && scene->awaited.document == document)
+        cke_scene_reach_step(scene);
 }

@@ -12,5 +12,5 @@ bool cke_scene_is_partial(const CkeScene *scene);
 
 /* Takes a document that is another part of the one at that place. The scene gets a new array of
  * documents, and keeps the view and all of the selection that the part has. It loses its estimate
- * and its matches. */
+ * and its matches, and goes to the step that it awaited. */
 void cke_scene_replace_part(CkeScene *scene, unsigned document, CkeDocument *part);

@@ -71,8 +71,10 @@ void cke_scene_free(CkeScene *scene)
     g_clear_pointer(&scene->matches, g_ptr_array_unref);
     g_clear_pointer(&scene->dependencies, g_array_unref);
     g_clear_pointer(&scene->estimate, cke_estimate_free);
-    for (unsigned i = 0; i < G_N_ELEMENTS(scene->step_bars); i++)
+    for (unsigned i = 0; i < G_N_ELEMENTS(scene->step_bars); i++) {
         g_array_unref(scene->step_bars[i]);
+        g_free(scene->surveys[i]);
+    }
     g_array_unref(scene->pins);
     g_array_unref(scene->bands);
     g_array_unref(scene->overview);
@@ -175,6 +177,7 @@ void cke_scene_show(CkeScene *scene, CkeStretch stretch)
     double start_ns = (stretch.start_ns + stretch.end_ns - length_ns) / 2;
     start_ns = MAX(MIN(start_ns, bounds.end_ns - length_ns), bounds.start_ns);
     scene->view = (CkeStretch){start_ns, start_ns + length_ns};
+    scene->awaited = (CkeStepGoal){0};
     cke_scene_choose_detail(scene);
 }
 

@@ -12,6 +12,7 @@
 #include "viewer/timeline/estimate.h"
 #include "viewer/timeline/matches.h"
 #include "viewer/timeline/palette.h"
+#include "viewer/timeline/survey.h"
 #include "viewer/timeline/theme.h"
 
 /* In pixels. Neighbouring items that together are narrower are drawn as one box, a "fold". */
@@ -53,9 +54,19 @@ typedef struct {
 
 /* The strip of steps has a bar for each or, where they are too many, for the longest of several. */
 typedef struct {
-    uint32_t step;
+    CkeInterval all; /* the time that it stands for */
+    CkeInterval aim; /* that step or, for an estimate, the time to look for it in */
     int64_t ns;
+    uint32_t step; /* CKE_NONE in a large trace */
+    bool is_estimate;
 } CkeStepBar;
+
+/* The longest step within a time, which need not be loaded. */
+typedef struct {
+    unsigned document;
+    CkeInterval time;
+    bool is_slowest; /* of the run, as far as is known; a new part may lead elsewhere */
+} CkeStepGoal;
 
 typedef struct {
     CkeTheme theme;
@@ -63,8 +74,10 @@ typedef struct {
     unsigned legend_lines;
 
     /* Kept by the functions. */
-    CkeStretch range; /* the selected time; empty when there is none */
-    uint32_t step;    /* the step that it is, or CKE_NONE; see steps.h */
+    CkeStretch range;      /* the selected time; empty when there is none */
+    uint32_t step;         /* the step that it is, or CKE_NONE; see steps.h */
+    CkeStepGoal awaited;   /* until its part is loaded, or the user goes elsewhere */
+    CkeSurvey *surveys[2]; /* for a large trace with a strip of steps; otherwise NULL */
     GPtrArray *documents;
     CkeCanvas *canvas;
     CkePalette *palette;
@@ -89,7 +102,7 @@ typedef struct {
     double bands_height;
     unsigned fixed_bands; /* the first ones, which are pinned and do not scroll */
     double fixed_height;
-    GArray *step_bars[2]; /* kept between frames; see steps.h */
+    GArray *step_bars[2]; /* kept between frames; see step_bars.h */
     GArray *overview;     /* of CkeLevel, kept between frames */
 } CkeScene;
 

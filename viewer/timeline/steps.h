@@ -26,11 +26,17 @@ void cke_scene_show_typical_step(CkeScene *scene);
 
 /* The following need a strip of steps. A step is a place among the steady ones, from 0. */
 
-uint32_t cke_scene_typical_step(const CkeScene *scene);
-uint32_t cke_scene_slowest_step(const CkeScene *scene);
+/* Of the document that has most. */
+uint32_t cke_scene_most_steps(const CkeScene *scene);
+
+/* These select a step. Where it lies outside the loaded part, the view goes there, and the scene
+ * awaits it. A time without steps is only shown. */
+void cke_scene_go_to_step(CkeScene *scene, CkeStepGoal goal);
+void cke_scene_go_to_typical_step(CkeScene *scene);
+void cke_scene_go_to_slowest_step(CkeScene *scene);
 
 /* The step after or before the selected one or, without that, the one in the middle of the view. */
-uint32_t cke_scene_neighbouring_step(const CkeScene *scene, int direction);
+void cke_scene_go_to_next_step(CkeScene *scene, int direction);
 
 /* Selects its time and fits it into the view. A document with fewer steps gives its last. */
 void cke_scene_select_step(CkeScene *scene, uint32_t step);
@@ -42,5 +48,10 @@ void cke_scene_select_time(CkeScene *scene, CkeStretch time);
  * has its own. The result borrows from the document. */
 CkeSelection cke_scene_selection(const CkeScene *scene, unsigned document);
 
-/* An array of CkeStepBar, which the scene owns, and the width of each bar. */
-const GArray *cke_scene_step_bars(const CkeScene *scene, unsigned document, double *width);
+static inline bool cke_scene_awaits_step(const CkeScene *scene)
+{
+    return cke_length_ns(scene->awaited.time) > 0;
+}
+
+/* Call it when the awaited step's document has got another part. */
+void cke_scene_reach_step(CkeScene *scene);

@@ -174,7 +174,7 @@ static gboolean on_press(CkeWindow *window, const GdkEventButton *event)
         area->drag = DRAG_OVERVIEW;
         centre_from_overview(scene, event->x);
     } else if (hit.area == CKE_HIT_STEP) {
-        cke_move_select_step(window, hit.bar.step);
+        cke_move_to_bar(window, hit.strip, hit.bar);
     } else if (hit.area == CKE_HIT_HEADING && cke_scene_is_estimate(scene, hit.band->section)) {
         cke_fix_hide(window);
     } else if (hit.area == CKE_HIT_HEADING) {

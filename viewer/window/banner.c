@@ -60,8 +60,8 @@ static void add_verdict(CkeWindow *window, unsigned index)
     if (!part)
         return;
     g_autofree char *text = g_strdup_printf(
-        "Steps, findings, tables and search are of a sample, %s. Zoom in elsewhere to load that "
-        "part of the %s.",
+        "Findings, tables and search are of a sample, %s. Go to another step, or zoom in, to load "
+        "that part of the %s.",
         part, cke_text_count(document->trace->part.operation_count, "operation").text);
     g_object_set(cke_line_add(cke_window_get(window, "verdicts"), text, "dim-label"),
                  "margin-start", PART_INDENT, "margin-bottom", PART_GAP, NULL);

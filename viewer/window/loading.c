@@ -2,6 +2,7 @@
 
 #include "schema/folder.h"
 #include "viewer/timeline/joining.h"
+#include "viewer/timeline/steps.h"
 
 enum {
     PROGRESS_MILLISECONDS = 60,
@@ -63,6 +64,7 @@ static void on_explained(GObject *source G_GNUC_UNUSED, GAsyncResult *result, vo
     for (unsigned i = explanations->len; i-- > 0;)
         cke_scene_document(window->scene, i)->explanation =
             g_ptr_array_steal_index(explanations, i);
+    cke_scene_note_explained(window->scene);
     cke_window_refresh(window, CKE_CHANGED_FINDINGS);
 }
 

@@ -11,26 +11,37 @@
 /* There is one window. The view that its traces opened with; empty once that has been decided. */
 static CkeStretch first_view;
 
-void cke_move_select_step(CkeWindow *window, uint32_t step)
+static void show_step(CkeWindow *window)
 {
     cke_scene_select(window->scene, (CkeItem){0});
-    cke_scene_select_step(window->scene, step);
     cke_window_show_side(window, "findings");
     cke_window_refresh(window, CKE_CHANGED_ITEM | CKE_CHANGED_RANGE);
 }
 
+void cke_move_to_bar(CkeWindow *window, unsigned document, CkeStepBar bar)
+{
+    if (bar.step != CKE_NONE)
+        cke_scene_select_step(window->scene, bar.step);
+    else
+        cke_scene_go_to_step(window->scene, (CkeStepGoal){document, bar.aim});
+    show_step(window);
+}
+
 void cke_move_to_step(CkeWindow *window, int move)
 {
-    const CkeScene *scene = window->scene;
-    if (cke_scene_step_strips(scene) == 0)
+    CkeScene *scene = window->scene;
+    if (cke_scene_step_strips(scene) == 0) {
         cke_window_toast(window, window->explaining ? "The steps are still being found."
                                                     : "No steps were found; --step names them.");
-    else if (move == CKE_TO_TYPICAL_STEP)
-        cke_move_select_step(window, cke_scene_typical_step(scene));
+        return;
+    }
+    if (move == CKE_TO_TYPICAL_STEP)
+        cke_scene_go_to_typical_step(scene);
     else if (move == CKE_TO_SLOWEST_STEP)
-        cke_move_select_step(window, cke_scene_slowest_step(scene));
+        cke_scene_go_to_slowest_step(scene);
     else
-        cke_move_select_step(window, cke_scene_neighbouring_step(scene, move));
+        cke_scene_go_to_next_step(scene, move);
+    show_step(window);
 }
 
 void cke_move_reveal(CkeWindow *window, CkeItem item)
@@ -168,7 +179,6 @@ static void note_first_view(CkeWindow *window)
 static void on_explained(CkeWindow *window)
 {
     CkeScene *scene = window->scene;
-    cke_scene_note_explained(scene);
     cke_layout_resize(scene, scene->width, scene->height);
     if (!cke_scene_document(scene, 0)->explanation)
         return;

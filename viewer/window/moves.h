@@ -42,4 +42,4 @@ void cke_move_focus(CkeWindow *window, int unused);
 
 /* Not commands: for clicks on the same things. */
 void cke_move_reveal(CkeWindow *window, CkeItem item);
-void cke_move_select_step(CkeWindow *window, uint32_t step);
+void cke_move_to_bar(CkeWindow *window, unsigned document, CkeStepBar bar);

@@ -6,12 +6,28 @@ enum {
     SHOWN_COLUMNS = 120,
 };
 
+/* The time that was searched, or NULL for all. */
+static const char *name_searched(const CkeWindow *window)
+{
+    const char *name = NULL;
+    for (unsigned i = 0; i < window->scene->documents->len; i++) {
+        const CkeDocument *document = cke_scene_document(window->scene, i);
+        if (document->large)
+            return " in the sample";
+        if (cke_trace_is_part(document->trace))
+            name = " in this time";
+    }
+    return name;
+}
+
 static void show_count(CkeWindow *window, uint64_t position)
 {
+    const char *where = name_searched(window);
     g_autofree char *text =
-        position > 0 ? g_strdup_printf("%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT, position,
-                                       window->match_count)
-                     : g_strdup_printf("%" G_GUINT64_FORMAT " found", window->match_count);
+        position > 0 ? g_strdup_printf("%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT "%s", position,
+                                       window->match_count, where ? where : "")
+                     : g_strdup_printf("%" G_GUINT64_FORMAT "%s", window->match_count,
+                                       where ? where : " found");
     GtkWidget *label = cke_window_get(window, "search_count");
     gtk_label_set_text(GTK_LABEL(label), text);
     gtk_widget_set_visible(label, window->scene->matches != NULL);

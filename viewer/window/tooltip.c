@@ -3,6 +3,7 @@
 #include "viewer/timeline/gaps.h"
 #include "viewer/timeline/hit.h"
 #include "viewer/timeline/paint.h"
+#include "viewer/timeline/step_bars.h"
 #include "viewer/timeline/steps.h"
 
 static void append_line(GString *markup, const char *attributes, const char *text)
@@ -46,10 +47,23 @@ static void describe_running(GString *markup, const CkeScene *scene, const CkeBa
 
 static void describe_step(GString *markup, const CkeScene *scene, CkeHit hit)
 {
-    const CkePace *pace = &cke_scene_steps(scene, hit.strip)->pace;
-    g_string_append_printf(markup, "<b>Step %u of %u: %s</b>\nThe median is %s.", hit.bar.step + 1,
-                           pace->count, cke_text_duration_typeset(hit.bar.ns).text,
-                           cke_text_duration_typeset(pace->median_ns).text);
+    CkeLabel length = cke_text_duration_typeset(hit.bar.ns);
+    if (hit.bar.step != CKE_NONE)
+        g_string_append_printf(markup, "<b>Step %u of %u: %s</b>", hit.bar.step + 1,
+                               cke_scene_steps(scene, hit.strip)->pace.count, length.text);
+    else if (hit.bar.ns == 0)
+        g_string_append(markup, hit.bar.is_estimate ? "<b>The steps here are not loaded yet</b>"
+                                                    : "<b>No steady step here</b>");
+    else if (hit.bar.is_estimate)
+        g_string_append_printf(markup,
+                               "<b>Steps of about %s here (estimate)</b>\n"
+                               "That is their mean, so one of them may be much longer.",
+                               length.text);
+    else
+        g_string_append_printf(markup, "<b>The longest step here: %s</b>", length.text);
+    g_string_append_printf(
+        markup, "\nThe %smedian is %s.", hit.bar.step == CKE_NONE ? "first sample's " : "",
+        cke_text_duration_typeset(cke_scene_median_step_ns(scene, hit.strip)).text);
     if (scene->documents->len > 1)
         append_line(markup, "", cke_scene_document(scene, hit.strip)->name);
     append_line(markup, "style='italic'",
