@@ -53,7 +53,8 @@ char *cke_frame_text(const CkeTrace *trace, uint32_t frame)
         return one_in_other(function, context);
     if (place->line) {
         g_autofree char *line = g_strdup_printf("%s:%u", file, place->line);
-        return one_in_other(line, function);
+        /* The name of a C++ lambda tells nothing that its line does not. */
+        return one_in_other(line, g_str_equal(function, "operator()") ? "" : function);
     }
     g_autofree char *what = one_in_other(context, function);
     g_autofree char *path = end_of_path(file);

@@ -27,6 +27,7 @@ typedef struct {
 
     uint32_t worst;       /* the operation that lost most */
     CkeWait worst_wait;   /* what it lost to this cause */
+    int64_t tracing_ns;   /* an estimate of what recording added to its launch */
     bool worst_is_sized;  /* the trace says how much of the device it takes */
     CkeResource resource; /* what it found too little of; CKE_RESOURCE_COUNT for warp schedulers */
     CkeInterval worst_interval; /* its blocker, its wait and itself: what to zoom to */
@@ -68,8 +69,10 @@ typedef enum {
     CKE_FORM_PLAIN,
     CKE_FORM_CHAIN,           /* each kernel needs the one before it */
     CKE_FORM_CLOSING_WAIT,    /* the wait that ends each step */
+    CKE_FORM_CLOSING_READ,    /* the same, for a copy */
     CKE_FORM_WAIT_IN_QUEUE,   /* for work of the queue that it then goes on with */
     CKE_FORM_WIDE_WAIT,       /* for the whole device, with other threads' work on it */
+    CKE_FORM_STRAY_LAUNCH,    /* on the default stream, with the data of one other stream */
     CKE_FORM_WORK_BETWEEN,    /* host work, beside one launch and before the next */
     CKE_FORM_EXPOSED_COPIES,  /* on the kernels' queue, and could run beside another step */
     CKE_FORM_BLOCKING_COPIES, /* that hold the host, and could run beside another step */

@@ -45,6 +45,12 @@ typedef struct {
     CkeNeededEvent events[CKE_MOST_NEEDED_EVENTS];
     uint32_t event_count;
     uint32_t more_events;
+    /* Each operation on the default stream shares buffers with one other stream at most. */
+    bool has_home;
+    struct {
+        uint32_t stray;     /* one of them, */
+        uint32_t neighbour; /* and an operation on that stream */
+    } home;
 } CkeDataAdvice;
 
 /* The buffers do not settle that the work may overlap. */

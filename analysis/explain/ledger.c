@@ -34,17 +34,6 @@ typedef struct {
     int64_t refill_ns; /* launching, charged so far, during which the device stood idle */
 } Walk;
 
-double cke_ledger_tracing_ns(const CkeTrace *trace, uint32_t operation)
-{
-    const CkeQueue *queue = &trace->queues[trace->operations[operation].queue];
-    const CkeDevice *device = &trace->devices[queue->device];
-    if (g_str_equal(device->api, "opencl"))
-        return device->flags & CKE_DEVICE_CPU ? CKE_OPENCL_CPU_TRACING_NS
-                                              : CKE_OPENCL_GPU_TRACING_NS;
-    return trace->processes[queue->process].uses_pytorch ? CKE_PYTORCH_TRACING_NS
-                                                         : CKE_CUDA_TRACING_NS;
-}
-
 static int64_t busy_ns(Walk *walk, CkeInterval time)
 {
     return !walk->busy ? 0 : cke_intervals_within(walk->busy, 0, time, &walk->near).covered_ns;
@@ -209,7 +198,7 @@ static uint32_t pass_call(Walk *walk, uint32_t call)
     const CkeFacts *facts = walk->facts;
     const CkeCallFacts *known = &facts->calls[call];
     if (known->launches && !walk->imported)
-        walk->traced_ns += (int64_t)cke_ledger_tracing_ns(facts->trace, walk->waiter);
+        walk->traced_ns += (int64_t)cke_facts_tracing_ns(facts, walk->waiter);
     bool held = known->free_ns > known->start_ns && walk->now_ns >= known->free_ns;
     int64_t before_ns = walk->ledger->lines_ns[known->hold];
     charge_wait(walk, known->own, held ? known->free_ns : known->start_ns, call);

@@ -43,6 +43,3 @@ CkeLedgers cke_ledgers_draw_up(const CkeFacts *facts, const CkeSteps *steps, boo
 
 /* The same walk through the start-up, each step and the tail, kept moment by moment. */
 CkePath *cke_ledger_follow_path(const CkeFacts *facts, const CkeSteps *steps);
-
-/* What ckeprof's recording adds to the launch of such an operation. */
-double cke_ledger_tracing_ns(const CkeTrace *trace, uint32_t operation);

@@ -95,13 +95,14 @@ CKE_THRESHOLD(CKE_ASSUMED_SM_BYTES_PER_NS, 21)
 CKE_THRESHOLD(CKE_UNCACHED_BYTES, 128e6)
 /* Prefetches of managed memory reached 40 to 49 on an H100 and an H200. */
 CKE_THRESHOLD(CKE_PREFETCH_BYTES_PER_NS, 42)
-/* What recording adds to a launch: in CUDA, */
-CKE_THRESHOLD(CKE_CUDA_TRACING_NS, 1.4e3)
+/* What recording adds to a launch grows with the host's slowness, as the launch does. It is this
+ * share of a typical launch call: in CUDA, */
+CKE_THRESHOLD(CKE_CUDA_TRACING_SHARE, 1.0 / 3)
 /* in PyTorch, which makes several other calls for each, */
-CKE_THRESHOLD(CKE_PYTORCH_TRACING_NS, 4.5e3)
-/* in OpenCL on a GPU, */
-CKE_THRESHOLD(CKE_OPENCL_GPU_TRACING_NS, 8.1e3)
-/* and in OpenCL on a processor. */
+CKE_THRESHOLD(CKE_PYTORCH_TRACING_SHARE, 0.72)
+/* and in OpenCL on a GPU. */
+CKE_THRESHOLD(CKE_OPENCL_GPU_TRACING_SHARE, 2.0 / 3)
+/* On a processor, a launch call also competes with the kernels, so its time says little. */
 CKE_THRESHOLD(CKE_OPENCL_CPU_TRACING_NS, 1e3)
 
 /* Advice. */

@@ -55,9 +55,8 @@ static void append_at(GString *out, const CkeTrace *trace, uint32_t operation, u
     g_string_append_printf(out, " (%s)", place);
 }
 
-/* With the line that tells it from `other`, and not one in a function that launches both. */
-static void append_operation(GString *out, const CkeTrace *trace, uint32_t operation,
-                             uint32_t other)
+void cke_buffers_append_operation(GString *out, const CkeTrace *trace, uint32_t operation,
+                                  uint32_t other)
 {
     uint32_t stack = cke_stack_apart_from(trace, operation, other);
     append_at(out, trace, operation, stack ? trace->stacks[stack].site : CKE_NONE);
@@ -109,14 +108,16 @@ static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
                                queue);
     bool is_repeated = name_of(trace, data->opening) == name_of(trace, first->first);
     if (first->after != CKE_NONE)
-        append_operation(g_string_append(out, ", after "), trace, first->after, first->first);
+        cke_buffers_append_operation(g_string_append(out, ", after "), trace, first->after,
+                                     first->first);
     else
-        append_operation(g_string_append(g_string_append(out, ", after the work that precedes "),
-                                         is_repeated ? "the first " : ""),
-                         trace, data->opening, first->first);
+        cke_buffers_append_operation(
+            g_string_append(g_string_append(out, ", after the work that precedes "),
+                            is_repeated ? "the first " : ""),
+            trace, data->opening, first->first);
     g_string_append(out, ", and join before ");
     if (first->before != CKE_NONE)
-        append_operation(out, trace, first->before, first->first);
+        cke_buffers_append_operation(out, trace, first->before, first->first);
     else
         g_string_append(out, "the next step or any use of the results");
     g_string_append_c(out, '.');
@@ -156,8 +157,9 @@ static void append_events(GString *out, const CkeTrace *trace, const CkeDataAdvi
                              : i + 1 < data->event_count ? ", between "
                                                          : ", and between ");
         CkeNeededEvent event = data->events[i];
-        append_operation(out, trace, event.after, event.before);
-        append_operation(g_string_append(out, " and "), trace, event.before, event.after);
+        cke_buffers_append_operation(out, trace, event.after, event.before);
+        cke_buffers_append_operation(g_string_append(out, " and "), trace, event.before,
+                                     event.after);
     }
     if (data->more_events)
         g_string_append_printf(out, " (and %s: see `--operations --format json`)",

@@ -17,3 +17,8 @@ const char *cke_buffers_caveat(const CkeDataAdvice *data);
 
 /* The members of a finding from "independence" to "events". */
 void cke_buffers_write(const CkeTrace *trace, const CkeDataAdvice *data, CkeJson *json);
+
+/* Its name, with the line that tells it from `other`, and not one in a function that launches both.
+ */
+void cke_buffers_append_operation(GString *out, const CkeTrace *trace, uint32_t operation,
+                                  uint32_t other);

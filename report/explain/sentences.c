@@ -219,6 +219,13 @@ const CkeSentences *const cke_cause_sentences[CKE_LINE_COUNT] = {
     [CKE_LINE_TRACING] = &(const CkeSentences){"tracing", "tracing"},
 };
 
+#define CLOSING_WAIT \
+    .summary = "The host's wait in {blockers} drained the device, which then stood idle for " \
+               "{time}.", \
+    .evidence = "The launches that followed could have been made during the wait.", \
+    .fix = "Launch the next step before waiting for this one, or wait only every few steps.", \
+    .opencl_fix = "Enqueue the next step before waiting for this one, or wait only every few steps."
+
 const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
     [CKE_FORM_CHAIN] = {
         .summary = "{waiters} waited for {blockers}, in a chain.",
@@ -231,12 +238,9 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
         .pytorch_fix = "More streams cannot help. Fuse the operators (`torch.compile()`), or use a "
                        "larger batch.{graph}"},
     [CKE_FORM_CLOSING_WAIT] = {
-        .summary = "The host's wait in {blockers} drained the device, which then stood idle for "
-                   "{time}.",
-        .evidence = "The launches that followed could have been made during the wait.",
-        .fix = "Launch the next step before waiting for this one, or wait only every few steps.",
-        .opencl_fix = "Enqueue the next step before waiting for this one, or wait only every few "
-                      "steps.",
+        CLOSING_WAIT},
+    [CKE_FORM_CLOSING_READ] = {
+        CLOSING_WAIT,
         .pytorch_fix = "Keep the value on the device, and call `item()` or `cpu()` a step later "
                        "or only every few steps."},
     [CKE_FORM_WAIT_IN_QUEUE] = {
@@ -249,6 +253,9 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
                    "{waiters}.",
         .fix = "Wait for this thread's own stream only, with cudaStreamSynchronize.",
         .pytorch_fix = "Wait for this thread's own stream only, with `Stream.synchronize()`."},
+    [CKE_FORM_STRAY_LAUNCH] = {
+        .fix = "Give that call the stream whose data it uses: that of {home}. It then needs no "
+               "event. Do not just make the streams with cudaStreamNonBlocking."},
     [CKE_FORM_WORK_BETWEEN] = {
         .evidence = "Earlier work ran meanwhile, but the next launch had to wait for the host.",
         .fix = "Make the launches that do not need that work first, and do it while they all run."},

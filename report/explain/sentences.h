@@ -6,7 +6,8 @@
 /* In the sentences, {waiters} stands for "3 kernels a step", {blocker} for the quoted name of what
  * the worst of them waited for, {blockers} for that "among others", {worst} for its own name,
  * {time} for the cause's line in the ledger, {place} for where the host was, and {resource} for
- * what the device ran out of. {graph} advises a CUDA graph, unless they are in one. */
+ * what the device ran out of. {graph} advises a CUDA graph, unless they are in one. {home} is the
+ * operation whose stream a stray launch belongs on. */
 typedef struct {
     const char *name;
     const char *title;

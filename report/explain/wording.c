@@ -102,13 +102,19 @@ static void append_graph(GString *out, const Subject *subject)
         g_string_append(out, " A CUDA graph would shorten the gaps between them.");
 }
 
+static void append_home(GString *out, const Subject *subject)
+{
+    const CkeDataAdvice *data = &subject->finding->data;
+    cke_buffers_append_operation(out, subject->trace, data->home.neighbour, data->home.stray);
+}
+
 static const struct {
     const char *mark;
     void (*append)(GString *out, const Subject *subject);
 } marks[] = {
     {"{waiters}", append_waiters},   {"{blocker}", append_blocker}, {"{blockers}", append_blockers},
     {"{worst}", append_worst},       {"{time}", append_time},       {"{place}", append_place},
-    {"{resource}", append_resource}, {"{graph}", append_graph},
+    {"{resource}", append_resource}, {"{graph}", append_graph},     {"{home}", append_home},
 };
 
 static void fill_in(GString *out, const char *sentence, const Subject *subject)
@@ -161,9 +167,7 @@ static void append_tracer_share(GString *out, const Subject *subject)
     else
         g_string_append_printf(
             out, " The tracer's own share, about %s a launch (estimate), is counted as `tracing`.",
-            cke_text_duration(
-                (int64_t)cke_ledger_tracing_ns(subject->trace, subject->victims->worst))
-                .text);
+            cke_text_duration(subject->victims->tracing_ns).text);
 }
 
 static char *word_where(const Subject *subject)
@@ -176,9 +180,12 @@ static char *word_where(const Subject *subject)
                      CKE_WORDING_NAME_COLUMNS);
     GString *out = g_string_new(NULL);
     append_worst(out, subject);
+    g_string_append_printf(out, "%s%s lost most", *queue ? " on " : "", queue);
+    /* A host that runs ahead makes its launches queue for many steps, which is no loss. */
+    if (!subject->per_step || victims->worst_wait.waited_ns <= subject->pace->max_ns)
+        g_string_append_printf(out, ", %s", cke_text_duration(victims->worst_wait.waited_ns).text);
     g_string_append_printf(
-        out, "%s%s lost most, %s, and started at %s", *queue ? " on " : "", queue,
-        cke_text_duration(victims->worst_wait.waited_ns).text,
+        out, ", and started at %s",
         cke_text_duration(subject->worst->start_ns - cke_trace_span(trace).start_ns).text);
     if (victims->call != CKE_NONE)
         g_string_append_printf(out, "; thread %" G_GINT64_FORMAT,

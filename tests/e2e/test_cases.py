@@ -128,8 +128,27 @@ def test_a_cause_that_only_the_ledger_has_still_gets_a_line(ckeprof):
     assert (work["site"]["file"], work["site"]["line"]) == ("job.py", 23)
 
 
+def with_stacks(ckeprof, name):
+    return ckeprof.open(ckeprof.data / "buffers" / f"{name}.ckeprof.gz")
+
+
 @pytest.mark.parametrize(
     "name", ["gradient-buckets", "pytorch-decode", "pytorch-hidden_sync", "pytorch-two_tower_graph"]
 )
 def test_site(ckeprof, name):
-    realistic.check_site(name, ckeprof.open(ckeprof.data / "buffers" / f"{name}.ckeprof.gz"))
+    realistic.check_site(name, with_stacks(ckeprof, name))
+
+
+@pytest.mark.parametrize("name", ["image-filters", "optical-flow", "pack-and-update"])
+def test_cause_on_a_slow_host(ckeprof, name):
+    realistic.check_cause(name, with_stacks(ckeprof, name))
+
+
+def test_a_stray_launch_is_told_its_stream(ckeprof):
+    fix = explain(with_stacks(ckeprof, "image-filters"))["findings"][0]["fix"]
+    assert_says(fix.split(". ")[0], "`blur`", "image-filters.cu:16")
+
+
+def test_a_helper_in_a_header_is_shown_with_its_caller(ckeprof):
+    text = ckeprof.run("explain", with_stacks(ckeprof, "optical-flow").path).stdout
+    assert_says(text, "opencl.h:91", "optical-flow.c:48")

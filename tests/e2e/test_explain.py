@@ -62,10 +62,11 @@ def test_less_evidence_makes_a_cause_only_likely(ckeprof, cause):
 
 @pytest.mark.parametrize(
     ("api", "flags", "cost"),
-    [("cuda", 0, "1.40 us"), ("opencl", 0, "8.10 us"), ("opencl", DEVICE_CPU, "1.00 us")],
+    [("cuda", 0, "2.00 us"), ("opencl", 0, "4.00 us"), ("opencl", DEVICE_CPU, "1.00 us")],
 )
 def test_the_tracers_share_is_that_of_the_api_and_device(ckeprof, api, flags, cost):
     trace = recording(ckeprof, "cuda-launch-bound")
+    trace.alter("UPDATE call SET duration_ns = 6000 WHERE id IN (SELECT call FROM operation)")
     trace.alter(f"UPDATE device SET api = '{api}', flags = {flags}")
     assert_says(explain(trace)["findings"][0]["evidence"], "tracer", cost)
 

@@ -72,6 +72,30 @@ static void test_tracer_is_not_the_program(Script *script)
     g_assert_cmpint(wait_of(script, second)->waited_ns, <, US(20));
 }
 
+static void test_tracer_makes_no_idle_device(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    int64_t first = call(script, "cudaLaunchKernel", 0, 500);
+    kernel_of(script, first, stream, 5, 6);
+    CkeOverhead stall = {US(10), US(490), CKE_OVERHEAD_TRACER, 0, 0};
+    cke_writer_add_overhead(script->builder->writer, &stall, first);
+    for (int i = 0; i < 4; i++)
+        sized_kernel(script, stream, 501 + 4 * i, 506 + 51 * i, 556 + 51 * i, 4096);
+    g_assert_cmpint(explain(script)->pace.idle_ns, >, explain(script)->pace.step_ns / 2);
+    ASSERT_LEADS(explain(script), "device-full");
+}
+
+static void test_tracing_goes_with_the_hosts_speed(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    for (int i = 0; i < 300; i++) {
+        double length = i % 10 ? 9 : 19;
+        kernel_of(script, call(script, "cudaLaunchKernel", 20 * i, 20 * i + length), stream,
+                  20 * i + 19, 20 * i + 19.5);
+    }
+    g_assert_cmpint(explain(script)->findings->victims.tracing_ns, ==, US(3));
+}
+
 static void test_blocks_still_to_place(Script *script)
 {
     uint32_t small = queue(script, 0);
@@ -379,6 +403,25 @@ static void test_closing_wait_gains_only_idle_time(Script *script)
     g_assert_cmpfloat_with_epsilon(device->findings->predicted_ns, US(114), US(2));
 }
 
+static void test_short_gaps_hide_no_full_device(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    script->name = "at::native::add";
+    for (int i = 0; i < 30; i++) {
+        double now = 340 * i;
+        for (int j = 0; j < 3; j++)
+            sized_kernel(script, stream, now + 30 + 4 * j, now + 35 + 101 * j, now + 135 + 101 * j,
+                         4096);
+        sync_with(script, CKE_SYNC_HOST_DEVICE,
+                  call(script, "cudaDeviceSynchronize", now + 42, now + 340), stream, 0);
+    }
+    const CkeDeviceExplanation *device = explain(script);
+    ASSERT_LEADS(device, "host-sync");
+    g_assert_nonnull(finding_of(device, CKE_CAUSE_DEVICE_FULL));
+    /* It reads no value, so it is not told to keep one on the device. */
+    g_assert_cmpint(device->findings->form, ==, CKE_FORM_CLOSING_WAIT);
+}
+
 static void test_copies_move_beside_other_steps(Script *script)
 {
     uint32_t stream = queue(script, 0);
@@ -544,6 +587,9 @@ int main(int argc, char **argv)
         {test_other_devices_kernels_are_a_wait, "/explain/other-devices-kernels-are-a-wait"},
         {test_selection_keeps_its_stall, "/explain/selection-keeps-its-stall"},
         {test_steps_hold_only_their_ranges, "/explain/steps-hold-only-their-ranges"},
+        {test_tracer_makes_no_idle_device, "/explain/tracer-makes-no-idle-device"},
+        {test_tracing_goes_with_the_hosts_speed, "/explain/tracing-goes-with-the-hosts-speed"},
+        {test_short_gaps_hide_no_full_device, "/explain/short-gaps-hide-no-full-device"},
         {test_host_faults, "/explain/host-faults"},
     };
     g_test_init(&argc, &argv, NULL);

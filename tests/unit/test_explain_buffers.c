@@ -565,6 +565,36 @@ static void test_large_table(void)
     ASSERT_PREDICTS(explain_loop(&program, apart), 1);
 }
 
+/* A kernel on the default stream follows the first of two blocking streams, or gathers from both.
+ */
+static void test_stray_launch(const void *gathers)
+{
+    g_auto(Program) program = program_new(false);
+    const uint32_t *buffers = program.buffers;
+    program.queues[0] = queue(program.script, CKE_QUEUE_BLOCKING);
+    program.queues[1] = queue(program.script, CKE_QUEUE_BLOCKING);
+    program.queues[2] = queue(program.script, CKE_QUEUE_DEFAULT);
+    for (int i = 0; i < STEPS; i++) {
+        program.on = 0;
+        RUN(&program, "a", WRITES(buffers[0]));
+        program.on = 2;
+        RUN(&program, "stray", READS(buffers[0]), READS(buffers[gathers ? 1 : 3]));
+        program.on = 1;
+        RUN(&program, "b", WRITES(buffers[2]));
+        RUN(&program, "c", WRITES(buffers[1]));
+        sync_with(program.script, CKE_SYNC_HOST_DEVICE,
+                  call(program.script, "cudaDeviceSynchronize", program.host, program.device + 3),
+                  program.queues[1], 0);
+        program.host = program.device + 5;
+    }
+    const CkeFinding *finding = finding_of(explain(program.script), CKE_CAUSE_DEFAULT_STREAM);
+    g_assert_nonnull(finding);
+    g_assert_cmpuint(finding->data.event_count, ==, gathers ? 2 : 1);
+    g_assert_cmpint(finding->form, ==, gathers ? CKE_FORM_PLAIN : CKE_FORM_STRAY_LAUNCH);
+    if (!gathers)
+        g_assert_cmpstr(name_of(&program, finding->data.home.neighbour), ==, "a");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -574,6 +604,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/explain/buffers/unsized-chain", "unsized", test_chain);
     g_test_add_data_func("/explain/buffers/diamond", NULL, test_diamond);
     g_test_add_data_func("/explain/buffers/unsized-diamond", "unsized", test_diamond);
+    g_test_add_data_func("/explain/buffers/stray-launch", NULL, test_stray_launch);
+    g_test_add_data_func("/explain/buffers/gathering-launch", "gathers", test_stray_launch);
     g_test_add_func("/explain/buffers/overwriting", test_overwriting);
     g_test_add_func("/explain/buffers/complete-advice", test_advice_is_complete);
     g_test_add_func("/explain/buffers/unseen-kernel", test_unseen_kernel_keeps_its_place);

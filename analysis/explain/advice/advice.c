@@ -284,6 +284,7 @@ static void add_option(Adviser *adviser, Option option, bool first)
     if (!finding)
         return;
     finding->data = cke_data_advise(study, option.fix, option.closing_gain > 0);
+    finding->form = finding->data.has_home ? cke_forms_choose(study, finding) : finding->form;
     finding->needs_independence = cke_data_advice_is_doubtful(&finding->data);
     if (cause == CKE_CAUSE_EVENT_WAIT)
         narrow_victims(study, finding);
@@ -329,7 +330,14 @@ static void add_next(Adviser *adviser, CkeFinding *finding)
     }
 }
 
-/* A device that is mostly idle always has a finding. It leads where its line is most of the step.
+/* The share of a step that is left without the tracer. */
+static double untraced_share(const CkeStudy *study)
+{
+    return 1 - cke_study_line_share(study, CKE_LINE_TRACING);
+}
+
+/* A device that is mostly idle always has a finding, unless above all the tracer kept it so. It
+ * leads where its line is most of the step.
  */
 static void add_idleness(Adviser *adviser)
 {
@@ -340,6 +348,9 @@ static void add_idleness(Adviser *adviser)
     CkeCause most = CKE_CAUSE_LAUNCH_BOUND;
     for (CkeCause cause = CKE_CAUSE_NONE + 1; cause < CKE_CAUSE_COUNT; cause++)
         most = study->ledger->lines_ns[cause] > study->ledger->lines_ns[most] ? cause : most;
+    if (study->ledger->lines_ns[CKE_LINE_TRACING] > study->ledger->lines_ns[most] &&
+        busy >= CKE_MOST_SHARE * untraced_share(study))
+        return;
     bool leads = cke_study_line_share(study, most) > CKE_MOST_SHARE;
     if (adviser->covered & CKE_CAUSE_BIT(most) || (adviser->findings->len && !leads))
         return;
@@ -415,15 +426,22 @@ static void add_chain(Adviser *adviser)
                                            &study->facts->trace->operations[chain->victims.worst]);
 }
 
-/* Where nothing gains, the findings say why the work still did not overlap. */
-static void add_reasons(Adviser *adviser)
+/* Shorter gaps leave open why overlap would not help. */
+static void add_limits(Adviser *adviser)
 {
     const CkeStudy *study = adviser->study;
     if (is_notable(study, study->ledger->lines_ns[CKE_CAUSE_CONTENTION]) && overlap_was_vain(study))
         add_finding(adviser, (CkeFinding){.cause = CKE_CAUSE_CONTENTION}, false);
     if (is_notable(study, adviser->lost_ns[CKE_CAUSE_DEVICE_FULL]) &&
-        cke_study_line_share(study, CKE_LINE_KERNELS) > CKE_MOST_SHARE)
+        cke_study_line_share(study, CKE_LINE_KERNELS) > CKE_MOST_SHARE * untraced_share(study))
         add_finding(adviser, (CkeFinding){.cause = CKE_CAUSE_DEVICE_FULL}, false);
+}
+
+/* Where nothing gains, the findings say why the work still did not overlap. */
+static void add_reasons(Adviser *adviser)
+{
+    const CkeStudy *study = adviser->study;
+    add_limits(adviser);
     if (!study->facts->trace->host_function_count &&
         is_notable(study, study->ledger->lines_ns[CKE_CAUSE_HOST_FUNCTION]))
         add_unknown(adviser, CKE_CAUSE_HOST_FUNCTION, false);
@@ -478,10 +496,13 @@ GArray *cke_advice_give(const CkeStudy *study, CkeProgress progress)
     add_chain(&adviser);
     add_idleness(&adviser);
     CkeFinding *best = (CkeFinding *)adviser.findings->data;
+    if (adviser.findings->len && best->predicted_ns != CKE_UNKNOWN && best->form != CKE_FORM_CHAIN)
+        add_next(&adviser, best);
     if (!adviser.findings->len)
         add_reasons(&adviser);
-    else if (best->predicted_ns != CKE_UNKNOWN && best->form != CKE_FORM_CHAIN)
-        add_next(&adviser, best);
+    else if (only_shortens_gaps(&adviser) &&
+             !is_notable(study, study->steps->steady_ns - cke_study_busy_ns(study)))
+        add_limits(&adviser);
     double unexplained = cke_study_line_share(study, CKE_CAUSE_UNEXPLAINED);
     if (unexplained >= CKE_NOTABLE_SHARE && !(adviser.covered & BIT(UNEXPLAINED)))
         add_unknown(&adviser, CKE_CAUSE_UNEXPLAINED, unexplained > CKE_MOST_SHARE);

@@ -229,6 +229,9 @@ CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing)
     if (data.branch_count && data.independence == CKE_SHARED_BUFFERS)
         data.independence = CKE_NO_SHARED_BUFFERS;
     cke_events_find(change.network, &change.unfixed, &change.fixed, &data);
+    if (fix.causes == BIT(DEFAULT_STREAM) && data.event_count &&
+        data.independence == CKE_NO_SHARED_BUFFERS)
+        cke_events_find_home(change.network, &data);
     double left = cke_what_if_left(study->what_if, fix, CKE_OUTLOOK_ESTIMATE);
     fix.ignores_memory = true;
     data.memory_bound =

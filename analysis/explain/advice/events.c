@@ -88,3 +88,40 @@ void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
             cke_events_add(trace, event, data);
     }
 }
+
+static bool is_stray(const CkeTrace *trace, uint32_t operation)
+{
+    return trace->queues[trace->operations[operation].queue].flags & CKE_QUEUE_DEFAULT;
+}
+
+void cke_events_find_home(const CkeNetwork *network, CkeDataAdvice *data)
+{
+    const CkeTrace *trace = network->facts->trace;
+    const CkeNeed *needs = (const CkeNeed *)network->needs->data;
+    g_autofree uint32_t *homes = g_new0(uint32_t, network->task_count); /* queues, plus 1 */
+    bool is_found = false;
+    for (guint i = 0; i < 2 * network->needs->len; i++) {
+        uint32_t task = i % 2 ? needs[i / 2].source : needs[i / 2].target;
+        uint32_t stray = network->tasks[task].operation;
+        uint32_t other =
+            network->tasks[i % 2 ? needs[i / 2].target : needs[i / 2].source].operation;
+        if (!is_stray(trace, stray) || is_stray(trace, other))
+            continue;
+        if (homes[task] && homes[task] != trace->operations[other].queue + 1)
+            return;
+        homes[task] = trace->operations[other].queue + 1;
+        if (!is_found) {
+            data->home.stray = stray;
+            data->home.neighbour = other;
+        }
+        is_found = true;
+    }
+    /* Two that share a buffer must go to the same stream. */
+    for (guint i = 0; i < network->needs->len; i++) {
+        if (is_stray(trace, network->tasks[needs[i].source].operation) &&
+            is_stray(trace, network->tasks[needs[i].target].operation) &&
+            homes[needs[i].source] != homes[needs[i].target])
+            return;
+    }
+    data->has_home = is_found;
+}

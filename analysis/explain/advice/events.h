@@ -18,3 +18,6 @@ void cke_events_add(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *
 /* Adds those between operations that are on different queues already, or on an out-of-order one. */
 void cke_events_find(const CkeNetwork *network, const CkeSchedule *unfixed,
                      const CkeSchedule *fixed, CkeDataAdvice *data);
+
+/* Sets `has_home` and `home`. */
+void cke_events_find_home(const CkeNetwork *network, CkeDataAdvice *data);

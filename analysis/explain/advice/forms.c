@@ -14,6 +14,19 @@ static bool waits_for_device(const CkeTrace *trace, uint32_t call)
     return false;
 }
 
+/* PyTorch waits by itself after a copy. For anything else, the program called `synchronize()`. */
+static bool waits_for_copy(const CkeFacts *facts, uint32_t call)
+{
+    uint32_t last = cke_facts_awaited_operation(facts, call);
+    return last == CKE_NONE || (facts->trace->operations[last].kind != CKE_KIND_KERNEL &&
+                                !waits_for_device(facts->trace, call));
+}
+
+static CkeForm form_of_closing_wait(const CkeFacts *facts, const CkeVictims *victims)
+{
+    return waits_for_copy(facts, victims->call) ? CKE_FORM_CLOSING_READ : CKE_FORM_CLOSING_WAIT;
+}
+
 /* Goes by the operation that the host waited for last: on the same queue, or another thread's. */
 static CkeForm form_of_wait(const CkeFacts *facts, const CkeVictims *victims)
 {
@@ -24,7 +37,9 @@ static CkeForm form_of_wait(const CkeFacts *facts, const CkeVictims *victims)
         return CKE_FORM_PLAIN;
     const CkeOperation *blocker = &trace->operations[last];
     if (blocker->queue == worst->queue)
-        return process_of(trace, worst)->uses_pytorch ? CKE_FORM_PLAIN : CKE_FORM_WAIT_IN_QUEUE;
+        return process_of(trace, worst)->uses_pytorch && waits_for_copy(facts, victims->call)
+                   ? CKE_FORM_PLAIN
+                   : CKE_FORM_WAIT_IN_QUEUE;
     bool foreign = blocker->call != CKE_NONE &&
                    trace->calls[blocker->call].thread != trace->calls[victims->call].thread;
     return foreign && waits_for_device(trace, victims->call) ? CKE_FORM_WIDE_WAIT : CKE_FORM_PLAIN;
@@ -53,12 +68,15 @@ CkeForm cke_forms_choose(const CkeStudy *study, const CkeFinding *finding)
         return CKE_FORM_CHAIN;
     switch (finding->cause) {
     case CKE_CAUSE_HOST_SYNC:
-        return finding->closing ? CKE_FORM_CLOSING_WAIT : form_of_wait(facts, victims);
+        return finding->closing ? form_of_closing_wait(facts, victims)
+                                : form_of_wait(facts, victims);
     case CKE_CAUSE_BLOCKING_COPY:
     case CKE_CAUSE_PAGEABLE_COPY:
         if (finding->closing && !finding->across_steps)
-            return CKE_FORM_CLOSING_WAIT;
+            return CKE_FORM_CLOSING_READ;
         return finding->across_steps ? CKE_FORM_BLOCKING_COPIES : CKE_FORM_PLAIN;
+    case CKE_CAUSE_DEFAULT_STREAM:
+        return finding->data.has_home ? CKE_FORM_STRAY_LAUNCH : CKE_FORM_PLAIN;
     case CKE_CAUSE_HOST_WORK:
         return cke_study_works_beside(study) &&
                        cke_study_share(study, cke_study_busy_ns(study)) > CKE_MOST_SHARE

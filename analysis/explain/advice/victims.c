@@ -152,6 +152,7 @@ static void locate(const CkeStudy *study, CkeVictims *victims, CkeDelay loss)
     victims->worst_interval = (CkeInterval){from_ns, operation->end_ns};
     victims->worst_wait = *wait;
 
+    victims->tracing_ns = (int64_t)cke_facts_tracing_ns(facts, victims->worst);
     victims->worst_is_sized = facts->runs[victims->worst].sized;
     victims->resource = facts->runs[victims->worst].resource;
 

@@ -2,12 +2,39 @@
 
 #include "analysis/occupancy.h"
 
+/* Launches that waited, or did something else too, say nothing of the host's speed. */
+static double median_launch_ns(const CkeTrace *trace, const CkeDevice *device)
+{
+    enum {
+        BINS = 1000
+    };
+    uint32_t counts[BINS] = {0};
+    uint32_t all = 0;
+    double bin_ns = CKE_SLOW_CALL_NS / BINS;
+    for (uint32_t i = 0; i < device->operation_count; i++) {
+        const CkeOperation *operation = &trace->operations[device->first_operation + i];
+        if (operation->kind != CKE_KIND_KERNEL || operation->call == CKE_NONE)
+            continue;
+        const CkeCall *call = &trace->calls[operation->call];
+        double bin = (double)(call->end_ns - call->start_ns) / bin_ns;
+        if (bin < BINS) {
+            counts[(int)bin]++;
+            all++;
+        }
+    }
+    int bin = 0;
+    for (uint32_t below = 0; bin < BINS && (below += counts[bin]) <= all / 2;)
+        bin++;
+    return bin * bin_ns;
+}
+
 static void model_device(const CkeTrace *trace, const CkeDevice *device, CkeDeviceModel *model)
 {
     model->slack_ns =
         (int64_t)(device->flags & CKE_DEVICE_CPU ? CKE_CPU_SLACK_NS : CKE_GPU_SLACK_NS);
     if (!device->operation_count)
         return;
+    model->launch_ns = median_launch_ns(trace, device);
     const CkeOperation *operations = &trace->operations[device->first_operation];
     model->span = (CkeInterval){operations[0].start_ns, operations[0].end_ns};
     for (uint32_t i = 1; i < device->operation_count; i++)
@@ -137,6 +164,19 @@ int64_t cke_facts_stalled_ns(const CkeFacts *facts, uint32_t thread, CkeInterval
     if (!facts->trace->overhead_count)
         return 0;
     return cke_intervals_within(facts->stalls, thread, interval, &(size_t){0}).covered_ns;
+}
+
+double cke_facts_tracing_ns(const CkeFacts *facts, uint32_t operation)
+{
+    const CkeTrace *trace = facts->trace;
+    const CkeQueue *queue = &trace->queues[trace->operations[operation].queue];
+    const CkeDevice *device = &trace->devices[queue->device];
+    double launch_ns = facts->devices[queue->device].launch_ns;
+    if (g_str_equal(device->api, "opencl"))
+        return device->flags & CKE_DEVICE_CPU ? CKE_OPENCL_CPU_TRACING_NS
+                                              : CKE_OPENCL_GPU_TRACING_SHARE * launch_ns;
+    return launch_ns * (trace->processes[queue->process].uses_pytorch ? CKE_PYTORCH_TRACING_SHARE
+                                                                      : CKE_CUDA_TRACING_SHARE);
 }
 
 /* Between two migrations the next fault is being served, so the time runs from first to last. */

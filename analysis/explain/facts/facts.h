@@ -109,6 +109,7 @@ typedef struct {
     CkeInterval span;
     int64_t slack_ns;                        /* a longer delay needs a cause */
     double latency_ns[2][CKE_LATENCY_COUNT]; /* before a kernel, and before a transfer */
+    double launch_ns;                        /* the median of the calls that launch a kernel */
     double bytes_per_ns;                     /* between it and pinned memory */
     double memory_bytes_per_ns;              /* that its own memory can move; 0 for a processor */
     uint32_t kernel_limit;                   /* at once */
@@ -154,6 +155,9 @@ int64_t cke_facts_first_ns(const CkeFacts *facts, uint32_t operation);
 
 /* How long the tracer held the thread within the interval. */
 int64_t cke_facts_stalled_ns(const CkeFacts *facts, uint32_t thread, CkeInterval interval);
+
+/* An estimate of what recording added to the operation's launch. */
+double cke_facts_tracing_ns(const CkeFacts *facts, uint32_t operation);
 
 /* How long the call spent loading or compiling code. 0 for CKE_NONE. */
 int64_t cke_facts_load_ns(const CkeFacts *facts, uint32_t call);
