@@ -1,5 +1,7 @@
 #include "schema/ending.h"
 
+#include <signal.h>
+
 static bool read_number(const CkeTrace *trace, const char *key, int *number)
 {
     const char *text = cke_trace_meta(trace, key);
@@ -18,9 +20,13 @@ CkeEnding cke_trace_ending(const CkeTrace *trace)
         ending.signal = 0;
     const char *when = cke_trace_meta(trace, "exit_when");
     ending.was_killed = g_strcmp0(when, CKE_EXIT_AFTER_KILL) == 0;
-    ending.has_failed = ending.status != 0 && !ending.was_killed;
-    ending.failed_early = ending.has_failed && g_strcmp0(when, CKE_EXIT_AFTER_DURATION) != 0 &&
-                          g_strcmp0(when, CKE_EXIT_AFTER_CAPTURE) != 0;
+    bool was_over = g_strcmp0(when, CKE_EXIT_AFTER_DURATION) == 0 ||
+                    g_strcmp0(when, CKE_EXIT_AFTER_CAPTURE) == 0;
+    /* By the status, because a script around the program passes on only that. */
+    int asked = ending.status - 128;
+    ending.was_stopped = was_over && (asked == SIGTERM || asked == SIGINT || asked == SIGHUP);
+    ending.has_failed = ending.status != 0 && !ending.was_killed && !ending.was_stopped;
+    ending.failed_early = ending.has_failed && !was_over;
     return ending;
 }
 

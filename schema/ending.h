@@ -14,7 +14,8 @@ typedef struct {
     int status;        /* as a shell reports it */
     int signal;        /* that it died of, or 0 */
     bool was_killed;   /* by --kill, whatever status it then chose */
-    bool has_failed;   /* a signal or a status other than 0, unless it was killed */
+    bool was_stopped;  /* by SIGTERM, SIGINT or SIGHUP once recording was over, as a server is */
+    bool has_failed;   /* any other signal, or status but 0 */
     bool failed_early; /* and while it was recorded, so the trace may show part of a run */
 } CkeEnding;
 

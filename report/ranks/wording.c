@@ -48,6 +48,15 @@ char *cke_job_word_misfit(const CkeJob *job)
         return g_strdup_printf("%s and %s are both rank %u; name each rank once, and only the "
                                "files of one job and one profile",
                                one, other, ranks[0]->member.rank);
+    case CKE_MISFIT_BEYOND_SIZE:
+        if (!ranks[1]->member.has_rank)
+            return g_strdup_printf("%s has no rank, and all %u ranks of the job are in other "
+                                   "files; leave it out",
+                                   other, job->size);
+        return g_strdup_printf("%s is rank %u, but %s says that the job has only ranks 0 to %u; "
+                               "name the files of one job, or correct the rank or the size",
+                               other, ranks[1]->member.rank, ranks[0] == ranks[1] ? "it" : one,
+                               job->size - 1);
     case CKE_MISFIT_JOB_SIZE:
         return g_strdup_printf("%s and %s are from different jobs, of %u and %u ranks; name the "
                                "files of one job",

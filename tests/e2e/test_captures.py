@@ -123,6 +123,7 @@ def test_a_death_between_captures_loses_nothing(ckeprof):
         assert served.process.wait(timeout=60) == -signal.SIGTERM
     assert served.trace.stats()["complete"]
     assert served.said().count("4 kernels") == 1
+    assert_says(ckeprof.run("check", served.trace.path).stdout, "signal 15")
 
 
 def test_a_death_in_a_capture_is_counted(ckeprof):
@@ -132,6 +133,7 @@ def test_a_death_in_a_capture_is_counted(ckeprof):
         served.ask("stall")
         served.process.terminate()
         served.process.wait(timeout=60)
+    ckeprof.run("check", served.trace.path, status=1)
     assert not served.trace.stats()["complete"]
     assert (served.trace.kernel_count(), served.trace.losses(UNTIMED)) == (4, {UNTIMED: 1})
 

@@ -210,6 +210,18 @@ def test_one_rank_twice_and_jobs_of_other_sizes_are_refused(ckeprof):
     assert_says(ckeprof.run("ranks", nameless, nameless, status=2).stderr, nameless)
 
 
+def test_a_rank_beyond_the_size_of_its_job_is_refused(ckeprof):
+    kernels = [(ALL_REDUCE, 10, 50, 20)]
+    first = profile(ckeprof, 0, kernels, ranks=4)
+    for rank, size in ((9, 4), (4, 4), (9, None)):
+        stray = profile(ckeprof, rank, kernels, ranks=size)
+        assert_says(ckeprof.run("ranks", first, stray, status=2).stderr, stray, f"rank {rank}", 3)
+    nameless = ckeprof.data / "cuda" / "streams-4.ckeprof"
+    assert len(ckeprof.json("ranks", first, nameless)["ranks"]) == 2
+    whole = profile(ckeprof, 0, kernels, ranks=1)
+    assert_says(ckeprof.run("ranks", whole, nameless, status=2).stderr, nameless)
+
+
 def test_summaries_and_one_merged_trace_give_the_same_answer(ckeprof):
     job = Job(ranks=4, width=2, faults={1: "host"}, skew_ns=0)
     files = job.write(ckeprof.folder / "job")
