@@ -115,7 +115,7 @@ class Job:
         self.plan = plan = Plan(**options)
         self.ranks = [Rank(self, number) for number in range(plan.ranks)]
         self.sequences = Counter()
-        self.collectives = 0
+        self.sizes = Counter()  # its collectives, by their number of ranks
         self.step_ends_ns = []
         for step in range(plan.steps):
             self.step(step)
@@ -123,7 +123,7 @@ class Job:
     def all_reduce(self, ranks, stream, transfer_ns):
         group = f"{stream}-{ranks[0].number}"
         self.sequences[group] += 1
-        self.collectives += 1
+        self.sizes[len(ranks)] += 1
         said = {
             "Collective name": "allreduce",
             "Process Group Name": group,
@@ -189,6 +189,10 @@ class Job:
             if self.plan.labels:
                 rank.add("user_annotation", f"ProfilerStep#{10 + step}", start_ns, rank.host_ns)
         self.step_ends_ns.append(self.ranks[0].host_ns)
+
+    @property
+    def collectives(self):
+        return self.sizes.total()
 
     @property
     def step_ns(self):

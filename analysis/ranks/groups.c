@@ -137,14 +137,20 @@ static void clear_member(void *member)
     g_free(((CkeMember *)member)->places);
 }
 
+GArray *cke_group_new(void)
+{
+    GArray *group = g_array_new(FALSE, FALSE, sizeof(CkeMember));
+    g_array_set_clear_func(group, clear_member);
+    return group;
+}
+
 static void add_member(Finder *finder, GArray *group, CkeMember member)
 {
     if (group) {
         g_queue_delete_link(&finder->recent, g_hash_table_lookup(finder->links, group));
         member.places = cke_pairing_make(cke_group_reference(group), member.series, member.fitting);
     } else {
-        group = g_array_new(FALSE, FALSE, sizeof(CkeMember));
-        g_array_set_clear_func(group, clear_member);
+        group = cke_group_new();
         g_ptr_array_add(finder->groups, group);
     }
     g_array_append_val(group, member);

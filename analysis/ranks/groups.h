@@ -10,7 +10,11 @@ typedef struct {
     uint32_t *places; /* for each part, the reference's or CKE_NONE; NULL for the reference */
     CkeFitting fitting;
     bool keeps_time; /* with the reference, so that its clock can be set by this group */
+    bool is_doubtful; /* of a reference: its group may be several, and so is not matched */
 } CkeMember;
+
+/* Without members. It owns their `places`. */
+GArray *cke_group_new(void);
 
 /* A new array of groups. Each is a GArray of CkeMember by rank, and its first is the reference.
  * Every series of the ranks is in exactly one.

@@ -1,5 +1,7 @@
 #include "analysis/ranks/job.h"
 
+#include "analysis/ranks/twins.h"
+
 #define ORDER(one, other) (((one) > (other)) - ((one) < (other)))
 
 /* Those without a number come last, in an order that their clocks have no part in if possible. */
@@ -139,6 +141,7 @@ static void match_and_align(CkeJob *job)
     job->groups = cke_groups_find(job->ranks, job->clocks);
     g_free(job->clocks);
     job->clocks = cke_clocks_align(job->ranks, job->groups);
+    cke_twins_separate(job->groups, job->ranks, job->clocks, job->ranks->len < job->size);
 }
 
 CkeJob *cke_job_new(GPtrArray *ranks, unsigned kept)

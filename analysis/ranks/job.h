@@ -3,6 +3,7 @@
  *   reduce.c      a trace, to a small CkeRank for each of its ranks
  *   groups.c      which ranks share which collectives
  *   clocks.c      one clock for all
+ *   twins.c       groups that only seemed to be one, apart
  *   waits.c       each collective, split into waiting and transfer
  *   stragglers.c  who is late and why, and two estimates
  *

@@ -205,19 +205,20 @@ CkeFitting cke_pairing_search(const CkeSeries *reference, const CkeSeries *serie
 {
     if (tried.by_sequence || (tried.roughness_ns <= PERFECT_NS && tried.evidence >= FEWEST_SHIFTED))
         return tried;
-    int64_t fewest =
-        MAX(MIN(reference->count, series->count) / LEAST_SHIFTED_FRACTION, FEWEST_SHIFTED);
+    int64_t shorter = MIN(reference->count, series->count);
+    int64_t fewest = MAX(shorter / LEAST_SHIFTED_FRACTION, FEWEST_SHIFTED);
     CkeFitting best = tried;
     double to_beat_ns = tried.evidence < 2 ? INFINITY : tried.roughness_ns / CLEARLY_BETTER;
     /* Of shifts that fit equally well, the smallest wins. */
     for (int64_t turn = 0; turn <= 2 * (int64_t)MAX(reference->count, series->count); turn++) {
         int64_t shift = turn % 2 ? -(turn + 1) / 2 : turn / 2;
-        if (MIN(series->count, reference->count - shift) - MAX(-shift, 0) < fewest)
+        int64_t paired = MIN(series->count, reference->count - shift) - MAX(-shift, 0);
+        if (paired < fewest)
             continue;
         CkeFitting fitting = try_shift(reference, series, shift);
         /* Among many shifts, one that pairs only a few may fit by chance. */
         double doubt_ns = MAX(fitting.roughness_ns, PERFECT_NS / CLEARLY_BETTER) *
-                          sqrt((double)SAMPLES / MAX(fitting.evidence, 1));
+                          sqrt((double)SAMPLES / MAX(fitting.evidence, 1)) * (double)shorter / (double)paired;
         if (doubt_ns < to_beat_ns) {
             best = fitting;
             to_beat_ns = doubt_ns;

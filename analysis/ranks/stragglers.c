@@ -243,7 +243,7 @@ static int64_t estimate_without(const Judge *judge, const GArray *stragglers)
         const CkeStraggler *straggler = &g_array_index(stragglers, CkeStraggler, i);
         is_straggler[straggler->rank] = true;
         theirs_ns = MIN(theirs_ns, spent_ns(judge, straggler->rank, CKE_SPENT_COMMUNICATION));
-        most_ns = MAX(most_ns, (double)straggler->late_ns);
+        most_ns = MAX(most_ns, (double)MAX(straggler->late_ns, straggler->excess_ns));
     }
     double others_ns = INFINITY;
     for (guint i = 0; i < stragglers->len; i++) {
@@ -291,7 +291,10 @@ static void add_late_ranks(Judge *judge, GArray *stragglers, bool came_last)
         if (judge->waits[i].came_last != came_last || !is_late(judge, &straggler))
             continue;
         find_reason(judge, &straggler);
-        if ((came_last && !judge->most_are_late) || straggler.reason != CKE_REASON_UNKNOWN)
+        /* With work as long as its peer's, a rank that is a little late delays no step. */
+        bool needs_no_reason = came_last && !judge->most_are_late &&
+                               (double)straggler.late_ns > SURELY_LATE_SHARE * judge->step_ns;
+        if (needs_no_reason || straggler.reason != CKE_REASON_UNKNOWN)
             g_array_append_val(stragglers, straggler);
     }
 }

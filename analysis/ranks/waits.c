@@ -144,6 +144,7 @@ static void split(const Meter *meter, const CkeMember *member)
     for (uint32_t i = 0; i < member->series->count; i++) {
         Slot *slot = matched_slot(meter, member, i);
         own->unmatched += !slot;
+        meter->waits->doubtful += !slot && cke_group_member(meter->group, 0)->is_doubtful;
         if (!slot)
             continue;
         const CkeRankPart *part = &member->series->parts[i];
@@ -240,7 +241,7 @@ static bool can_match(const Meter *meter)
         if (island != meter->clocks[first->rank].island)
             return false;
     }
-    return cke_group_is_collective(meter->group, meter->ranks->len);
+    return !first->is_doubtful && cke_group_is_collective(meter->group, meter->ranks->len);
 }
 
 static void measure_group(Meter *meter)

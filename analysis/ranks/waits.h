@@ -61,6 +61,7 @@ typedef struct {
     CkeWaits *ranks;
     int64_t matched;
     int64_t matched_by_order; /* of those, without sequence numbers */
+    int64_t doubtful;         /* kernels that are unmatched because their group is doubtful */
     CkeMatch worst;           /* with the longest wait; its `ranks` is 0 without any */
     GArray *matches;          /* by time; only with CKE_KEEP_MATCHES */
 } CkeJobWaits;

@@ -180,6 +180,8 @@ char *cke_job_word_verdict(const CkeJob *job)
             "%s a step or more. Look for uneven batches, and for pauses such as "
             "garbage collection.",
             cke_text_duration(job->diagnosis.turns_ns).text);
+    if (job->waits.doubtful > 0)
+        return g_strdup("No straggler in the collectives that were matched. One may hide in the rest.");
     if (job->ranks->len < job->size)
         return g_strdup("No straggler among these ranks. It may be one that has no file here.");
     return g_strdup("No straggler: no rank holds up the others beyond the scatter between steps.");
@@ -252,10 +254,16 @@ char **cke_job_word_notes(const CkeJob *job)
         cke_text_duration(skew_ns).text);
     add_note(notes, pairs > 0, "Not matched: %s that only send to one rank or receive from one.",
              cke_text_count(pairs, "kernel").text);
-    add_note(notes, job->unmatched > pairs && job->ranks->len > 1,
+    add_note(notes, job->waits.doubtful > 0,
+             "Not matched: %s whose group the files do not name, and whose times fit several "
+             "groups. PyTorch's profiles with `Process Group Name`, and recordings of NCCL 2.25 "
+             "or later, name them.",
+             cke_text_count(job->waits.doubtful, "kernel").text);
+    int64_t others = job->unmatched - pairs - job->waits.doubtful;
+    add_note(notes, others > 0 && job->ranks->len > 1,
              "Not matched: %s that some rank of their group lacks, as when profiles begin at "
              "different steps, or that do not end together, as sends and receives need not.",
-             cke_text_count(job->unmatched - pairs, "kernel").text);
+             cke_text_count(others, "kernel").text);
     add_note(notes, job->waits.matched_by_order > 0 && job->ranks->len > 1,
              "The files give no sequence numbers for %s, which were matched by order and checked "
              "against their times.",

@@ -6,6 +6,7 @@ import json
 import random
 import struct
 import tarfile
+from collections import Counter
 
 import pytest
 from jobs import ALL_REDUCE, LOADER, SEND_RECV, US, Job
@@ -78,6 +79,27 @@ def test_a_balanced_job_has_no_straggler(ckeprof, seed):
     report = report_of(ckeprof, job)
     assert report["stragglers"] == []
     assert report["estimates"]["step_without_stragglers_ns"] is None
+
+
+@pytest.mark.parametrize(
+    ("plan", "least_share"),
+    [
+        ({"seed": 37, "ranks": 8, "width": 4, "steps": 12, "drift": 50e-6}, 0.9),
+        ({"seed": 133, "ranks": 4, "width": 2, "steps": 12, "faults": {2: "copy"}}, 0.9),
+        ({"seed": 1414, "ranks": 4, "width": 2, "jitter": 0.01, "faults": {0: "host"}}, 0.6),
+        ({"seed": 116, "ranks": 8, "width": 4, "steps": 3, "jitter": 0, "faults": {0: "gpu"}}, 0.4),
+        ({"seed": 377, "ranks": 8, "width": 2, "jitter": 0.05}, 0.2),
+        ({"seed": 1131, "ranks": 2, "steps": 12, "jitter": 0.1}, 1),
+    ],
+)
+def test_nameless_groups_that_keep_time_are_told_apart_or_counted(ckeprof, plan, least_share):
+    job = Job(**{"steps": 6, "layers": 4, "names": "nothing", **plan})
+    report = report_of(ckeprof, job, "--collectives")
+    sizes = Counter(match["ranks"] for match in report["matches"])
+    assert sizes <= job.sizes
+    assert sizes.total() >= least_share * job.collectives
+    assert report["unmatched"] == sum(size * n for size, n in (job.sizes - sizes).items())
+    assert found(report) == [(rank, *REASONS[fault]) for rank, fault in job.plan.faults.items()]
 
 
 def test_two_stragglers_for_different_reasons(ckeprof):
