@@ -112,7 +112,8 @@ char *cke_summary_ending(const CkeTrace *trace)
     if (ending.was_killed)
         return g_strdup_printf("The program was ended by --kill when %s was over.", limit);
     if (ending.was_stopped)
-        return g_strdup_printf("The program was stopped by signal %d%s.", ending.status - 128, when);
+        return g_strdup_printf("The program was stopped by signal %d%s.", ending.status - 128,
+                               when);
     if (ending.signal)
         return g_strdup_printf("The program died of signal %d (%s)%s.", ending.signal,
                                g_strsignal(ending.signal), when);

@@ -9,7 +9,7 @@ typedef struct {
     const CkeSeries *series;
     uint32_t *places; /* for each part, the reference's or CKE_NONE; NULL for the reference */
     CkeFitting fitting;
-    bool keeps_time; /* with the reference, so that its clock can be set by this group */
+    bool keeps_time;  /* with the reference, so that its clock can be set by this group */
     bool is_doubtful; /* of a reference: its group may be several, and so is not matched */
 } CkeMember;
 

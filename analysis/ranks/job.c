@@ -62,8 +62,9 @@ static bool check_members(CkeJob *job)
     for (guint i = 0; sized && i < job->ranks->len; i++) {
         const CkeRank *rank = cke_job_rank(job, i);
         /* The GPUs of one process have no numbers, and may be more than the job has processes. */
-        if (rank->member.has_rank ? rank->member.rank >= job->size
-                                  : i >= job->size && cke_job_rank(job, job->size - 1)->member.has_rank)
+        if (rank->member.has_rank
+                ? rank->member.rank >= job->size
+                : i >= job->size && cke_job_rank(job, job->size - 1)->member.has_rank)
             return refuse(job, CKE_MISFIT_BEYOND_SIZE, rank->member.ranks ? rank : sized, rank);
     }
     return true;

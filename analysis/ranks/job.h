@@ -15,11 +15,11 @@
 /* Why ranks cannot be one job. */
 typedef enum {
     CKE_MISFIT_NONE,
-    CKE_MISFIT_SAME_WORK,    /* two hold the very same operations */
-    CKE_MISFIT_SAME_RANK,    /* two have one number */
-    CKE_MISFIT_BEYOND_SIZE,  /* the second has no place in a job of the size that the first states */
-    CKE_MISFIT_JOB_SIZE,     /* their jobs differ in size */
-    CKE_MISFIT_JOB_NAME,     /* their launchers named different jobs */
+    CKE_MISFIT_SAME_WORK,   /* two hold the very same operations */
+    CKE_MISFIT_SAME_RANK,   /* two have one number */
+    CKE_MISFIT_BEYOND_SIZE, /* the second has no place in a job of the size that the first states */
+    CKE_MISFIT_JOB_SIZE,    /* their jobs differ in size */
+    CKE_MISFIT_JOB_NAME,    /* their launchers named different jobs */
     CKE_MISFIT_NOT_TOGETHER, /* none of their collectives end together */
 } CkeMisfit;
 

@@ -218,7 +218,8 @@ CkeFitting cke_pairing_search(const CkeSeries *reference, const CkeSeries *serie
         CkeFitting fitting = try_shift(reference, series, shift);
         /* Among many shifts, one that pairs only a few may fit by chance. */
         double doubt_ns = MAX(fitting.roughness_ns, PERFECT_NS / CLEARLY_BETTER) *
-                          sqrt((double)SAMPLES / MAX(fitting.evidence, 1)) * (double)shorter / (double)paired;
+                          sqrt((double)SAMPLES / MAX(fitting.evidence, 1)) * (double)shorter /
+                          (double)paired;
         if (doubt_ns < to_beat_ns) {
             best = fitting;
             to_beat_ns = doubt_ns;

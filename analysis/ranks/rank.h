@@ -72,8 +72,9 @@ typedef enum {
 typedef struct {
     int64_t ns;
     int64_t count;
-    uint32_t kind; /* CkeDetailKind */
-    uint32_t size; /* a hash of a kernel's grid and block */
+    int64_t host_ns; /* in a range, whatever the device did */
+    uint32_t kind;   /* CkeDetailKind */
+    uint32_t size;   /* a hash of a kernel's grid and block */
     char *name;
 } CkeDetail;
 

@@ -165,6 +165,7 @@ static void tally_ranges(CkeRank *rank, Steady *steady, uint32_t process)
         CkeInterval time = {MAX(MAX(range->start_ns, window.start_ns), tally->until_ns),
                             MIN(range->end_ns, window.end_ns)};
         count(tally, idle_ns(steady, time));
+        tally->detail.host_ns += MAX(steady_ns(steady, time), 0);
         tally->until_ns = MAX(tally->until_ns, range->end_ns);
     }
     /* That time went to the step says nothing. */

@@ -20,6 +20,7 @@ typedef struct {
     double step_ns;
     bool has_one_step;  /* on every rank */
     bool most_are_late; /* so ranks are compared with the one that waits longest */
+    bool is_past_start; /* waits for a rank that began the only step late are left out */
     GHashTable *norms;  /* by group */
 } Judge;
 
@@ -53,7 +54,9 @@ static double spent_ns(const Judge *judge, uint32_t rank, CkeSpent line)
 
 static double wait_ns(const Judge *judge, uint32_t rank)
 {
-    return judge->waits[rank].steady_wait_ns * scale_of(judge, rank);
+    const CkeWaits *own = &judge->waits[rank];
+    return (judge->is_past_start ? own->later_wait_ns : own->steady_wait_ns) *
+           scale_of(judge, rank);
 }
 
 static int compare_by_wait(const void *first, const void *second, void *judge)
@@ -110,6 +113,7 @@ typedef struct {
     double peer_ns;
     double count;
     double peer_count;
+    double more_host_ns;
 } Compared;
 
 static Compared compare_detail(const Judge *judge, const CkeStraggler *straggler,
@@ -127,9 +131,19 @@ static Compared compare_detail(const Judge *judge, const CkeStraggler *straggler
             *(side ? &compared.peer_ns : &compared.ns) += per_step(judge, both[side], other->ns);
             *(side ? &compared.peer_count : &compared.count) +=
                 per_step(judge, both[side], other->count);
+            compared.more_host_ns += (side ? -1 : 1) * per_step(judge, both[side], other->host_ns);
         }
     }
     return compared;
+}
+
+/* A range is not slow just because the peer's device spends it waiting in a collective, and so is
+ * not idle. The host must stay in it longer too. */
+static double detail_excess(const Judge *judge, const CkeStraggler *straggler,
+                            const CkeDetail *detail)
+{
+    Compared both = compare_detail(judge, straggler, detail, true);
+    return fmin(both.ns - both.peer_ns, detail->host_ns ? both.more_host_ns : INFINITY);
 }
 
 /* The time that the straggler loses because the same launches take longer on nearly every kernel.
@@ -176,8 +190,7 @@ static const CkeDetail *find_detail(const Judge *judge, CkeStraggler *straggler,
         const CkeDetail *detail = &g_array_index(details, CkeDetail, i);
         if (detail->kind != kind)
             continue;
-        Compared both = compare_detail(judge, straggler, detail, true);
-        double excess_ns = both.ns - both.peer_ns;
+        double excess_ns = detail_excess(judge, straggler, detail);
         bool is_better =
             kind == CKE_DETAIL_RANGE ? !best || detail->ns < best->ns : excess_ns > best_ns;
         if (is_better && excess_ns >= LEAST_DETAIL_SHARE * (double)straggler->excess_ns) {
@@ -193,6 +206,20 @@ static const CkeDetail *find_detail(const Judge *judge, CkeStraggler *straggler,
 static double excess_of(const Judge *judge, const CkeStraggler *straggler, CkeSpent line)
 {
     return spent_ns(judge, straggler->rank, line) - spent_ns(judge, straggler->peer, line);
+}
+
+/* Where ranks began at different times, their idle times in all cannot be compared. */
+static double host_excess(const Judge *judge, const CkeStraggler *straggler)
+{
+    if (!judge->is_past_start)
+        return excess_of(judge, straggler, CKE_SPENT_IDLE);
+    const GArray *details = rank_at(judge, straggler->rank)->details;
+    double most_ns = 0;
+    for (guint i = 0; i < details->len; i++) {
+        const CkeDetail *detail = &g_array_index(details, CkeDetail, i);
+        most_ns = fmax(most_ns, detail->host_ns ? detail_excess(judge, straggler, detail) : 0);
+    }
+    return most_ns;
 }
 
 static int64_t began_ns(const Judge *judge, uint32_t rank)
@@ -211,8 +238,8 @@ static void find_reason(const Judge *judge, CkeStraggler *straggler)
         [CKE_REASON_SLOW_GPU] = slowness_ns,
         [CKE_REASON_MORE_WORK] = kernels_ns - slowness_ns,
         [CKE_REASON_TRANSFERS] = excess_of(judge, straggler, CKE_SPENT_TRANSFERS),
-        [CKE_REASON_SLOW_HOST] = excess_of(judge, straggler, CKE_SPENT_IDLE),
-        [CKE_REASON_LATE_START] = judge->has_one_step ? later_ns : 0,
+        [CKE_REASON_SLOW_HOST] = host_excess(judge, straggler),
+        [CKE_REASON_LATE_START] = judge->has_one_step && !judge->is_past_start ? later_ns : 0,
     };
     for (CkeReason reason = 0; reason < CKE_REASON_COUNT; reason++) {
         if (excesses_ns[reason] > excesses_ns[straggler->reason])
@@ -231,6 +258,14 @@ static void find_reason(const Judge *judge, CkeStraggler *straggler)
         straggler->detail = find_detail(judge, straggler, CKE_DETAIL_RANGE);
 }
 
+/* What is left of the job's step beside the rank's own work: its exposed communication, and the
+ * time by which it began its only step later. */
+static double slack_ns(const Judge *judge, uint32_t rank)
+{
+    return judge->step_ns - (double)cke_rank_step_ns(rank_at(judge, rank)) * scale_of(judge, rank) +
+           spent_ns(judge, rank, CKE_SPENT_COMMUNICATION);
+}
+
 /* A rank that waits has nothing else to do while its communication is exposed. So the stragglers
  * can speed up until they have as much of that as the rank of their groups with the least. */
 static int64_t estimate_without(const Judge *judge, const GArray *stragglers)
@@ -239,12 +274,20 @@ static int64_t estimate_without(const Judge *judge, const GArray *stragglers)
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
     double theirs_ns = INFINITY;
     double most_ns = 0;
+    double mended_ns = 0;
+    bool has_late_start = false;
     for (guint i = 0; i < stragglers->len; i++) {
         const CkeStraggler *straggler = &g_array_index(stragglers, CkeStraggler, i);
-        is_straggler[straggler->rank] = true;
+        bool began_late = straggler->reason == CKE_REASON_LATE_START;
+        is_straggler[straggler->rank] = !began_late;
+        has_late_start |= began_late;
+        mended_ns = fmax(mended_ns, began_late ? 0 : (double)straggler->excess_ns);
         theirs_ns = MIN(theirs_ns, spent_ns(judge, straggler->rank, CKE_SPENT_COMMUNICATION));
         most_ns = MAX(most_ns, (double)MAX(straggler->late_ns, straggler->excess_ns));
     }
+    /* One that only began late has waited for the others, and would not have to. */
+    if (has_late_start)
+        theirs_ns = MAX(theirs_ns - mended_ns, 0);
     double others_ns = INFINITY;
     for (guint i = 0; i < stragglers->len; i++) {
         const GArray *group =
@@ -253,12 +296,14 @@ static int64_t estimate_without(const Judge *judge, const GArray *stragglers)
         for (guint j = 0; is_new && j < group->len; j++) {
             uint32_t rank = cke_group_member(group, j)->rank;
             if (!is_straggler[rank])
-                others_ns = MIN(others_ns, spent_ns(judge, rank, CKE_SPENT_COMMUNICATION));
+                others_ns = MIN(others_ns, slack_ns(judge, rank));
         }
     }
     if (!isfinite(others_ns))
         return CKE_UNKNOWN;
-    return llround(MAX(judge->step_ns - CLAMP(others_ns - theirs_ns, 0, most_ns), 0));
+    return llround(MAX(judge->step_ns - CLAMP(others_ns - theirs_ns, 0,
+                                              most_ns + (has_late_start ? mended_ns : 0)),
+                       0));
 }
 
 /* The busiest rank's own work then sets the pace, unless the transfers alone take longer. */
@@ -269,7 +314,7 @@ static int64_t estimate_all_hidden(const Judge *judge)
     for (uint32_t i = 0; i < judge->ranks->len; i++) {
         if (rank_at(judge, i)->communication_ns == 0)
             continue;
-        least_exposed_ns = MIN(least_exposed_ns, spent_ns(judge, i, CKE_SPENT_COMMUNICATION));
+        least_exposed_ns = MIN(least_exposed_ns, slack_ns(judge, i));
         transfer_ns = MAX(transfer_ns, judge->waits[i].steady_transfer_ns * scale_of(judge, i));
     }
     return llround(CLAMP(transfer_ns, MAX(judge->step_ns - least_exposed_ns, 0), judge->step_ns));
@@ -295,6 +340,26 @@ static void add_late_ranks(Judge *judge, GArray *stragglers, bool came_last)
         bool needs_no_reason = came_last && !judge->most_are_late &&
                                (double)straggler.late_ns > SURELY_LATE_SHARE * judge->step_ns;
         if (needs_no_reason || straggler.reason != CKE_REASON_UNKNOWN)
+            g_array_append_val(stragglers, straggler);
+    }
+}
+
+/* A late start outweighs all else in a profile of one step, but does not come back in the next. */
+static void add_ranks_past_start(Judge judge, GArray *stragglers)
+{
+    g_autofree bool *is_known = g_new0(bool, judge.ranks->len);
+    for (guint i = 0; i < stragglers->len; i++) {
+        const CkeStraggler *known = &g_array_index(stragglers, CkeStraggler, i);
+        is_known[known->rank] = true;
+        judge.is_past_start |= known->reason == CKE_REASON_LATE_START;
+    }
+    g_hash_table_remove_all(judge.norms);
+    for (uint32_t i = 0; judge.is_past_start && i < judge.ranks->len; i++) {
+        CkeStraggler straggler = {.rank = i};
+        if (is_known[i] || !judge.waits[i].came_last || !is_late(&judge, &straggler))
+            continue;
+        find_reason(&judge, &straggler);
+        if ((double)straggler.excess_ns > LEAST_LATE_SHARE * judge.step_ns)
             g_array_append_val(stragglers, straggler);
     }
 }
@@ -343,6 +408,7 @@ CkeDiagnosis cke_stragglers_find(const GPtrArray *ranks, const CkeClock *clocks,
     }
     if (diagnosis.stragglers->len > 0 && !judge.has_one_step)
         add_late_ranks(&judge, diagnosis.stragglers, false);
+    add_ranks_past_start(judge, diagnosis.stragglers);
     drop_victims(diagnosis.stragglers);
     g_array_sort_with_data(diagnosis.stragglers, compare_stragglers, (void *)waits);
     diagnosis.without_stragglers_ns = estimate_without(&judge, diagnosis.stragglers);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define VERSION 1
+#define VERSION 2
 
 /* Arrays of these are stored as they lie in memory. */
 #define PART "(xxxuuuuuqq)"
@@ -13,7 +13,7 @@ G_STATIC_ASSERT(sizeof(CkeRankPart) == 48 && sizeof(CkeBend) == 8 &&
                 G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 #define SERIES "(ayuua" PART ")"
-#define DETAIL "(xxuuay)"
+#define DETAIL "(xxxuuay)"
 #define RANK "(ay(uuub)(xxtxxb)(ubx(xxxx))(xxu)a" DETAIL "a" SERIES "a" BEND ")"
 /* The same for g_variant_new() and g_variant_get(). */
 #define RANK_FORMAT(text)                                                                          \
@@ -41,8 +41,8 @@ static GVariant *pack_rank(const CkeRank *rank)
     GVariantBuilder details = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" DETAIL));
     for (guint i = 0; i < rank->details->len; i++) {
         const CkeDetail *detail = &g_array_index(rank->details, CkeDetail, i);
-        g_variant_builder_add(&details, "(xxuu^ay)", detail->ns, detail->count, detail->kind,
-                              detail->size, detail->name);
+        g_variant_builder_add(&details, "(xxxuu^ay)", detail->ns, detail->count, detail->host_ns,
+                              detail->kind, detail->size, detail->name);
     }
     GVariantBuilder all = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" SERIES));
     for (guint i = 0; i < rank->series->len; i++) {
@@ -91,9 +91,10 @@ static bool unpack_details(GVariant *packed, CkeRank *rank)
     GVariantIter iterator;
     g_variant_iter_init(&iterator, packed);
     CkeDetail detail;
-    while (g_variant_iter_next(&iterator, "(xxuu^&ay)", &detail.ns, &detail.count, &detail.kind,
-                               &detail.size, &detail.name)) {
-        if (!is_length(detail.ns) || detail.count < 1 || detail.kind >= CKE_DETAIL_COUNT)
+    while (g_variant_iter_next(&iterator, "(xxxuu^&ay)", &detail.ns, &detail.count, &detail.host_ns,
+                               &detail.kind, &detail.size, &detail.name)) {
+        if (!is_length(detail.ns) || !is_length(detail.host_ns) || detail.count < 1 ||
+            detail.kind >= CKE_DETAIL_COUNT)
             return false;
         detail.name = g_ref_string_new_intern(detail.name);
         g_array_append_val(rank->details, detail);

@@ -81,7 +81,8 @@ static double measure_noise(const Study *study)
         guint probe = (guint)((uint64_t)i * study->count / probes);
         closest_ns[i] = INFINITY;
         for (guint other = 0; other < study->count; other++)
-            closest_ns[i] = fmin(closest_ns[i], other == probe ? INFINITY : apart_ns(study, probe, other));
+            closest_ns[i] =
+                fmin(closest_ns[i], other == probe ? INFINITY : apart_ns(study, probe, other));
     }
     return fmax(cke_median(closest_ns, probes), LEAST_NOISE_NS);
 }

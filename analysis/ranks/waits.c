@@ -183,7 +183,9 @@ static void note_steady(const Meter *meter, const CkeMember *member)
     CkeWaits *own = &meter->waits->ranks[member->rank];
     Notes *notes = &meter->notes[member->rank];
     double waited_ns = 0;
+    double later_ns = 0;
     double lasted_ns = 0;
+    uint32_t opener = CKE_NONE;
     int64_t caused_ns = 0;
     uint32_t steady = 0;
     uint32_t judged = 0;
@@ -199,6 +201,8 @@ static void note_steady(const Meter *meter, const CkeMember *member)
         step->parts++;
         judged++;
         waited_ns += wait_ns;
+        opener = opener == CKE_NONE ? slot->match.last : opener;
+        later_ns += slot->match.last == opener ? 0 : wait_ns;
         lasted_ns += (double)cke_part_ns(part);
         if (slot->match.last == member->rank)
             caused_ns = cke_saturating_add(caused_ns, slot->match.wait_ns);
@@ -206,6 +210,7 @@ static void note_steady(const Meter *meter, const CkeMember *member)
     /* Those that were judged stand for all of its steady ones. */
     double per_step = (double)steady / MAX(judged, 1) / rank->steps;
     own->steady_wait_ns += waited_ns * per_step;
+    own->later_wait_ns += later_ns * per_step;
     own->steady_transfer_ns += (lasted_ns - waited_ns) * per_step;
     if (caused_ns > notes->most_caused_ns) {
         notes->most_caused_ns = caused_ns;

@@ -44,10 +44,11 @@ typedef struct {
     /* Stragglers are judged by the collectives of steady steps. */
     double steady_transfer_ns; /* in a step */
     double steady_wait_ns;     /* in a step */
-    double scatter_ns;         /* of that from step to step, less what all ranks share; or 0 */
-    uint32_t judged_steps;     /* that have such collectives */
-    const GArray *own_group;   /* in which it made others wait most, or else its largest; or NULL */
-    bool came_last;            /* in that group */
+    double later_wait_ns;    /* the same, but not for the rank that came last to a group's first */
+    double scatter_ns;       /* of that from step to step, less what all ranks share; or 0 */
+    uint32_t judged_steps;   /* that have such collectives */
+    const GArray *own_group; /* in which it made others wait most, or else its largest; or NULL */
+    bool came_last;          /* in that group */
 
     GArray *part_waits; /* only with CKE_KEEP_WAITS */
 } CkeWaits;

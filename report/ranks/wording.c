@@ -150,10 +150,13 @@ char *cke_job_word_why(const CkeJob *job, const CkeStraggler *straggler)
         append_host(out, straggler, peer);
         break;
     case CKE_REASON_LATE_START:
-        g_string_append_printf(out,
-                               "began the step %s later than rank %u. A profile of more steps "
-                               "would show why.",
-                               excess.text, peer);
+        g_string_append_printf(
+            out,
+            "began the only step of its profile %s later than rank %u. Ranks "
+            "start their profilers at different times, so this need not happen in "
+            "other steps. To tell, profile five steps or more, as with `active=5` in "
+            "torch.profiler's schedule.",
+            excess.text, peer);
         break;
     default:
         g_string_append_printf(out,
@@ -181,7 +184,8 @@ char *cke_job_word_verdict(const CkeJob *job)
             "garbage collection.",
             cke_text_duration(job->diagnosis.turns_ns).text);
     if (job->waits.doubtful > 0)
-        return g_strdup("No straggler in the collectives that were matched. One may hide in the rest.");
+        return g_strdup(
+            "No straggler in the collectives that were matched. One may hide in the rest.");
     if (job->ranks->len < job->size)
         return g_strdup("No straggler among these ranks. It may be one that has no file here.");
     return g_strdup("No straggler: no rank holds up the others beyond the scatter between steps.");
@@ -222,12 +226,14 @@ char **cke_job_word_notes(const CkeJob *job)
     uint32_t first_incomplete = 0;
     bool communicates = false;
     bool has_steps = false;
+    uint32_t most_steps = 0;
     for (uint32_t i = 0; i < job->ranks->len; i++) {
         const CkeRank *rank = cke_job_rank(job, i);
         pairs += rank->pairs;
         skew_ns = MAX(skew_ns, cke_clock_skew_ns(&job->clocks[i], rank, cke_job_rank(job, 0)));
         communicates |= rank->communication_ns > 0;
         has_steps |= rank->has_steps;
+        most_steps = MAX(most_steps, rank->steps);
         if (!rank->is_complete && incomplete++ == 0)
             first_incomplete = rank->member.rank;
     }
@@ -271,6 +277,10 @@ char **cke_job_word_notes(const CkeJob *job)
     add_note(notes, !has_steps,
              "No steps were found, so all of a rank's work counts as one. --step names the range "
              "around them.");
+    add_note(
+        notes, has_steps && most_steps == 1 && job->diagnosis.stragglers->len > 0,
+        "The profiles have one steady step. Its time includes any wait for a late start, and a "
+        "difference between ranks may be chance.");
     add_note(notes, incomplete > 0,
              "The trace of %s is incomplete, first that of rank %u; `ckeprof stats` says what it "
              "lacks.",

@@ -132,6 +132,31 @@ def test_ranks_that_take_turns_in_coming_late(ckeprof):
     assert_says(ckeprof.run("ranks", *files).stdout, "turns")
 
 
+def test_a_late_start_does_not_hide_a_slow_host(ckeprof):
+    class Late(Job):
+        def step(self, step):
+            for rank in self.ranks:
+                rank.host_ns = late_ns if rank.number == 3 else 0
+            super().step(step)
+
+        def after_backward(self, layer):
+            super().after_backward(layer)
+            for rank in self.ranks if layer == 3 else ():
+                rank.call("cudaStreamSynchronize", max(rank.free_ns.values()))
+                rank.work("clip", 200 * US + (slow_ns if rank.number == 1 else 0))
+
+    late_ns, slow_ns = 0, 0
+    mended = Late(ranks=4, steps=1, layers=4)
+    late_ns = 6000 * US
+    assert found(report_of(ckeprof, Late(ranks=4, steps=1, layers=4))) == [(3, "late-start", None)]
+    slow_ns = 1500 * US
+    report = report_of(ckeprof, Late(ranks=4, steps=1, layers=4))
+    assert found(report) == [(3, "late-start", None), (1, "slow-host", "clip")]
+    assert report["stragglers"][1]["excess_ns"] == pytest.approx(slow_ns, rel=0.05)
+    mended_ns = report["estimates"]["step_without_stragglers_ns"]
+    assert mended_ns == pytest.approx(mended.step_ends_ns[0], rel=0.05)
+
+
 def test_clocks_are_aligned_with_their_drift(ckeprof):
     job = Job(ranks=3, steps=80, layers=2, drift=80e-6, names="nothing")
     report = report_of(ckeprof, job)
@@ -267,7 +292,7 @@ def test_a_summary_is_checked_and_never_written_over_by_chance(ckeprof):
     packed = write(ckeprof, gzip.compress(content), "packed")
     assert ckeprof.json("ranks", packed)["collectives"] == 8
     flipped = content[:500] + bytes([content[500] ^ 1]) + content[501:]
-    newer = content[:16] + struct.pack("<Q", 2) + content[24:]
+    newer = content[:16] + struct.pack("<Q", 99) + content[24:]
     for bad in (content[:20], content[:-1], flipped, newer):
         assert_says(ckeprof.run("ranks", write(ckeprof, bad, "bad"), status=2).stderr, "--summary")
     assert_says(ckeprof.run("stats", "whole", status=2).stderr, "ckeprof ranks")
@@ -358,6 +383,9 @@ def test_eight_public_ranks_whatever_their_clocks_and_names(ckeprof, public_trac
     report = ckeprof.json("ranks", *files, "--collectives")
     assert (report["collectives"], report["unmatched"]) == (8, 0)
     assert (report["stragglers"][0]["rank"], report["ranks"][7]["last_to_arrive"]) == (7, 5)
+    # Their `## backward ##` lasts 5.33 ms, and that of the others 4.37 to 4.51 ms.
+    assert found(report)[1:] == [(rank, "slow-host", "## backward ##") for rank in (5, 4)]
+    assert report["stragglers"][1]["excess_ns"] == pytest.approx(900 * US, abs=80 * US)
     assert report["matches"][0]["longest_wait_ns"] == pytest.approx((7635 - 10) * US, abs=10 * US)
 
     chance = random.Random(1)
