@@ -202,7 +202,8 @@ static void test_steps_beyond_the_part(void)
     g_assert_true(follow(scene));
     assert_step(scene, typical.start_ns, typical.end_ns);
     g_assert_false(bar_at(scene, PAUSE_START_NS).is_estimate);
-    g_assert_cmpint(bar_at(scene, PAUSE_START_NS).ns, ==, slowest.end_ns - slowest.start_ns);
+    g_assert_cmpint(cke_length_ns(bar_at(scene, PAUSE_START_NS).aim), ==,
+                    slowest.end_ns - slowest.start_ns);
 
     /* Whoever moves on is not taken back. */
     cke_scene_go_to_slowest_step(scene);

@@ -52,10 +52,11 @@ typedef struct {
     uint32_t subject;
 } CkePin;
 
-/* The strip of steps has a bar for each or, where they are too many, for the longest of several. */
+/* The strip of steps has a bar for each or, where they are too many, for the longest of several.
+ * In a large trace, it is for the mean step of a leg, or of the slowest of several. */
 typedef struct {
     CkeInterval all; /* the time that it stands for */
-    CkeInterval aim; /* that step or, for an estimate, the time to look for it in */
+    CkeInterval aim; /* the longest step or, for an estimate, the time to look for it in */
     int64_t ns;
     uint32_t step; /* CKE_NONE in a large trace */
     bool is_estimate;

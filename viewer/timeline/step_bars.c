@@ -13,7 +13,7 @@ static CkeStepBar bar_of(const CkeScene *scene, unsigned document, uint32_t inde
         return (CkeStepBar){step, step, cke_length_ns(step), index};
     }
     const CkeLeg *leg = &scene->surveys[document]->legs[index];
-    return (CkeStepBar){leg->time, cke_leg_aim(leg), cke_leg_ns(leg), CKE_NONE, !leg->is_measured};
+    return (CkeStepBar){leg->time, cke_leg_aim(leg), leg->mean_ns, CKE_NONE, !leg->is_measured};
 }
 
 const GArray *cke_scene_step_bars(const CkeScene *scene, unsigned document, double *width)

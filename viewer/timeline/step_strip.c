@@ -27,12 +27,24 @@ static bool is_in_view(const CkeScene *scene, unsigned document, CkeStepBar bar)
     return shared_ns > MIN(time.end_ns - time.start_ns, view_ns) / 2;
 }
 
+/* 0 where it is not known. */
+static int64_t longest_of(CkeStepBar bar)
+{
+    return bar.is_estimate || bar.ns == 0 ? 0 : cke_length_ns(bar.aim);
+}
+
+static CkeBox box_of(CkeBox place, double share)
+{
+    double height = round(MIN(share, 1) * (place.bottom - place.top - PADDING));
+    place.top = place.bottom - MAX(height, LOWEST_BAR);
+    place.right -= place.right - place.left >= NARROWEST_SPACED;
+    return place;
+}
+
 static void paint_bar(CkePainter *painter, CkeBox place, CkeStepBar bar, double share,
                       CkeColour colour)
 {
-    CkeBox box = place;
-    box.top = box.bottom - MAX(round(share * (box.bottom - box.top - PADDING)), LOWEST_BAR);
-    box.right -= box.right - box.left >= NARROWEST_SPACED;
+    CkeBox box = box_of(place, share);
     cke_canvas_fill(painter->canvas, box, colour);
     if (bar.is_estimate) {
         box.top += LOWEST_BAR;
@@ -88,7 +100,13 @@ static void paint_strip(CkePainter *painter, unsigned document, CkeBox box, doub
                             cke_colour_mix(theme->background, theme->accent, 0.2));
             colour = is_slow ? colour : theme->accent;
         }
-        paint_bar(painter, place, bar, MIN((double)bar.ns / highest_ns, 1), colour);
+        paint_bar(painter, place, bar, (double)bar.ns / highest_ns, colour);
+        /* A slow step among several gets a dash at its height. */
+        double longest_ns = (double)longest_of(bar);
+        CkeBox dash = box_of(place, longest_ns / highest_ns);
+        dash.bottom = dash.top + 1;
+        if (longest_ns > slow_ns)
+            cke_canvas_fill(painter->canvas, dash, theme->slow);
         if (scene->step != CKE_NONE && bar.all.start_ns <= selected_ns &&
             selected_ns < bar.all.end_ns)
             cke_canvas_fill(painter->canvas,
@@ -106,9 +124,10 @@ void cke_paint_steps(CkePainter *painter)
         double width = 0;
         const GArray *bars = cke_scene_step_bars(scene, i, &width);
         double most_ns = (double)cke_scene_median_step_ns(scene, i) * HIGHEST_BAR;
-        for (guint j = 0; j < bars->len; j++)
-            highest_ns =
-                MAX(highest_ns, MIN((double)g_array_index(bars, CkeStepBar, j).ns, most_ns));
+        for (guint j = 0; j < bars->len; j++) {
+            CkeStepBar bar = g_array_index(bars, CkeStepBar, j);
+            highest_ns = MAX(highest_ns, MIN((double)MAX(bar.ns, longest_of(bar)), most_ns));
+        }
     }
     for (unsigned i = 0; i < strips; i++) {
         CkeBox box = cke_layout_steps_box(scene, i);

@@ -44,8 +44,9 @@ CkeSurvey *cke_survey_new(const CkeDocument *document, const CkeDeviceExplanatio
                                   document->work);
         /* The first has the start-up, and the last has the tail and fewer operations. */
         if (i > 0 && i + 1 < count)
-            leg->mean_ns = cke_saturating_round((double)cke_breaks_recorded_ns(breaks, leg->time) /
-                                                ((double)chunks * steps_per_chunk));
+            leg->mean_ns = leg->estimate_ns =
+                cke_saturating_round((double)cke_breaks_recorded_ns(breaks, leg->time) /
+                                     ((double)chunks * steps_per_chunk));
     }
     return survey;
 }
@@ -61,16 +62,22 @@ void cke_survey_note(CkeSurvey *survey, const CkeDocument *document,
     for (CkeLeg *leg = survey->legs; leg < survey->legs + survey->leg_count; leg++) {
         if (leg->is_measured || !cke_contains(inside, leg->time))
             continue;
+        int64_t sum_ns = 0;
+        int64_t count = 0;
         for (; device && next < device->pace.count; next++) {
             CkeInterval step = device->steps[next];
             if (cke_middle_ns(step) >= leg->time.end_ns)
                 break;
-            if (cke_middle_ns(step) >= leg->time.start_ns &&
-                cke_length_ns(step) > cke_length_ns(leg->longest))
+            if (cke_middle_ns(step) < leg->time.start_ns)
+                continue;
+            sum_ns += cke_length_ns(step);
+            count++;
+            if (cke_length_ns(step) > cke_length_ns(leg->longest))
                 leg->longest = step;
         }
         leg->is_measured = true;
-        leg->mean_ns = cke_length_ns(leg->longest) > 0 ? leg->mean_ns : 0;
+        leg->estimate_ns = count > 0 ? leg->estimate_ns : 0;
+        leg->mean_ns = sum_ns / MAX(count, 1);
     }
 }
 
@@ -79,7 +86,7 @@ const CkeLeg *cke_survey_slowest(const CkeSurvey *survey)
     const CkeLeg *slowest = survey->legs;
     const CkeLeg *longest = survey->legs;
     for (const CkeLeg *leg = survey->legs; leg < survey->legs + survey->leg_count; leg++) {
-        slowest = leg->mean_ns > slowest->mean_ns ? leg : slowest;
+        slowest = leg->estimate_ns > slowest->estimate_ns ? leg : slowest;
         longest = cke_length_ns(leg->longest) > cke_length_ns(longest->longest) ? leg : longest;
     }
     return slowest->is_measured ? longest : slowest;

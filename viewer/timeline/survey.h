@@ -2,14 +2,15 @@
  *
  * The run is cut into "legs" of equally many operations, each some steps long. The time index tells
  * how long a leg took, which gives an estimate of its mean step. Once a leg has been loaded, its
- * longest step is known, and stays so. */
+ * steps are measured, and stay so. */
 #pragma once
 
 #include "viewer/timeline/document.h"
 
 typedef struct {
     CkeInterval time;
-    int64_t mean_ns; /* 0 where nothing is known, and where it turned out to have no steps */
+    int64_t estimate_ns; /* of its mean step; 0 where nothing is known, and without steps */
+    int64_t mean_ns;     /* the same, until it is measured */
     bool is_measured;
     CkeInterval longest; /* empty without a measured step */
 } CkeLeg;
@@ -28,14 +29,8 @@ CkeSurvey *cke_survey_new(const CkeDocument *document, const CkeDeviceExplanatio
 void cke_survey_note(CkeSurvey *survey, const CkeDocument *document,
                      const CkeDeviceExplanation *device);
 
-/* The slowest leg until it is measured; from then on, the one with the longest step. */
+/* The leg with the highest estimate or, once that is measured, the one with the longest step. */
 const CkeLeg *cke_survey_slowest(const CkeSurvey *survey);
-
-/* Its longest step or, as long as that is not known, its mean. */
-static inline int64_t cke_leg_ns(const CkeLeg *leg)
-{
-    return leg->is_measured ? cke_length_ns(leg->longest) : leg->mean_ns;
-}
 
 /* Where to look for its longest step. */
 static inline CkeInterval cke_leg_aim(const CkeLeg *leg)

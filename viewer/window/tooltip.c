@@ -60,7 +60,8 @@ static void describe_step(GString *markup, const CkeScene *scene, CkeHit hit)
                                "That is their mean, so one of them may be much longer.",
                                length.text);
     else
-        g_string_append_printf(markup, "<b>The longest step here: %s</b>", length.text);
+        g_string_append_printf(markup, "<b>Steps of %s here, the longest %s</b>", length.text,
+                               cke_text_duration_typeset(cke_length_ns(hit.bar.aim)).text);
     g_string_append_printf(
         markup, "\nThe %smedian is %s.", hit.bar.step == CKE_NONE ? "first sample's " : "",
         cke_text_duration_typeset(cke_scene_median_step_ns(scene, hit.strip)).text);
