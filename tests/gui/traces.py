@@ -86,6 +86,7 @@ class Maker:
 
     def save(self, path):
         with closing(sqlite3.connect(path)) as database, database:
+            database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;")
             database.executescript("PRAGMA application_id = 0x434b4550; PRAGMA user_version = 4;")
             database.executescript((SCHEMA / "tables.sql").read_text())
             database.executescript((SCHEMA / "views.sql").read_text())
