@@ -250,6 +250,13 @@ def test_two_traces_align_on_a_step_and_get_a_diff(view, ckeprof, tmp_path):
     window.wait(lambda: window.item and window.item[0] - window.selected[0] == approx(1.016))
 
 
+def test_unlike_steps_say_how_much_work_each_has(view, ckeprof):
+    """The fixed run's step is as long, but has twice the work."""
+    cases = ckeprof.data / "cases"
+    window = view(cases / "terrain-tiles.ckeprof.gz", cases / "terrain-tiles-fixed.ckeprof.gz")
+    assert window.shows(" 9 operations")[1] < window.shows(" 18 operations")[1]
+
+
 def test_a_time_in_a_break_is_not_called_idle(show):
     maker = traces.training_loop()
     # The slow step loads from 80.2 to 94.2 ms.

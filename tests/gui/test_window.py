@@ -327,6 +327,25 @@ def test_the_subtitle_counts_the_devices(show, names, subtitle):
     show(maker).shows(subtitle, whole=True)
 
 
+def test_rows_tell_their_template_instance_and_their_device(show):
+    maker = traces.Maker()
+    queues = [maker.queue("stream 1"), maker.queue("stream 2")]
+    maker.rows["device"].append((1, *maker.rows["device"][0][1:]))
+    maker.rows["queue"][1] = (1, 1, *maker.rows["queue"][1][2:])
+    maker.range("both", 0, 20 * traces.US)
+    for i, size in enumerate([128, 32]):
+        name = f"void normalise<{'float, ' * 12}{size}>(float*)"
+        maker.kernel(queues[0], name, (1 + 2 * i) * traces.MS, (3 + i) * traces.MS, i * 9000)
+    maker.kernel(queues[1], "late", 8 * traces.MS, 9 * traces.MS)
+    window = show(maker)
+    window.drag(window.place("running", 0), window.place("running", 5))
+    window.wait(lambda: window.column("Device") == ["0", "0"])
+    first, second = window.column("Kernel")
+    assert "128" in first[:45] and "32" in second[:45]
+    window.key("period", "o")
+    assert window.shows(("normal", "32"))[1] > window.shows(("normal", "128"))[1]
+
+
 def test_sizes_follow_the_screen(show, view, tmp_path):
     # With recent files, the start page is taller than half of this screen.
     folder = tmp_path / ".local" / "share"

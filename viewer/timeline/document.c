@@ -102,6 +102,14 @@ static CkeOverlap measure_devices(const CkeSelection *selection, const CkeOutlin
 
 const char cke_unrecorded_remark[] = "This time was not recorded.";
 
+unsigned cke_count_working_devices(const CkeTrace *trace)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < trace->device_count; i++)
+        count += trace->devices[i].operation_count > 0;
+    return count;
+}
+
 static char *word_verdict(const CkeSelection *selection, const CkeOverlap *total)
 {
     const CkeTrace *trace = selection->trace;
@@ -109,11 +117,9 @@ static char *word_verdict(const CkeSelection *selection, const CkeOverlap *total
         return g_strdup(cke_unrecorded_remark);
     if (total->kernels + total->transfers == 0)
         return g_strdup(trace->operation_count ? "No GPU work in this time." : "No GPU work.");
-    unsigned devices = 0;
-    for (uint32_t i = 0; i < trace->device_count; i++)
-        devices += trace->devices[i].operation_count > 0;
     g_autofree char *sentence = cke_summary_overlap(total);
-    return g_strconcat(sentence, devices > 1 ? " Each device counts on its own." : NULL, NULL);
+    return g_strconcat(sentence,
+                       cke_count_working_devices(trace) > 1 ? " Counted per device." : NULL, NULL);
 }
 
 char *cke_selection_verdict(const CkeSelection *selection)

@@ -62,6 +62,8 @@ CkeDocument *cke_document_ref(CkeDocument *document);
 void cke_document_free(CkeDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeDocument, cke_document_free)
 
+unsigned cke_count_working_devices(const CkeTrace *trace);
+
 /* A new sentence like a document's verdict, about a part of it. */
 char *cke_selection_verdict(const CkeSelection *selection);
 

@@ -87,7 +87,8 @@ static void add_lines(Flow *flow)
 static void add_entries(Flow *flow)
 {
     const CkeScene *scene = flow->scene;
-    add_entry(flow, "2 or more kernels running", scene->theme.tint, scene->theme.overlap);
+    if (cke_highest_peak(scene) > 1)
+        add_entry(flow, "2 or more kernels running", scene->theme.tint, scene->theme.overlap);
     if (cke_scene_job(scene))
         add_entry(flow, "waiting for another rank", scene->theme.waiting, scene->theme.blocker);
     CkeItem lit = cke_scene_lit(scene);

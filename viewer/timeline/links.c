@@ -6,6 +6,7 @@
 #include "schema/sort.h"
 
 enum {
+    NAME_COLUMNS = 22,
     MOST_LEADS = 8,
 };
 
@@ -166,6 +167,31 @@ static void add_dependencies(GArray *groups, const CkeScene *scene, int directio
                                         direction > 0 ? "later" : "earlier");
 }
 
+/* The instances of a template have one label. */
+static void tell_apart(GArray *leads, CkeDocument *document)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < leads->len; i++) {
+        CkeItem item = g_array_index(leads, CkeLead, i).item;
+        uint32_t name = cke_document_item_name(document, item.kind, item.index);
+        g_ptr_array_add(names, cke_text_distinct_name(document->trace->strings[name]));
+    }
+    for (guint i = 0; i < leads->len; i++) {
+        CkeLead *lead = &g_array_index(leads, CkeLead, i);
+        const char *alike[MOST_LEADS];
+        size_t count = 0;
+        for (guint j = 0; j < leads->len; j++) {
+            CkeItem other = g_array_index(leads, CkeLead, j).item;
+            if (g_str_equal(lead->text, cke_document_label(document, other.kind, other.index)))
+                alike[count++] = names->pdata[j];
+        }
+        if (count > 1) {
+            g_free(lead->text);
+            lead->text = cke_text_fit_among(names->pdata[i], alike, count, NAME_COLUMNS);
+        }
+    }
+}
+
 static void add_launched(GArray *groups, const CkeScene *scene)
 {
     g_auto(CkeRangeWork) work =
@@ -189,6 +215,7 @@ static void add_launched(GArray *groups, const CkeScene *scene)
                                  cke_text_duration_typeset(named->total_ns).text));
         left_ns -= MIN(named->total_ns, left_ns);
     }
+    tell_apart(group->leads, selected_document(scene));
     if (work.names->len > MOST_LEADS)
         group->remark = g_strdup_printf("and %u more, in %s", work.names->len - MOST_LEADS,
                                         cke_text_duration_typeset(left_ns).text);

@@ -29,6 +29,7 @@ CkeTicks cke_ticks_choose(const CkeScene *scene);
 void cke_paint_ruler(CkePainter *painter);
 
 /* tracks.c */
+uint32_t cke_highest_peak(const CkeScene *scene); /* of kernels that ran at once */
 void cke_paint_overview(CkePainter *painter);
 void cke_paint_running(CkePainter *painter, const CkeBand *band);
 

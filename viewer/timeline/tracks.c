@@ -50,8 +50,7 @@ static void paint_bars(CkePainter *painter, const CkeLevel *columns, CkeBox box,
     }
 }
 
-/* Stacked traces share one scale, so that their tracks can be compared. */
-static uint32_t highest_peak(const CkeScene *scene)
+uint32_t cke_highest_peak(const CkeScene *scene)
 {
     uint32_t peak = 0;
     for (unsigned i = 0; i < scene->documents->len; i++) {
@@ -61,7 +60,13 @@ static uint32_t highest_peak(const CkeScene *scene)
             peak = MAX(peak, levels ? cke_levels_peak(levels) : 0);
         }
     }
-    return MAX(peak, 2);
+    return peak;
+}
+
+/* Stacked traces share one scale, so that their tracks can be compared. */
+static uint32_t scale_of(const CkeScene *scene)
+{
+    return MAX(cke_highest_peak(scene), 2);
 }
 
 void cke_paint_running(CkePainter *painter, const CkeBand *band)
@@ -70,7 +75,7 @@ void cke_paint_running(CkePainter *painter, const CkeBand *band)
     CkeBox box = cke_layout_band_box(scene, band);
     box.top += PADDING;
     box.bottom -= 1;
-    uint32_t scale = highest_peak(scene);
+    uint32_t scale = scale_of(scene);
     paint_bars(painter, painter->columns, box, scale);
 
     g_autofree char *top = g_strdup_printf("%u", scale);
@@ -141,7 +146,7 @@ void cke_paint_overview(CkePainter *painter)
     for (unsigned i = 0; i < documents; i++) {
         double bottom = box.bottom - (documents - 1 - i) * height;
         paint_bars(painter, &g_array_index(scene->overview, CkeLevel, i * painter->column_count),
-                   (CkeBox){box.left, bottom - height + 1, box.right, bottom}, highest_peak(scene));
+                   (CkeBox){box.left, bottom - height + 1, box.right, bottom}, scale_of(scene));
     }
     paint_viewfinder(painter, box);
 }

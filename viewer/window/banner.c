@@ -73,7 +73,8 @@ static void add_job(CkeWindow *window, const CkeShownJob *job)
         add_line(window, job->straggler_document, job->has_straggler ? "serial" : "none");
     g_object_set(cke_line_add(line, job->headline, "strong"), "ellipsize", PANGO_ELLIPSIZE_NONE,
                  NULL);
-    GtkWidget *verdict = cke_line_add(line, job->verdict, NULL);
+    GtkWidget *verdict = cke_sentence_add(line, "", job->verdict, NULL);
+    g_object_set(verdict, "wrap", FALSE, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
     g_autofree char *notes = g_strjoinv("\n", job->notes);
     g_autofree char *all = g_strconcat(job->verdict, *notes ? "\n" : "", notes, NULL);
     gtk_widget_set_tooltip_text(verdict, all);
@@ -85,7 +86,9 @@ static void refresh(CkeWindow *window)
     cke_container_clear(cke_window_get(window, "verdicts"));
     if (job)
         add_job(window, job);
-    for (unsigned i = 0; !job && i < window->scene->documents->len; i++)
+    /* A file for each rank would give too many lines. */
+    unsigned count = window->scene->documents->len;
+    for (unsigned i = 0; (!job || count == 1) && i < count; i++)
         add_verdict(window, i);
     gtk_widget_show_all(cke_window_get(window, "verdicts"));
 }

@@ -136,6 +136,15 @@ static void add_overview(CkeWindow *window, const CkeTrace *trace,
         cke_sentence_add(card, "", overview.all_clear, NULL);
 }
 
+static void add_device(CkeWindow *window, unsigned index, const CkeDeviceExplanation *device)
+{
+    const CkeDocument *document = cke_scene_document(window->scene, index);
+    add_heading(window, document, &document->trace->devices[device->device]);
+    add_overview(window, document->trace, device);
+    for (uint32_t i = 0; i < device->finding_count; i++)
+        add_finding(window, index, device, &device->findings[i]);
+}
+
 static void add_document(CkeWindow *window, unsigned index)
 {
     const CkeDocument *document = cke_scene_document(window->scene, index);
@@ -151,18 +160,18 @@ static void add_document(CkeWindow *window, unsigned index)
                               ? cke_unrecorded_remark
                               : "No operation ran in this time. Point at the gap to see why.",
                           "dim-label");
+    /* The device with most to gain comes first, as the banner and the bar are about it. */
+    const CkeDeviceExplanation *best = cke_explanation_best_device(part->explanation);
+    if (best)
+        add_device(window, index, best);
     for (uint32_t i = 0; i < part->explanation->device_count; i++) {
         const CkeDeviceExplanation *device = &part->explanation->devices[i];
-        if (device->pace.count == 0)
-            continue;
-        add_heading(window, document, &document->trace->devices[i]);
-        add_overview(window, document->trace, device);
-        for (uint32_t j = 0; j < device->finding_count; j++)
-            add_finding(window, index, device, &device->findings[j]);
-        if (device->finding_count == 0)
-            cke_paragraph_add(add_row(window, false), "Click a kernel to see what it waited for.",
-                              "dim-label");
+        if (device != best && device->pace.count > 0)
+            add_device(window, index, device);
     }
+    if (!best && !cke_selection_is_empty(&part->selection))
+        cke_paragraph_add(add_row(window, false), "Click a kernel to see what it waited for.",
+                          "dim-label");
     GtkWidget *notes = *document->warnings ? add_row(window, false) : NULL;
     if (notes)
         cke_line_add(notes, "About this trace", "strong");

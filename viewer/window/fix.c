@@ -111,18 +111,27 @@ void cke_fix_hide(CkeWindow *window)
     start(window, false);
 }
 
+static void add_choices(GArray *choices, unsigned document, const CkeDeviceExplanation *device)
+{
+    for (uint32_t i = 0; i < device->finding_count; i++) {
+        CkeFixChoice choice = {document, device->device, device->findings[i].cause};
+        if (cke_finding_gains(device, &device->findings[i]))
+            g_array_append_val(choices, choice);
+    }
+}
+
 /* A new array of CkeFixChoice, in the order of the findings' list. */
 static GArray *list_choices(const CkeScope *scope)
 {
     GArray *choices = g_array_new(false, false, sizeof(CkeFixChoice));
     for (unsigned i = 0; scope && i < scope->documents->len; i++) {
         const CkeExplanation *explanation = scope->parts[i].explanation;
-        for (uint32_t j = 0; j < explanation->device_count; j++) {
-            const CkeDeviceExplanation *device = &explanation->devices[j];
-            for (uint32_t k = 0; k < device->finding_count; k++)
-                if (cke_finding_gains(device, &device->findings[k]))
-                    g_array_append_val(choices, ((CkeFixChoice){i, j, device->findings[k].cause}));
-        }
+        const CkeDeviceExplanation *best = cke_explanation_best_device(explanation);
+        if (best)
+            add_choices(choices, i, best);
+        for (uint32_t j = 0; j < explanation->device_count; j++)
+            if (&explanation->devices[j] != best)
+                add_choices(choices, i, &explanation->devices[j]);
     }
     return choices;
 }

@@ -1,5 +1,6 @@
 #include "viewer/window/ledger.h"
 
+#include "analysis/explain/baseline.h"
 #include "report/explain/sentences.h"
 #include "report/stats/by_shape.h"
 #include "viewer/timeline/gaps.h"
@@ -16,6 +17,10 @@ enum {
     NAME_COLUMNS = 28,
     MOST_BARS = 2,
 };
+
+/* The factor is of the overlapped kernels alone. Beside a step's bar it would be read as the
+ * step's, so where they have less than this share of the time, only the tooltip has it. */
+static const double least_stake = 0.01;
 
 typedef struct {
     CkeLedgerLine lines[CKE_LINE_COUNT]; /* running work first, then waits, the largest first */
@@ -131,13 +136,23 @@ static uint32_t step_of(const CkeWindow *window, unsigned document)
                : step;
 }
 
-static char *word_lead(const CkeScope *scope, const CkeScopePart *part,
+/* Two runs whose loops were cut differently, so that their steps' lengths cannot be compared. */
+static bool are_steps_unlike(const CkeScene *scene)
+{
+    return cke_scene_step_strips(scene) == 2 &&
+           !cke_paces_are_alike(&cke_scene_steps(scene, 0)->pace, &cke_scene_steps(scene, 1)->pace);
+}
+
+static char *word_lead(const CkeWindow *window, const CkeScopePart *part,
                        const CkeDeviceExplanation *device, uint32_t step, int64_t ns)
 {
+    const CkeScope *scope = window->scope;
     const CkeTrace *trace = part->selection.trace;
     const char *what = device->pace.source != CKE_STEPS_NONE ? "A step"
                        : part->document->large               ? "The sample"
-                                                             : "All GPU work";
+                       : part->selection.chosen || !cke_is_all_time(part->selection.window)
+                           ? "Selected work"
+                           : "All GPU work";
     g_autofree char *name = cke_text_fit(scope->name ? scope->name : what, NAME_COLUMNS);
     GString *out = g_string_new(name);
     if (step != CKE_NONE)
@@ -150,6 +165,12 @@ static char *word_lead(const CkeScope *scope, const CkeScopePart *part,
         g_string_append_printf(out, " on device %" G_GINT64_FORMAT,
                                trace->devices[device->device].id);
     g_string_append_printf(out, ": %s", cke_text_duration_typeset(ns).text);
+    if (are_steps_unlike(window->scene) && (!scope->name || step != CKE_NONE))
+        g_string_append_printf(
+            out, " for %s",
+            cke_text_count(llround((double)device->pace.operations / device->pace.count),
+                           "operation")
+                .text);
     return g_string_free(out, false);
 }
 
@@ -167,9 +188,11 @@ static GtkWidget *figures_new(const CkeScopeDevice *device)
             text, " · communication %s hidden",
             cke_text_percent(overlap->comm_hidden_ns, overlap->comm_busy_ns).text);
     CkePayoffAnswer answer = device->payoff.answer;
-    if (answer != CKE_PAYOFF_TOO_LITTLE && device->payoff.overlapped > 0)
+    bool matters = answer != CKE_PAYOFF_TOO_LITTLE &&
+                   device->payoff.stake_ns >= least_stake * device->payoff.total_ns;
+    if (matters && device->payoff.overlapped > 0)
         g_string_append_printf(text, " · %s", answers[answer]);
-    if (answer > CKE_PAYOFF_UNKNOWN)
+    if (matters && answer > CKE_PAYOFF_UNKNOWN)
         g_string_append_printf(text, ": %s× (est.)",
                                cke_text_decimal(device->payoff.speedup, 2).text);
 
@@ -189,8 +212,7 @@ static void add_row(CkeWindow *window, int row, unsigned document,
 {
     GtkGrid *grid = cke_window_get(window, "ledgers");
     const CkeScopePart *part = &window->scope->parts[document];
-    g_autofree char *lead =
-        word_lead(window->scope, part, device, step_of(window, document), bar.all_ns);
+    g_autofree char *lead = word_lead(window, part, device, step_of(window, document), bar.all_ns);
     GtkWidget *area =
         g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", TRUE, "height-request", BAR_HEIGHT,
                      "width-request", NARROWEST_BAR, "visible", TRUE, NULL);

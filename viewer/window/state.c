@@ -53,8 +53,9 @@ static void write_rows(GtkTreeView *view, CkeJson *json)
         cke_json_begin_object(json, NULL);
         for (const GList *column = columns; column; column = column->next) {
             g_autofree char *text = NULL;
-            gtk_tree_model_get(
-                model, &row, GPOINTER_TO_INT(g_object_get_data(column->data, "column")), &text, -1);
+            gtk_tree_view_column_cell_set_cell_data(column->data, model, &row, false, false);
+            g_autoptr(GList) cells = gtk_cell_layout_get_cells(column->data);
+            g_object_get(cells->data, "text", &text, NULL);
             cke_json_string(json, gtk_tree_view_column_get_title(column->data), text);
         }
         cke_json_end_object(json);

@@ -3,6 +3,7 @@
 #include "viewer/timeline/navigate.h"
 #include "viewer/timeline/parts.h"
 #include "viewer/window/excerpt.h"
+#include "viewer/window/name_cell.h"
 #include "viewer/window/search.h"
 
 #include <string.h>
@@ -189,13 +190,21 @@ static void on_header_clicked(CkeWindow *window, GObject *header)
     fill_rows(window);
 }
 
-/* Columns that are all unknown say nothing, and neither does the number of the only device. */
-static bool is_worth_showing(const CkeTable *table, size_t column)
+static bool has_several_devices(const CkeScene *scene)
 {
-    bool is_device = g_str_equal(table->columns[column].key, "device");
+    for (unsigned i = 0; i < scene->documents->len; i++)
+        if (cke_count_working_devices(cke_scene_document(scene, i)->trace) > 1)
+            return true;
+    return false;
+}
+
+/* Columns that are all unknown say nothing, and neither does the number of the only device. */
+static bool is_worth_showing(const CkeScene *scene, const CkeTable *table, size_t column)
+{
+    bool is_only = g_str_equal(table->columns[column].key, "device") && !has_several_devices(scene);
     for (size_t row = 0; table->columns[column].title && row < table->row_count; row++) {
         CkeCell cell = cke_table_row(table, row)[column];
-        if (is_device ? cell.integer != cke_table_row(table, 0)[column].integer : cell.known)
+        if (is_only ? cell.integer != cke_table_row(table, 0)[column].integer : cell.known)
             return true;
     }
     return false;
@@ -219,21 +228,20 @@ static void make_columns(CkeWindow *window)
         gtk_tree_view_remove_column(tables->view, gtk_tree_view_get_column(tables->view, 0));
     for (size_t i = 0; i < tables->table->column_count; i++) {
         const CkeColumn *column = &tables->table->columns[i];
-        if (!is_worth_showing(tables->table, i))
+        if (!is_worth_showing(window->scene, tables->table, i))
             continue;
         bool is_text = cke_column_is_text(column);
         g_autofree char *title = g_strdup(column->title);
         title[0] = g_ascii_toupper(title[0]);
         GtkCellRenderer *renderer = gtk_cell_renderer_text_new();
         g_object_set(renderer, "xalign", is_text ? 0.0F : 1.0F, "xpad", 8, "ypad", 1, NULL);
-        /* Long names give way, so that the figures stay in sight. */
-        if (is_text && is_long(tables->table, i))
-            g_object_set(renderer, "ellipsize", PANGO_ELLIPSIZE_END, "width-chars", LONG_NAME,
-                         NULL);
         GtkTreeViewColumn *header =
             gtk_tree_view_column_new_with_attributes(title, renderer, "text", (int)i, NULL);
+        /* Long names give way, so that the figures stay in sight. */
+        if (is_text && is_long(tables->table, i))
+            cke_name_cell_attach(header, renderer, (int)i);
         g_object_set(header, "clickable", TRUE, "alignment", is_text ? 0.0F : 1.0F, "expand",
-                     is_text, NULL);
+                     is_text || !tabs[tables->table_tab].keys[0], NULL);
         g_object_set_data(G_OBJECT(header), "column", GSIZE_TO_POINTER(i));
         g_signal_connect_swapped(header, "clicked", G_CALLBACK(on_header_clicked), window);
         gtk_tree_view_append_column(tables->view, header);
