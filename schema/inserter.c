@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define BATCH_ROWS 64
+/* Preparing the statement for a whole batch pays only in a table of more batches than this. */
+#define BATCHES_TO_PREPARE 8
 
 /* The rows that wait for one table. */
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     int columns;
     int64_t *values;
     int value_count;
+    int full_count;
     sqlite3_stmt *insert_one;
     sqlite3_stmt *insert_all;
 } Batch;
@@ -147,6 +150,15 @@ static Batch *find_batch(CkeInserter *inserter, const char *table, const char *c
     return &g_array_index(batches, Batch, index);
 }
 
+static void insert_singly(CkeInserter *inserter, Batch *batch)
+{
+    if (!batch->insert_one)
+        batch->insert_one = prepare_insert(inserter, batch, 1);
+    for (int at = 0; at < batch->value_count; at += batch->columns)
+        step(inserter, batch->insert_one, batch->values + at, batch->columns);
+    batch->value_count = 0;
+}
+
 void cke_inserter_add(CkeInserter *inserter, const char *table, const char *clause,
                       const int64_t *values, int count)
 {
@@ -155,6 +167,11 @@ void cke_inserter_add(CkeInserter *inserter, const char *table, const char *clau
     batch->value_count += count;
     if (batch->value_count < count * BATCH_ROWS)
         return;
+    if (batch->full_count < BATCHES_TO_PREPARE) {
+        batch->full_count++;
+        insert_singly(inserter, batch);
+        return;
+    }
     if (!batch->insert_all)
         batch->insert_all = prepare_insert(inserter, batch, BATCH_ROWS);
     step(inserter, batch->insert_all, batch->values, batch->value_count);
@@ -163,12 +180,6 @@ void cke_inserter_add(CkeInserter *inserter, const char *table, const char *clau
 
 void cke_inserter_flush(CkeInserter *inserter)
 {
-    for (guint index = 0; index < inserter->batches->len; index++) {
-        Batch *batch = &g_array_index(inserter->batches, Batch, index);
-        if (!batch->insert_one)
-            batch->insert_one = prepare_insert(inserter, batch, 1);
-        for (int at = 0; at < batch->value_count; at += batch->columns)
-            step(inserter, batch->insert_one, batch->values + at, batch->columns);
-        batch->value_count = 0;
-    }
+    for (guint index = 0; index < inserter->batches->len; index++)
+        insert_singly(inserter, &g_array_index(inserter->batches, Batch, index));
 }

@@ -9,6 +9,7 @@
 #include "schema/limits.h"
 #include "schema/open.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ enum {
     MEMORY_PER_BYTE = 8,
     /* or this many if that is compressed. */
     MEMORY_PER_PACKED_BYTE = 24,
+    REUSED_BYTES = 32 << 20,
 };
 
 typedef struct {
@@ -111,6 +113,9 @@ GPtrArray *cke_ranks_read(char *const *paths, const char *step, GError **error)
     unsigned count = g_strv_length((char **)paths);
     g_autofree File *files = g_new0(File, count);
     Reading reading = {.filter.step = (char *)step};
+    /* One file's memory serves the next, and is not handed back to be faulted in again. */
+    mallopt(M_MMAP_THRESHOLD, REUSED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES);
     GThreadPool *pool = g_thread_pool_new(read_in_thread, &reading,
                                           MIN(count_threads(paths), (int)count), TRUE, NULL);
     for (unsigned i = 0; i < count; i++) {

@@ -169,8 +169,9 @@ static bool on_scalar(Parser *parser, const char *text, size_t length, GError **
 static const Member *find_member(Scope scope, const char *key, size_t length)
 {
     const Member *member = members[scope];
-    while (member && member->key &&
-           (member->length != length || memcmp(member->key, key, length) != 0))
+    while (
+        member && member->key &&
+        (member->length != length || *member->key != *key || memcmp(member->key, key, length) != 0))
         member++;
     return member && member->key ? member : NULL;
 }

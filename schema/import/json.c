@@ -93,7 +93,7 @@ static bool is_key(const Reader *reader, const jsmntok_t *token)
 }
 
 /* Ends the tokens of the path that lie inside `parent`. */
-static bool return_to(Reader *reader, int parent, GError **error)
+static inline bool return_to(Reader *reader, int parent, GError **error)
 {
     while (reader->path_length > 0 && reader->path[reader->path_length - 1] != parent) {
         const jsmntok_t *token = &reader->tokens[reader->path[--reader->path_length]];
@@ -152,12 +152,22 @@ static void keep_only_path(Reader *reader)
     reader->parser.toksuper = reader->path_length - 1;
 }
 
+/* On a copy, which the compiler can keep in registers: the text's bytes might alias the original.
+ */
+__attribute__((flatten, noinline)) static int parse_batch(Reader *reader, size_t length)
+{
+    jsmn_parser parser = reader->parser;
+    int status = jsmn_parse(&parser, reader->text->str, length, reader->tokens, BATCH_TOKENS);
+    reader->parser = parser;
+    return status;
+}
+
 static bool take_tokens(Reader *reader, size_t length, GError **error)
 {
     jsmn_parser *parser = &reader->parser;
     for (int status = JSMN_ERROR_NOMEM; status == JSMN_ERROR_NOMEM;) {
         int first = (int)parser->toknext;
-        status = jsmn_parse(parser, reader->text->str, length, reader->tokens, BATCH_TOKENS);
+        status = parse_batch(reader, length);
         for (int i = first; i < (int)parser->toknext; i++) {
             if (!take_token(reader, i, error))
                 return false;

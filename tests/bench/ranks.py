@@ -25,6 +25,7 @@ from jobs import Job
 # A step of 24 layers has 159 operations, of which 13 are collectives.
 LARGE = {"ranks": 4, "layers": 24, "steps": 630, "faults": {0: "loader"}, "skew_ns": 0}
 
+ROUNDS = 7
 HTA = """
 import sys
 from hta.trace_analysis import TraceAnalysis
@@ -95,8 +96,15 @@ def scale(folder: Path) -> bool:
 
 
 def compare(profiles: Path, python: str) -> bool:
-    ours = min(measure("ckeprof ranks", CKEPROF, "ranks", profiles) for _ in range(3))
-    theirs = min(measure("Holistic Trace Analysis", python, "-c", HTA, profiles) for _ in range(3))
+    # In turns, so that a busy moment of the machine cannot spoil all runs of one.
+    rounds = [
+        (
+            measure("ckeprof ranks", CKEPROF, "ranks", profiles),
+            measure("Holistic Trace Analysis", python, "-c", HTA, profiles),
+        )
+        for _ in range(ROUNDS)
+    ]
+    ours, theirs = map(min, zip(*rounds, strict=True))
     print(theirs.output.splitlines()[-1])
     ratio = theirs.seconds / ours.seconds
     print(f"{ratio:.0f} times as fast (at least 20);", end=" ")
