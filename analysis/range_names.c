@@ -48,6 +48,10 @@ static CkeFit fit_of(const char *name, const char *wanted)
     size_t length = strlen(wanted);
     if (g_str_equal(name, wanted) || (length == whole && strncmp(name, wanted, whole) == 0))
         return CKE_FIT_WHOLE;
+    /* TorchRec and DLRM call their phases "## forward ##". */
+    if (g_str_has_prefix(name, "## ") && g_ascii_strncasecmp(name + 3, wanted, length) == 0 &&
+        g_str_equal(name + 3 + length, " ##"))
+        return CKE_FIT_STEM;
     size_t stem = cke_range_stem_length(name);
     if (length > 0 && length <= stem &&
         g_ascii_strncasecmp(name + stem - length, wanted, length) == 0) {

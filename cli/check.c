@@ -2,9 +2,10 @@
 #include "cli/input.h"
 #include "report/check_steps.h"
 
-static void read_step_limits(CkeStepLimits *limits, const char *forbid, const char *baseline)
+static void read_step_limits(CkeStepLimits *limits, char **forbid, const char *baseline)
 {
-    limits->forbidden = forbid ? cke_check_steps_read_causes(forbid) : 0;
+    for (; forbid && *forbid; forbid++)
+        limits->forbidden |= cke_check_steps_read_causes(*forbid);
     if (limits->max_step && !cke_text_parse_duration(limits->max_step, &limits->max_step_ns))
         cke_options_reject(
             "--max-step cannot be '%s'; give a number and a unit (ns, us, ms, s, min), as in 1.5ms",
@@ -21,13 +22,13 @@ static void read_step_limits(CkeStepLimits *limits, const char *forbid, const ch
 int cke_command_check(int argc, char **argv)
 {
     g_auto(CkeFilter) filter = {0};
-    g_autofree char *forbid = NULL;
+    g_auto(GStrv) forbid = NULL;
     g_autofree char *max_step = NULL;
     g_autofree char *baseline_path = NULL;
     g_autofree char *max_slowdown = NULL;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry step_entries[] = {
-        {"forbid", 0, 0, text, &forbid,
+        {"forbid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &forbid,
          "Causes that no steady step may have, however briefly: host-sync,pageable-copy", "CAUSES"},
         {"max-step", 0, 0, text, &max_step, "Longest mean time of a steady step: 15ms", "TIME"},
         {"baseline", 0, 0, text, &baseline_path, "An earlier run, for --max-slowdown", "TRACE"},
@@ -45,12 +46,17 @@ int cke_command_check(int argc, char **argv)
             "Example: ckeprof check app.ckeprof --forbid host-sync --min-overlap 40",
         .shared_entries = step_entries,
         .filter = &filter,
+        .refuses_repeats = true,
         .min_operands = 1,
         .max_operands = 1};
     g_auto(GStrv) paths = NULL;
     g_autoptr(CkeCheck) check = cke_check_parse(usage, argc, argv, &paths);
     CkeStepLimits limits = {.max_step = max_step, .max_slowdown = max_slowdown};
     read_step_limits(&limits, forbid, baseline_path);
+
+    if (filter.kernel && (max_step || baseline_path))
+        cke_options_reject("--kernel would leave out part of each step, which --max-step and "
+                           "--baseline time; check those without it");
 
     bool needs_steps = forbid || max_step || baseline_path;
     g_auto(CkeInput) input = {0};

@@ -6,6 +6,8 @@
 #include "report/ranks/wording.h"
 #include "schema/folder.h"
 
+#include <zlib.h>
+
 enum {
     RANKS_IN_TEXT = 16,
 };
@@ -15,6 +17,12 @@ typedef enum {
     FORMAT_JSON,
     FORMAT_CSV,
 } Format;
+
+static int refuse(const CkeJob *job)
+{
+    g_autofree char *why = cke_job_word_misfit(job);
+    return cke_fail("%s", why);
+}
 
 static int summarise(char **paths, const char *step, const char *path, bool replace)
 {
@@ -26,10 +34,16 @@ static int summarise(char **paths, const char *step, const char *path, bool repl
     if (!ranks)
         return cke_fail("%s", error->message);
     g_autoptr(GBytes) bytes = cke_summary_pack(ranks);
+    /* Found now, a misfit can be mended while the traces are at hand. But what ties one host's
+     * ranks together may be on another. */
+    g_autoptr(CkeJob) job = ranks->len > 0 ? cke_job_new(g_steal_pointer(&ranks), 0) : NULL;
+    if (job && job->misfit && job->misfit != CKE_MISFIT_NOT_TOGETHER)
+        return refuse(job);
+    /* Kernels' names are long, and much alike. */
     size_t size = g_bytes_get_size(bytes);
-    FILE *stream = fopen(output.draft, "wb");
-    bool written = stream && fwrite(g_bytes_get_data(bytes, NULL), 1, size, stream) == size;
-    written = stream && fclose(stream) == 0 && written;
+    gzFile stream = gzopen(output.draft, "wbe");
+    bool written = stream && gzfwrite(g_bytes_get_data(bytes, NULL), 1, size, stream) == size;
+    written = stream && gzclose(stream) == Z_OK && written;
     written = written ? cke_output_commit(&output) : cke_output_fail(path);
     return written ? CKE_EXIT_OK : CKE_EXIT_BAD_INPUT;
 }
@@ -43,10 +57,8 @@ static int compare(char **paths, const char *step, Format format, size_t top, bo
     if (ranks->len == 0)
         return cke_fail("there is no rank to compare; name traces that hold GPU work");
     g_autoptr(CkeJob) job = cke_job_new(g_steal_pointer(&ranks), lists ? CKE_KEEP_MATCHES : 0);
-    if (job->misfit) {
-        g_autofree char *why = cke_job_word_misfit(job);
-        return cke_fail("%s", why);
-    }
+    if (job->misfit)
+        return refuse(job);
     if (format == FORMAT_JSON)
         cke_job_write_json(job, stdout);
     else if (format == FORMAT_CSV)

@@ -131,6 +131,9 @@ static void read_capture_range(const Flags *flags, CkeRecordOptions *options)
     options->capture_range = flags->capture_range;
     if (!flags->capture_range)
         return;
+    /* As an NVTX name, this would have the signal forwarded, which ends most programs. */
+    if (g_regex_match_simple("^(sig)?usr1$", flags->capture_range, G_REGEX_CASELESS, 0))
+        options->capture_range = "signal";
     if (!*flags->capture_range)
         cke_options_reject(
             "--capture-range takes cuda-profiler, signal, or the name of an NVTX range");

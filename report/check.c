@@ -146,6 +146,9 @@ static bool check_rule(const Rule *rule, const char *limit_text, int64_t limit,
     bool holds = rule->is_maximum ? value <= limit : value >= limit;
     g_autofree char *shown =
         rule->is_percent ? percent_text(value, limit) : g_strdup_printf("%" G_GINT64_FORMAT, value);
+    if (rule->measure == exposed_of && figure.whole == 0)
+        return cke_check_conclude(true, device,
+                                  "there is no communication kernel for --%s to check", rule->flag);
     const char *miss = rule->is_maximum ? "above" : "below";
     return cke_check_conclude(holds, device, "%s is %s, %s --%s %s", rule->figure, shown,
                               holds ? "which meets" : miss, rule->flag, limit_text);

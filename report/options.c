@@ -54,17 +54,16 @@ static void print_help(const CkeUsage *usage, const char *name, const GOptionEnt
 }
 
 /* GLib keeps the last value, so `check --device 0 --device 1` would skip a device in silence. */
-static void check_given_once(const GOptionEntry *entries, char **argv)
+static void check_given_once(const GOptionEntry *entries, char **argv, const char *example)
 {
-    for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
+    for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++) {
         g_autofree char *flag = g_strconcat("--", entry->long_name, NULL);
         size_t length = strlen(flag);
         unsigned count = 0;
         for (char **word = argv; *word && !g_str_equal(*word, "--"); word++)
             count += strcspn(*word, "=") == length && g_str_has_prefix(*word, flag);
-        if (count > 1)
-            cke_options_reject(
-                "%s is given twice; give it once, as in --device 0,1 or --kernel 'a|b'", flag);
+        if (count > 1 && entry->arg != G_OPTION_ARG_FILENAME_ARRAY)
+            cke_options_reject("%s is given twice; give it once%s", flag, example);
     }
 }
 
@@ -99,8 +98,11 @@ char **cke_options_parse(const CkeUsage *usage, int argc, char **argv)
         print_help(usage, argv[0], common, filters);
         _exit(cke_console_finish(CKE_EXIT_OK));
     }
-    if (usage->filter)
-        check_given_once(filters, argv);
+    check_given_once(filters, argv, ", as in --device 0,1 or --kernel 'a|b'");
+    if (usage->refuses_repeats) {
+        check_given_once(usage->entries, argv, "");
+        check_given_once(usage->shared_entries, argv, "");
+    }
     if (usage->filter && !cke_filter_check(usage->filter, &error))
         cke_options_reject("%s", error->message);
 

@@ -18,6 +18,7 @@ typedef struct {
     CkeFilter *filter; /* adds --device, --kernel, --range, --capture and the times; may be NULL */
     unsigned min_operands;
     unsigned max_operands;
+    bool refuses_repeats;   /* of any flag that keeps one value, and not only of a filter */
     bool options_first;     /* everything from the first operand on is an operand */
     CkeExit mistake_status; /* 0 stands for CKE_EXIT_BAD_INPUT */
 } CkeUsage;

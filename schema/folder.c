@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-/* Such a file counts even if it is damaged, so that no rank drops out of a job in silence. */
+/* Such a file counts even if it is damaged or packed in a way that cannot be read, so that no rank
+ * drops out of a job in silence. */
 static const char *const trace_endings[] = {".ckeprof", ".nsys-rep", ".trace.json"};
 
 /* One capture in two forms. Where a folder has both, only the second is read. */
@@ -18,6 +19,10 @@ static const struct {
     {".nsys-rep", ".sqlite"},
     {"_results.json", "_results.db"},
     {".gz", ""},
+    {".zst", ""},
+    {".xz", ""},
+    {".bz2", ""},
+    {".zip", ""},
 };
 
 bool cke_path_is_summary(const char *path)
@@ -38,8 +43,10 @@ static bool is_trace(const char *path, bool or_summary)
     if (exists && !S_ISREG(status.st_mode))
         return false;
     g_autofree char *name = g_ascii_strdown(path, -1);
-    if (g_str_has_suffix(name, ".gz"))
-        name[strlen(name) - strlen(".gz")] = '\0';
+    for (size_t i = 0; i < G_N_ELEMENTS(twins); i++) {
+        if (!*twins[i].better_ending && g_str_has_suffix(name, twins[i].ending))
+            name[strlen(name) - strlen(twins[i].ending)] = '\0';
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(trace_endings); i++) {
         if (g_str_has_suffix(name, trace_endings[i]))
             return true;

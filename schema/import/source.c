@@ -67,7 +67,10 @@ static bool open_stream(CkeSource *source, GError **error)
     if (stat(source->path, &status) != 0)
         return refuse_with_errno(source, error);
     if (S_ISDIR(status.st_mode))
-        return refuse(source, CKE_TRACE_ERROR_IO, "is a folder; name a trace file in it", error);
+        return refuse(
+            source, CKE_TRACE_ERROR_IO,
+            "is a folder; name a trace file in it, or merge its traces with `ckeprof import`",
+            error);
     source->file_bytes = S_ISREG(status.st_mode) ? status.st_size : 0;
     source->reading = cke_reading_open(source->path);
     if (!source->reading)

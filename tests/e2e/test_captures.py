@@ -159,6 +159,11 @@ def test_a_capture_that_never_ends_keeps_everything(ckeprof):
     assert served.trace.stats()["complete"]
 
 
+def test_the_signals_name_is_no_nvtx_range(ckeprof):
+    script = "kill -USR1 $PPID; sleep 0.1"
+    ckeprof.run("--capture-range", "SIGUSR1", "sh", "-c", script)
+
+
 def test_it_excludes_a_delay(ckeprof):
     flags = ["--capture-range", "signal", "--delay", "1"]
     assert_says(one_error(ckeprof.run(*flags, "true", status=125)), "--delay")

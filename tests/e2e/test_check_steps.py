@@ -31,6 +31,18 @@ def test_a_forbidden_cause_fails_until_it_is_fixed(ckeprof, case, name, cause, c
     ckeprof.run("check", case(f"{name}-fixed"), "--forbid", f"priority,{cause}")
 
 
+def test_no_limit_is_dropped_in_silence(ckeprof, case):
+    check = ["check", case("prefix-sums")]
+    result = ckeprof.run(*check, "--forbid", "blocking-call", "--forbid=priority", status=1)
+    assert "priority" in result.stdout
+    for flags in (
+        ["--max-step", "1ns", "--max-step", "1s"],
+        ["--max-idle=0", "--max-idle=100"],
+        ["--kernel", "a", "--max-step", "1s"],
+    ):
+        assert flags[0].split("=")[0] in ckeprof.run(*check, *flags, status=2).stderr
+
+
 @pytest.mark.parametrize("causes", ["host_sync", "host-sync,", "", "kernels", "none"])
 def test_an_unknown_cause_lists_the_causes(ckeprof, causes):
     result = ckeprof.run("check", "absent.ckeprof", "--forbid", causes, status=2)

@@ -1,6 +1,7 @@
 """A folder stands for the traces in it."""
 
 import gzip
+import lzma
 import os
 import shutil
 from pathlib import Path
@@ -45,6 +46,7 @@ def test_a_damaged_rank_does_not_drop_out(ckeprof):
         ("rank-1.json", whole[:40]),
         ("rank-1.json.gz", gzip.compress(whole)[:40]),
         ("rank-1.ckeprof", b""),
+        ("rank-1.pt.trace.json.xz", lzma.compress(whole)),
     ]:
         damaged = write(ckeprof, content, name)
         assert name in ckeprof.run("stats", ".", status=2).stderr

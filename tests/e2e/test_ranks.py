@@ -252,6 +252,8 @@ def test_one_rank_twice_and_jobs_of_other_sizes_are_refused(ckeprof):
     files = Job(ranks=2, steps=2).write(ckeprof.folder / "two")
     others = Job(ranks=3, steps=2).write(ckeprof.folder / "three")
     assert_says(ckeprof.run("ranks", "two", files[1], status=2).stderr, files[1], "rank 1")
+    ckeprof.run("ranks", "--summary", "two", files[1], "-o", "twice", status=2)
+    assert not (ckeprof.folder / "twice").exists()
     assert_says(ckeprof.run("ranks", "two", others[2], status=2).stderr, others[2], 2, 3)
     nameless = ckeprof.data / "cuda" / "streams-4.ckeprof"
     assert_says(ckeprof.run("ranks", nameless, nameless, status=2).stderr, nameless)
@@ -288,9 +290,10 @@ def test_summaries_and_one_merged_trace_give_the_same_answer(ckeprof):
 def test_a_summary_is_checked_and_never_written_over_by_chance(ckeprof):
     [file] = Job(ranks=1, steps=2).write(ckeprof.folder)
     ckeprof.run("ranks", "--summary", file, "-o", "whole")
-    content = (ckeprof.folder / "whole").read_bytes()
-    packed = write(ckeprof, gzip.compress(content), "packed")
-    assert ckeprof.json("ranks", packed)["collectives"] == 8
+    packed = (ckeprof.folder / "whole").read_bytes()
+    content = gzip.decompress(packed)
+    assert ckeprof.json("ranks", write(ckeprof, content, "plain"))["collectives"] == 8
+    assert_says(ckeprof.run("ranks", write(ckeprof, packed[:-9], "cut"), status=2).stderr, "cut")
     flipped = content[:500] + bytes([content[500] ^ 1]) + content[501:]
     newer = content[:16] + struct.pack("<Q", 99) + content[24:]
     for bad in (content[:20], content[:-1], flipped, newer):
@@ -298,7 +301,7 @@ def test_a_summary_is_checked_and_never_written_over_by_chance(ckeprof):
     assert_says(ckeprof.run("stats", "whole", status=2).stderr, "ckeprof ranks")
     for flags in (["-o", "whole"], ["-o", file, "-f"], []):
         ckeprof.run("ranks", "--summary", file, *flags, status=2)
-    assert (ckeprof.folder / "whole").read_bytes() == content
+    assert (ckeprof.folder / "whole").read_bytes() == packed
 
 
 def test_text_and_csv_have_the_figures_of_json(ckeprof):

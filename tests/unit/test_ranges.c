@@ -27,6 +27,7 @@ static void test_matches(void)
         {"step 0|step|Step", "step", "step"},
         {"step 5|step 50|step 5 1", "step 5", "step 5"},
         {"ProfilerStep#7|ProfilerStep#8|timestep 3", "step", "ProfilerStep#7|ProfilerStep#8"},
+        {"## backward ##|AddmmBackward0|## backward hook ##", "backward", "## backward ##"},
         {"ProfilerStep#7|step 1", "ProfilerStep", "ProfilerStep#7"},
         {"ProfilerStep#7|Optimizer.step#7|step 1", "step", "step 1"},
         {"Optimizer.step#SGD.step|ProfilerStep#7", "step", "ProfilerStep#7"},
