@@ -12,6 +12,13 @@ enum {
 #define APART 2.5
 /* Ranks have waited for others if their starts differ this many times as much as their ends. */
 #define WAITED 3
+#define SURELY 20
+
+typedef enum {
+    MAYBE_SEVERAL,
+    LIKELY_ONE,
+    SURELY_ONE,
+} Evidence;
 
 /* One member, or a set of them, in some collectives that all members have. */
 typedef struct {
@@ -156,11 +163,14 @@ static void divide(GPtrArray *groups, guint index, const CkeClock *clocks)
 }
 
 /* In twins that end together, a rank of each comes last at the same time. So a group is one if its
- * last rank comes later than the one before by more than their ends differ. */
-static bool shows_it_is_one(const GArray *group, const CkeClock *clocks)
+ * last rank comes later than the one before by more than their ends differ. It is surely one if
+ * that is so many times over, even without the largest lead, which may be a profiler's late start.
+ */
+static Evidence find_evidence(const GArray *group, const CkeClock *clocks)
 {
     Study study = study_group(group, clocks);
     double lead_ns = 0;
+    double largest_ns = 0;
     double ends_ns = 0;
     for (guint i = 0; i < study.samples; i++) {
         double last_ns = -INFINITY;
@@ -174,10 +184,13 @@ static bool shows_it_is_one(const GArray *group, const CkeClock *clocks)
             last_end_ns = fmax(last_end_ns, times->ends_ns[i]);
         }
         lead_ns += last_ns - before_ns;
+        largest_ns = fmax(largest_ns, last_ns - before_ns);
         ends_ns += last_end_ns - first_end_ns;
     }
     g_free(study.members);
-    return lead_ns > ends_ns;
+    if (lead_ns - largest_ns > SURELY * ends_ns)
+        return SURELY_ONE;
+    return lead_ns > ends_ns || group->len == 2 ? LIKELY_ONE : MAYBE_SEVERAL;
 }
 
 /* The series' place among its rank's joint ones. */
@@ -212,11 +225,10 @@ static guint count_of(GHashTable *counts, void *key)
     return GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
 }
 
-/* Twins are of one size. Where most ranks of a role are in groups of other sizes, or this size
- * leaves some over, ranks have gone to the wrong group. */
-static void doubt_odd_sizes(const GPtrArray *twins, const GPtrArray *ranks)
+/* How many ranks are in the groups of each key. */
+static GHashTable *count_ranks(const GPtrArray *twins, const GPtrArray *ranks)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    GHashTable *counts = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < twins->len; i++) {
         const GArray *group = twins->pdata[i];
         void *keys[] = {key_of(group, ranks, 0), key_of(group, ranks, group->len)};
@@ -224,12 +236,7 @@ static void doubt_odd_sizes(const GPtrArray *twins, const GPtrArray *ranks)
             g_hash_table_insert(counts, keys[j],
                                 GUINT_TO_POINTER(count_of(counts, keys[j]) + group->len));
     }
-    for (guint i = 0; i < twins->len; i++) {
-        GArray *group = twins->pdata[i];
-        guint all = count_of(counts, key_of(group, ranks, 0));
-        guint alike = count_of(counts, key_of(group, ranks, group->len));
-        g_array_index(group, CkeMember, 0).is_doubtful |= all % group->len != 0 || 2 * alike <= all;
-    }
+    return counts;
 }
 
 void cke_twins_separate(GPtrArray *groups, const GPtrArray *ranks, const CkeClock *clocks,
@@ -249,11 +256,16 @@ void cke_twins_separate(GPtrArray *groups, const GPtrArray *ranks, const CkeCloc
         g_ptr_array_add(twins, group);
         has_subgroups |= group->len > 1 && 2 * group->len <= ranks->len;
     }
-    for (guint i = 0; has_subgroups && i < twins->len; i++) {
+    g_autoptr(GHashTable) counts = count_ranks(twins, ranks);
+    for (guint i = 0; i < twins->len; i++) {
         GArray *group = twins->pdata[i];
+        Evidence evidence = group->len > 1 ? find_evidence(group, clocks) : MAYBE_SEVERAL;
+        /* Twins are of one size. Where this size leaves ranks of the role over, or most are in
+         * groups of other sizes, some have gone to the wrong group. */
+        guint all = count_of(counts, key_of(group, ranks, 0));
+        guint alike = count_of(counts, key_of(group, ranks, group->len));
+        bool is_odd = all % group->len != 0 || (2 * alike <= all && evidence != SURELY_ONE);
         g_array_index(group, CkeMember, 0).is_doubtful =
-            group->len > 2 && !shows_it_is_one(group, clocks);
+            (has_subgroups && evidence == MAYBE_SEVERAL) || (is_odd && !lacks_ranks);
     }
-    if (!lacks_ranks)
-        doubt_odd_sizes(twins, ranks);
 }

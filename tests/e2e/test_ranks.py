@@ -88,6 +88,7 @@ def test_a_balanced_job_has_no_straggler(ckeprof, seed):
         ({"seed": 133, "ranks": 4, "width": 2, "steps": 12, "faults": {2: "copy"}}, 0.9),
         ({"seed": 1414, "ranks": 4, "width": 2, "jitter": 0.01, "faults": {0: "host"}}, 0.6),
         ({"seed": 116, "ranks": 8, "width": 4, "steps": 3, "jitter": 0, "faults": {0: "gpu"}}, 0.4),
+        ({"seed": 2156, "ranks": 8, "width": 2, "jitter": 0, "faults": {6: "host"}}, 0.1),
         ({"seed": 377, "ranks": 8, "width": 2, "jitter": 0.05}, 0.2),
         ({"seed": 1131, "ranks": 2, "steps": 12, "jitter": 0.1}, 1),
     ],
