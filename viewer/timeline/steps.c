@@ -119,6 +119,8 @@ static bool has_steps_of(const CkeScene *scene, unsigned index, CkeInterval time
 {
     const CkeDocument *document = cke_scene_document(scene, index);
     CkeInterval part = document->selection.window;
+    if (!cke_scene_steps(scene, index))
+        return false;
     CkeInterval known = CKE_ALL_TIME;
     if (part.start_ns > document->work.start_ns)
         known.start_ns = time_of(scene, index, 0).start_ns;

@@ -32,7 +32,7 @@ uint32_t cke_scene_most_steps(const CkeScene *scene);
 /* These select a step. Where it lies outside the loaded part, the view goes there, and the scene
  * awaits it. A time without steps is only shown. */
 void cke_scene_go_to_step(CkeScene *scene, CkeStepGoal goal);
-void cke_scene_go_to_typical_step(CkeScene *scene);
+void cke_scene_go_to_typical_step(CkeScene *scene); /* a survey will do for a strip */
 void cke_scene_go_to_slowest_step(CkeScene *scene);
 
 /* The step after or before the selected one or, without that, the one in the middle of the view. */

@@ -30,9 +30,13 @@ void cke_move_to_bar(CkeWindow *window, unsigned document, CkeStepBar bar)
 void cke_move_to_step(CkeWindow *window, int move)
 {
     CkeScene *scene = window->scene;
-    if (cke_scene_step_strips(scene) == 0) {
+    /* A part of a large trace that has no steps must not be a dead end. */
+    bool goes_back = scene->surveys[0] && move == CKE_TO_TYPICAL_STEP;
+    if (cke_scene_step_strips(scene) == 0 && !goes_back) {
         cke_window_toast(window, window->explaining ? "The steps are still being found."
-                                                    : "No steps were found; --step names them.");
+                                 : scene->surveys[0]
+                                     ? "This part has no steps; Home goes back to one that has."
+                                     : "No steps were found; --step names them.");
         return;
     }
     if (move == CKE_TO_TYPICAL_STEP)
