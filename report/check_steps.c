@@ -2,6 +2,7 @@
 
 #include "analysis/explain/baseline.h"
 #include "report/check.h"
+#include "report/explain/places.h"
 #include "report/explain/wording.h"
 #include "report/frames.h"
 #include "report/options.h"
@@ -50,8 +51,10 @@ static void print_site(const CkeTrace *trace, const CkeSite *site)
         g_string_append(line, site->after != CKE_NONE ? " before " : site->holds ? " in " : " at ");
         cke_wording_append_name(line, trace->strings[trace->calls[site->call].name]);
     }
-    printf("%s, %s and %s in all\n", line->str, cke_text_count(site->count, "time").text,
-           cke_text_duration(site->ns).text);
+    g_string_append_printf(line, ", %s and %s in all", cke_text_count(site->count, "time").text,
+                           cke_text_duration(site->ns).text);
+    cke_places_append_caller(line, trace, site);
+    puts(line->str);
 }
 
 static bool check_causes(const CkeTrace *trace, const CkeDeviceExplanation *explained,

@@ -76,3 +76,17 @@ char *cke_frame_source(const CkeTrace *trace, uint32_t frame)
     }
     return NULL;
 }
+
+uint32_t cke_frame_outside_headers(const CkeTrace *trace, uint32_t stack)
+{
+    if (stack == CKE_NO_STACK)
+        return CKE_NONE;
+    g_autoptr(GRegex) header = g_regex_new("\\.(h|hh|hpp|hxx|cuh|inl)$", G_REGEX_RAW, 0, NULL);
+    for (uint32_t outer = stack; trace->stacks[outer].site != CKE_NONE;
+         outer = trace->stacks[outer].caller) {
+        uint32_t site = trace->stacks[outer].site;
+        if (!g_regex_match(header, trace->strings[trace->frames[site].file], 0, NULL))
+            return site;
+    }
+    return trace->stacks[stack].site;
+}

@@ -17,3 +17,8 @@ char *cke_frame_function(const CkeTrace *trace, uint32_t frame);
 /* The frame's line of source, from an unchanged file in the working folder or beside the trace.
  * NULL without one, and for CKE_NONE. */
 char *cke_frame_source(const CkeTrace *trace, uint32_t frame);
+
+/* The stack's site or, if that is in a header, the nearest line of the user's own that is not. A
+ * helper in a header serves many callers, so its line leaves open what to change. May be CKE_NONE.
+ */
+uint32_t cke_frame_outside_headers(const CkeTrace *trace, uint32_t stack);

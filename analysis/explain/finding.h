@@ -32,6 +32,7 @@ typedef struct {
     CkeResource resource; /* what it found too little of; CKE_RESOURCE_COUNT for warp schedulers */
     CkeInterval worst_interval; /* its blocker, its wait and itself: what to zoom to */
     uint32_t call;              /* that held it up or else launched it, or CKE_NONE */
+    uint32_t awaited;           /* the last operation that this call waited for, or CKE_NONE */
     GArray *ranges;             /* around that place, outermost first */
 } CkeVictims;
 
@@ -69,9 +70,11 @@ typedef enum {
     CKE_FORM_PLAIN,
     CKE_FORM_CHAIN,           /* each kernel needs the one before it */
     CKE_FORM_CLOSING_WAIT,    /* the wait that ends each step */
-    CKE_FORM_CLOSING_READ,    /* the same, for a copy */
+    CKE_FORM_CLOSING_READ,    /* the same, for a download */
+    CKE_FORM_CLOSING_UPLOAD,  /* and for an upload */
     CKE_FORM_WAIT_IN_QUEUE,   /* for work of the queue that it then goes on with */
     CKE_FORM_WIDE_WAIT,       /* for the whole device, with other threads' work on it */
+    CKE_FORM_SHARED_QUEUE,    /* by threads that share no buffer */
     CKE_FORM_STRAY_LAUNCH,    /* on the default stream, with the data of one other stream */
     CKE_FORM_WORK_BETWEEN,    /* host work, beside one launch and before the next */
     CKE_FORM_EXPOSED_COPIES,  /* on the kernels' queue, and could run beside another step */

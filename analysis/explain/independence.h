@@ -37,7 +37,11 @@ typedef struct {
     CkeIndependence independence;
     bool same_allocation; /* only their addresses tell some of those buffers apart */
     bool pooled;          /* they are tensors in PyTorch's pool */
-    bool memory_bound;    /* the sizes of the buffers limit the gain */
+    /* In a chain: the weaker mode of two neighbours that may both write one buffer, and so might
+     * both only read it. Otherwise CKE_ACCESS_READ. */
+    CkeAccessMode doubted;
+    bool by_thread;    /* threads that share a queue but no buffer can have one each */
+    bool memory_bound; /* the sizes of the buffers limit the gain */
     CkeBranch branches[CKE_MOST_BRANCHES]; /* in the order of their launches */
     uint32_t branch_count;
     uint32_t opening; /* with branches: the first operation that they may run beside */

@@ -59,7 +59,7 @@ void cke_buffers_append_operation(GString *out, const CkeTrace *trace, uint32_t 
                                   uint32_t other)
 {
     uint32_t stack = cke_stack_apart_from(trace, operation, other);
-    append_at(out, trace, operation, stack ? trace->stacks[stack].site : CKE_NONE);
+    append_at(out, trace, operation, cke_frame_outside_headers(trace, stack));
 }
 
 static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *branch)
@@ -69,7 +69,7 @@ static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *
         g_string_append_printf(out, "the %s of ", noun);
     else if (branch->instances > 1)
         g_string_append_printf(out, "%u %s of ", branch->instances, noun);
-    append_at(out, trace, branch->first, branch->site);
+    append_at(out, trace, branch->first, cke_frame_outside_headers(trace, branch->stack));
     if (branch->operations == 1)
         return;
     if (branch->operations > 3)
@@ -172,6 +172,9 @@ static void append_events(GString *out, const CkeTrace *trace, const CkeDataAdvi
 void cke_buffers_append_fix(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
 {
     append_moves(out, trace, data);
+    if (data->branch_count && data->same_allocation && !data->pooled)
+        g_string_append(out, " This is safe only if none of them reaches into another's part of "
+                             "the allocation that they share.");
     append_events(out, trace, data);
     if (data->branch_count)
         g_string_append_printf(out, " %s", dialect_of(trace, data->branches->first)->forks);

@@ -130,7 +130,10 @@ static char *word_all_clear(const CkeTrace *trace, const CkeDeviceExplanation *d
 CkeOverview cke_overview_of(const CkeTrace *trace, const CkeDeviceExplanation *device)
 {
     char *steps = word_steps(&device->pace);
-    return (CkeOverview){steps, steps ? "A step is: " : "The time is: ", word_ledger(device),
+    const char *lead = device->pace.step_ns > device->span_ns
+                           ? "With the idle time before its first operation, the time is: "
+                           : "The time is: ";
+    return (CkeOverview){steps, steps ? "A step is: " : lead, word_ledger(device),
                          word_all_clear(trace, device)};
 }
 

@@ -4,21 +4,10 @@
 #include "report/frames.h"
 #include "report/text.h"
 
-static bool is_in_header(const CkeTrace *trace, uint32_t frame)
+void cke_places_append_caller(GString *out, const CkeTrace *trace, const CkeSite *site)
 {
-    return g_regex_match_simple("\\.(h|hh|hpp|hxx|cuh|inl)$",
-                                trace->strings[trace->frames[frame].file], 0, 0);
-}
-
-/* A helper in a header serves many callers, so its own line leaves open which of them to change. */
-static void append_caller(GString *out, const CkeTrace *trace, const CkeSite *site)
-{
-    uint32_t stack = cke_site_stack(trace, site);
-    while (stack && trace->stacks[stack].site != CKE_NONE &&
-           is_in_header(trace, trace->stacks[stack].site))
-        stack = trace->stacks[stack].caller;
-    uint32_t caller = trace->stacks[stack].site;
-    if (caller == CKE_NONE || caller == cke_site_frame(trace, site))
+    uint32_t caller = cke_frame_outside_headers(trace, cke_site_stack(trace, site));
+    if (caller == cke_site_frame(trace, site))
         return;
     g_autofree char *place = cke_frame_place(trace, caller);
     g_string_append_printf(out, ", here called from %s", place);
@@ -40,7 +29,7 @@ static void append_place(GString *out, const CkeTrace *trace, const CkeSite *sit
     g_string_append(out, text);
     if (source)
         g_string_append_printf(out, ": `%s`", source);
-    append_caller(out, trace, site);
+    cke_places_append_caller(out, trace, site);
 }
 
 char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,

@@ -17,3 +17,6 @@ void cke_places_write_site(const CkeTrace *trace, uint32_t site, CkeJson *json, 
 
 /* The members "site" and "sites" of a finding. */
 void cke_places_write(const CkeTrace *trace, const CkeFinding *finding, CkeJson *json);
+
+/* Where the site is in a header, the line that called it in the worst case. */
+void cke_places_append_caller(GString *out, const CkeTrace *trace, const CkeSite *site);

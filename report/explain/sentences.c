@@ -76,6 +76,8 @@ static const CkeSentences BLOCKING_COPY = {
            "data, and wait for it before the host touches that memory.",
     .opencl_fix = "Pass CL_FALSE for `blocking`, and wait for its event before the host "
                   "touches that memory.",
+    .pyopencl_fix = "Call `get()` later, or use `get_async()` or `is_blocking=False`, and wait for "
+                    "the event before the host touches that array.",
     .pytorch_fix = "Pin the host tensors (`pin_memory=True`), and copy with "
                    "`non_blocking=True`."};
 static const CkeSentences PAGEABLE_COPY = {
@@ -231,9 +233,9 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
         .summary = "{waiters} waited for {blockers}, in a chain.",
         .evidence = "Their arguments share buffers that they may write, so each must follow the "
                     "one before it.",
-        .fix = "More streams cannot help. Fuse the kernels, or give each more blocks with a larger "
+        .fix = "More streams cannot help{unless}. Fuse the kernels, or give each more blocks with a larger "
                "batch.{graph}",
-        .opencl_fix = "More queues cannot help. Fuse the kernels, or give each more work-groups "
+        .opencl_fix = "More queues cannot help{unless}. Fuse the kernels, or give each more work-groups "
                       "with a larger batch.",
         .pytorch_fix = "More streams cannot help. Fuse the operators (`torch.compile()`), or use a "
                        "larger batch.{graph}"},
@@ -243,6 +245,10 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
         CLOSING_WAIT,
         .pytorch_fix = "Keep the value on the device, and call `item()` or `cpu()` a step later "
                        "or only every few steps."},
+    [CKE_FORM_CLOSING_UPLOAD] = {
+        CLOSING_WAIT,
+        .pytorch_fix = "Create that tensor on the device, or pin it and copy it with "
+                       "`non_blocking=True`."},
     [CKE_FORM_WAIT_IN_QUEUE] = {
         .fix = "Wait less often: the stream keeps its work in order, so launch ahead, and read "
                "results later or only every few iterations.",
@@ -253,6 +259,12 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
                    "{waiters}.",
         .fix = "Wait for this thread's own stream only, with cudaStreamSynchronize.",
         .pytorch_fix = "Wait for this thread's own stream only, with `Stream.synchronize()`."},
+    [CKE_FORM_SHARED_QUEUE] = {
+        .summary = "{waiters} waited for another thread's {blockers} on the same queue.",
+        .fix = "The threads share no buffer in their arguments that any writes: give each a stream "
+               "of its own.",
+        .opencl_fix = "The threads share no buffer in their arguments that any writes: give each a "
+                      "queue of its own."},
     [CKE_FORM_STRAY_LAUNCH] = {
         .fix = "Give that call the stream whose data it uses: that of {home}. It then needs no "
                "event. Do not just make the streams with cudaStreamNonBlocking."},
@@ -275,6 +287,9 @@ const CkeSentences cke_form_sentences[CKE_FORM_COUNT] = {
         .opencl_fix = "Pass CL_FALSE for `blocking`, and use another queue and a second set of "
                       "buffers, so that one step's copies run beside another's kernels. Order them "
                       "with events.",
+        .pyopencl_fix = "Copy with `is_blocking=False`, and use another queue and a second set of "
+                        "buffers, so that one step's copies run beside another's kernels. Order "
+                        "them with events.",
         .pytorch_fix = "Pin the host tensors (`pin_memory=True`), and copy the next batch with "
                        "`non_blocking=True` on another stream."},
     [CKE_FORM_TIMED_EVENT] = {

@@ -7,15 +7,16 @@
  * the worst of them waited for, {blockers} for that "among others", {worst} for its own name,
  * {time} for the cause's line in the ledger, {place} for where the host was, and {resource} for
  * what the device ran out of. {graph} advises a CUDA graph, unless they are in one. {home} is the
- * operation whose stream a stray launch belongs on. */
+ * operation whose stream a stray launch belongs on. {unless} doubts a chain. */
 typedef struct {
     const char *name;
     const char *title;
     const char *summary;
     const char *evidence;
     const char *fix;
-    const char *opencl_fix;  /* where it differs */
-    const char *pytorch_fix; /* likewise */
+    const char *opencl_fix;   /* where it differs */
+    const char *pytorch_fix;  /* likewise */
+    const char *pyopencl_fix; /* where it differs from OpenCL's */
 } CkeSentences;
 
 /* By CkeLine. */

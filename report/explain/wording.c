@@ -5,6 +5,7 @@
 #include "report/explain/places.h"
 #include "report/text.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -102,6 +103,17 @@ static void append_graph(GString *out, const Subject *subject)
         g_string_append(out, " A CUDA graph would shorten the gaps between them.");
 }
 
+static void append_unless(GString *out, const Subject *subject)
+{
+    if (subject->finding->data.doubted == CKE_ACCESS_WRITE)
+        g_string_append(
+            out,
+            ", unless they only read what they share: then declare it `const`, and record again");
+    if (subject->finding->data.doubted == CKE_ACCESS_UNKNOWN)
+        g_string_append(out,
+                        ", unless they only read what they share, which this trace does not show");
+}
+
 static void append_home(GString *out, const Subject *subject)
 {
     const CkeDataAdvice *data = &subject->finding->data;
@@ -115,6 +127,7 @@ static const struct {
     {"{waiters}", append_waiters},   {"{blocker}", append_blocker}, {"{blockers}", append_blockers},
     {"{worst}", append_worst},       {"{time}", append_time},       {"{place}", append_place},
     {"{resource}", append_resource}, {"{graph}", append_graph},     {"{home}", append_home},
+    {"{unless}", append_unless},
 };
 
 static void fill_in(GString *out, const char *sentence, const Subject *subject)
@@ -170,6 +183,19 @@ static void append_tracer_share(GString *out, const Subject *subject)
             cke_text_duration(subject->victims->tracing_ns).text);
 }
 
+/* With enough digits to tell which step it is in. */
+static void append_moment(GString *out, int64_t ns, int64_t step_ns)
+{
+    double unit_ns = ns < 1e9 ? 1e6 : 1e9;
+    double decimals = ceil(log10(unit_ns / (double)MAX(step_ns, 1)));
+    if (ns < 1e6 || decimals <= 2 - floor(log10((double)ns / unit_ns)))
+        g_string_append(out, cke_text_duration(ns).text);
+    else
+        g_string_append_printf(out, "%s %s",
+                               cke_text_decimal((double)ns / unit_ns, (int)MAX(decimals, 0)).text,
+                               ns < 1e9 ? "ms" : "s");
+}
+
 static char *word_where(const Subject *subject)
 {
     const CkeTrace *trace = subject->trace;
@@ -184,9 +210,9 @@ static char *word_where(const Subject *subject)
     /* A host that runs ahead makes its launches queue for many steps, which is no loss. */
     if (!subject->per_step || victims->worst_wait.waited_ns <= subject->pace->max_ns)
         g_string_append_printf(out, ", %s", cke_text_duration(victims->worst_wait.waited_ns).text);
-    g_string_append_printf(
-        out, ", and started at %s",
-        cke_text_duration(subject->worst->start_ns - cke_trace_span(trace).start_ns).text);
+    append_moment(g_string_append(out, ", and started at "),
+                  subject->worst->start_ns - cke_trace_span(trace).start_ns,
+                  subject->pace->step_ns);
     if (victims->call != CKE_NONE)
         g_string_append_printf(out, "; thread %" G_GINT64_FORMAT,
                                trace->threads[trace->calls[victims->call].thread].tid);
@@ -267,10 +293,31 @@ static Subject subject_of(const CkeTrace *trace, const CkeDeviceExplanation *dev
 static const char *fix_in(const CkeSentences *row, const Subject *subject)
 {
     const CkeTrace *trace = subject->trace;
-    if (row->opencl_fix && g_str_equal(subject->device->api, "opencl"))
+    bool is_opencl = g_str_equal(subject->device->api, "opencl");
+    uint32_t site = cke_call_site(trace, subject->victims->call);
+    if (row->pyopencl_fix && is_opencl && site != CKE_NONE &&
+        trace->frames[site].language == CKE_LANGUAGE_PYTHON)
+        return row->pyopencl_fix;
+    if (row->opencl_fix && is_opencl)
         return row->opencl_fix;
     bool pytorch = trace->processes[trace->queues[subject->worst->queue].process].uses_pytorch;
     return row->pytorch_fix && pytorch ? row->pytorch_fix : row->fix;
+}
+
+/* No trace shows what the host makes of a result, such as the next kernel's argument. PyTorch's
+ * advice is to keep it on the device, which is right either way. */
+static void append_condition(GString *out, const Subject *subject)
+{
+    const CkeTrace *trace = subject->trace;
+    CkeCauses waits = CKE_CAUSE_BIT(CKE_CAUSE_HOST_SYNC) | CKE_CAUSE_BIT(CKE_CAUSE_BLOCKING_COPY) |
+                      CKE_CAUSE_BIT(CKE_CAUSE_PAGEABLE_COPY);
+    uint32_t awaited = subject->victims->awaited;
+    if (CKE_CAUSE_BIT(subject->finding->cause) & waits && awaited != CKE_NONE &&
+        trace->operations[awaited].kind == CKE_KIND_D2H &&
+        subject->finding->form != CKE_FORM_WIDE_WAIT &&
+        !trace->processes[trace->queues[subject->worst->queue].process].uses_pytorch)
+        g_string_append(
+            out, " If the next launches depend on what the host reads there, the wait must stay.");
 }
 
 char *cke_wording_fix(const CkeTrace *trace, const CkeDeviceExplanation *device,
@@ -305,6 +352,7 @@ char *cke_wording_fix(const CkeTrace *trace, const CkeDeviceExplanation *device,
         g_string_replace(sentences, in_hip[i][0], in_hip[i][1], 0);
     GString *fix = g_string_new(NULL);
     fill_in(fix, sentences->str, &subject);
+    append_condition(fix, &subject);
     cke_buffers_append_fix(fix, trace, &finding->data);
     return g_string_free(fix, FALSE);
 }

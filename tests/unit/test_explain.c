@@ -422,6 +422,49 @@ static void test_short_gaps_hide_no_full_device(Script *script)
     g_assert_cmpint(device->findings->form, ==, CKE_FORM_CLOSING_WAIT);
 }
 
+static void test_short_kernels_fill_no_step(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    for (int i = 0; i < 8; i++) {
+        double now = 5050 * i;
+        script->name = "long";
+        kernel(script, stream, now, now + 5, now + 5005);
+        script->name = "wide";
+        for (int j = 0; j < 3; j++)
+            sized_kernel(script, stream, now + 4 + 4 * j, now + 5006 + 10 * j, now + 5015 + 10 * j,
+                         4096);
+        wait_for(script, stream, now + 20, now + 5040);
+    }
+    g_assert_null(finding_of(explain(script), CKE_CAUSE_DEVICE_FULL));
+}
+
+static void test_step_cut_short_is_the_tail(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    for (int i = 0; i < 118; i++) {
+        g_autofree char *name = g_strdup_printf("layer%d", i % 20);
+        script->name = name;
+        int now = 10000 * (i / 20) + 100 * (i % 20);
+        sized_kernel(script, stream, now, now + 5, now + (i % 20 == 19 ? 8000 : 100), 4096);
+    }
+    g_assert_cmpint(explain(script)->pace.step_ns, ==, US(10000));
+}
+
+static void test_upload_is_no_read_back(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    script->name = "at::native::add";
+    for (int64_t i = 0; i < 30; i++) {
+        int64_t now = 150 * i;
+        kernel(script, stream, now + 30, now + 35, now + 140);
+        copy(script, call(script, "cudaMemcpyAsync", now + 36, now + 40), stream, CKE_KIND_H2D,
+             CKE_MEMORY_PAGEABLE, 8, (CkeInterval){now + 142, now + 143});
+        wait_for(script, stream, now + 41, now + 148);
+    }
+    ASSERT_LEADS(explain(script), "host-sync");
+    g_assert_cmpint(explain(script)->findings->form, ==, CKE_FORM_CLOSING_UPLOAD);
+}
+
 static void test_copies_move_beside_other_steps(Script *script)
 {
     uint32_t stream = queue(script, 0);
@@ -590,6 +633,9 @@ int main(int argc, char **argv)
         {test_tracer_makes_no_idle_device, "/explain/tracer-makes-no-idle-device"},
         {test_tracing_goes_with_the_hosts_speed, "/explain/tracing-goes-with-the-hosts-speed"},
         {test_short_gaps_hide_no_full_device, "/explain/short-gaps-hide-no-full-device"},
+        {test_short_kernels_fill_no_step, "/explain/short-kernels-fill-no-step"},
+        {test_step_cut_short_is_the_tail, "/explain/step-cut-short-is-the-tail"},
+        {test_upload_is_no_read_back, "/explain/upload-is-no-read-back"},
         {test_host_faults, "/explain/host-faults"},
     };
     g_test_init(&argc, &argv, NULL);

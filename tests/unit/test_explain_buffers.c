@@ -595,6 +595,149 @@ static void test_stray_launch(const void *gathers)
         g_assert_cmpstr(name_of(&program, finding->data.home.neighbour), ==, "a");
 }
 
+/* Each thread launches a kernel on buffers of its own, and waits for the queue. */
+static void test_threads_on_one_queue(void)
+{
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < 2 * STEPS; i++) {
+        program.script->thread = i % 2;
+        program.host = i < 2 ? 4 * i : program.device - 995;
+        RUN(&program, "price", READS(program.buffers[i % 2]), WRITES(program.buffers[2 + i % 2]));
+        wait_for(program.script, program.queues[0], program.host, program.device + 3);
+    }
+    const CkeDeviceExplanation *device = explain(program.script);
+    g_assert_cmpfloat_with_epsilon(device->pace.step_ns, US(2000), US(20));
+    ASSERT_LEADS(device, "same-queue");
+    g_assert_cmpint(device->findings->form, ==, CKE_FORM_SHARED_QUEUE);
+    ASSERT_PREDICTS(device->findings, 1);
+}
+
+/* Each thread's wait also outlasts the other's next kernel, as PoCL's does. */
+static void test_wait_for_an_empty_queue(void)
+{
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < 4 * STEPS; i++) {
+        uint32_t thread = i / 2 % 2;
+        program.script->thread = thread;
+        program.host = program.device + 10;
+        RUN(&program, "price", READS(program.buffers[thread]), WRITES(program.buffers[2 + thread]));
+        bool starves = i % 2 && i + 1 < 4 * STEPS;
+        wait_for(program.script, program.queues[0], program.host,
+                 program.device + (starves ? 2035 : 3));
+    }
+    const CkeDeviceExplanation *device = explain(program.script);
+    g_assert_cmpint(line_ns(device, CKE_LINE_KERNELS), >, device->pace.step_ns * 0.95);
+    ASSERT_LEADS(device, "same-queue");
+    g_assert_cmpint(device->findings->predicted_ns, <, device->pace.step_ns * 0.75);
+}
+
+/* Of two barriers, at lines 2 and 4, only the second orders users of a buffer. */
+static void two_barriers(Program *program)
+{
+    Script *script = program->script;
+    const uint32_t *buffers = program->buffers;
+    for (uint32_t i = 0; i < 3; i++) {
+        at_line(script, 2 * i);
+        if (i > 0)
+            sync_with(script, CKE_SYNC_BARRIER,
+                      call(script, "clEnqueueBarrierWithWaitList", program->host - 1,
+                           program->host - 0.5),
+                      program->queues[0], 0);
+        at_line(script, 2 * i + 1);
+        if (i < 2)
+            RUN(program, i ? "b" : "a", READS(buffers[2]), WRITES(buffers[i]));
+        else
+            RUN(program, "merge", READS(buffers[0]), READS(buffers[1]), WRITES(buffers[2]));
+    }
+}
+
+static void test_needless_barrier_is_the_site(void)
+{
+    g_auto(Program) program = program_new(false);
+    program.queues[0] = queue(program.script, CKE_QUEUE_OUT_OF_ORDER);
+    const CkeFinding *finding = explain_loop(&program, two_barriers);
+    const CkeTrace *trace = program.script->trace;
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_EVENT_WAIT);
+    g_assert_cmpuint(finding->site_count, ==, 1);
+    g_assert_cmpuint(trace->frames[cke_site_frame(trace, finding->sites)].line, ==, 2);
+}
+
+static void apart_then_merge(Program *program)
+{
+    apart(program);
+    RUN(program, "merge", READS(program->buffers[3]), WRITES(program->buffers[4]));
+}
+
+static void test_needed_order_has_no_victim(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, apart_then_merge);
+    g_assert_cmpuint(finding->victims.operations, ==, 3 * explain(program.script)->pace.count);
+}
+
+/* PyOpenCL's `get()` is a blocking read and then a wait for it. */
+static void read_between(Program *program)
+{
+    Script *script = program->script;
+    at_line(script, 1);
+    RUN(program, "a", WRITES(program->buffers[0]));
+    at_line(script, 2);
+    int64_t end = (int64_t)program->device + 10;
+    int64_t read = CKE_CALL(script->builder, "clEnqueueReadBuffer", US(program->host), US(end),
+                            .stack = script->stack, .flags = CKE_CALL_BLOCKING);
+    copy(script, read, program->queues[0], CKE_KIND_D2H, CKE_MEMORY_PINNED, 8,
+         (CkeInterval){end - 8, end - 4});
+    wait_for(script, program->queues[0], (double)end + 1, (double)end + 2);
+    program->host = program->device = (double)end + 3;
+    program->on = 1;
+    at_line(script, 3);
+    RUN(program, "b", WRITES(program->buffers[1]));
+    finish(program);
+    program->on = 0;
+}
+
+static void test_copy_and_its_wait_count_once(void)
+{
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < STEPS; i++)
+        read_between(&program);
+    const CkeDeviceExplanation *device = explain(program.script);
+    ASSERT_LEADS(device, "blocking-copy");
+    g_assert_cmpuint(device->findings->sites->count, ==, device->pace.count);
+}
+
+/* The first kernel of each step starts 300 us late, for no reason that the trace shows. */
+static void late_and_apart(Program *program)
+{
+    program->device = program->host + 300;
+    apart(program);
+}
+
+static void test_late_start_hides_no_gain(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, late_and_apart);
+    g_assert_cmpint(finding->cause, ==, CKE_CAUSE_SAME_QUEUE);
+    g_assert_cmpuint(finding->data.branch_count, ==, 3);
+    ASSERT_PREDICTS(finding, 1.3);
+}
+
+/* Two kernels have one input, in the mode that `data` gives. */
+static void test_chain_in_doubt(const void *data)
+{
+    CkeAccessMode mode = GPOINTER_TO_UINT(data);
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < STEPS; i++) {
+        RUN(&program, "a", {program.buffers[0], mode}, WRITES(program.buffers[1]));
+        RUN(&program, "b", {program.buffers[0], mode}, WRITES(program.buffers[2]));
+        finish(&program);
+    }
+    const CkeFinding *finding = explain(program.script)->findings;
+    g_assert_cmpint(finding->form, ==, CKE_FORM_CHAIN);
+    g_assert_cmpint(finding->data.doubted, ==, mode);
+    g_assert_cmpint(finding->victims.proven, ==, mode == CKE_ACCESS_WRITE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -606,6 +749,16 @@ int main(int argc, char **argv)
     g_test_add_data_func("/explain/buffers/unsized-diamond", "unsized", test_diamond);
     g_test_add_data_func("/explain/buffers/stray-launch", NULL, test_stray_launch);
     g_test_add_data_func("/explain/buffers/gathering-launch", "gathers", test_stray_launch);
+    g_test_add_func("/explain/buffers/threads-on-one-queue", test_threads_on_one_queue);
+    g_test_add_func("/explain/buffers/wait-for-an-empty-queue", test_wait_for_an_empty_queue);
+    g_test_add_func("/explain/buffers/needless-barrier", test_needless_barrier_is_the_site);
+    g_test_add_func("/explain/buffers/needed-order", test_needed_order_has_no_victim);
+    g_test_add_func("/explain/buffers/copy-and-its-wait", test_copy_and_its_wait_count_once);
+    g_test_add_func("/explain/buffers/late-start", test_late_start_hides_no_gain);
+    g_test_add_data_func("/explain/buffers/chain-without-const", GUINT_TO_POINTER(CKE_ACCESS_WRITE),
+                         test_chain_in_doubt);
+    g_test_add_data_func("/explain/buffers/chain-without-source",
+                         GUINT_TO_POINTER(CKE_ACCESS_UNKNOWN), test_chain_in_doubt);
     g_test_add_func("/explain/buffers/overwriting", test_overwriting);
     g_test_add_func("/explain/buffers/complete-advice", test_advice_is_complete);
     g_test_add_func("/explain/buffers/unseen-kernel", test_unseen_kernel_keeps_its_place);

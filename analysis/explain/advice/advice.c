@@ -284,9 +284,10 @@ static void add_option(Adviser *adviser, Option option, bool first)
     if (!finding)
         return;
     finding->data = cke_data_advise(study, option.fix, option.closing_gain > 0);
-    finding->form = finding->data.has_home ? cke_forms_choose(study, finding) : finding->form;
+    if (finding->data.has_home || finding->data.by_thread)
+        finding->form = cke_forms_choose(study, finding);
     finding->needs_independence = cke_data_advice_is_doubtful(&finding->data);
-    if (cause == CKE_CAUSE_EVENT_WAIT)
+    if (CKE_CAUSE_BIT(cause) & cke_causes_with(CKE_SPELLED_OUT))
         narrow_victims(study, finding);
     bool copies = causes & (BIT(BLOCKING_COPY) | BIT(PAGEABLE_COPY));
     double best = cke_worth_gain(study, (CkeFix){causes, option.fix.across_steps || copies},
@@ -422,8 +423,7 @@ static void add_chain(Adviser *adviser)
     CkeFinding *chain = add_finding(
         adviser, (CkeFinding){.cause = cause, .data.independence = CKE_SHARED_BUFFERS}, false);
     if (chain)
-        chain->data.pooled = cke_is_pooled(study->facts->trace,
-                                           &study->facts->trace->operations[chain->victims.worst]);
+        cke_data_describe_chain(study->facts->trace, chain);
 }
 
 /* Shorter gaps leave open why overlap would not help. */
@@ -432,7 +432,8 @@ static void add_limits(Adviser *adviser)
     const CkeStudy *study = adviser->study;
     if (is_notable(study, study->ledger->lines_ns[CKE_CAUSE_CONTENTION]) && overlap_was_vain(study))
         add_finding(adviser, (CkeFinding){.cause = CKE_CAUSE_CONTENTION}, false);
-    if (is_notable(study, adviser->lost_ns[CKE_CAUSE_DEVICE_FULL]) &&
+    if (cke_study_share(study, adviser->lost_ns[CKE_CAUSE_DEVICE_FULL]) >=
+            CKE_NOTABLE_SHARE * untraced_share(study) &&
         cke_study_line_share(study, CKE_LINE_KERNELS) > CKE_MOST_SHARE * untraced_share(study))
         add_finding(adviser, (CkeFinding){.cause = CKE_CAUSE_DEVICE_FULL}, false);
 }

@@ -216,6 +216,31 @@ static void value_unsized(Change *change)
     }
 }
 
+static bool cross_threads(const CkeTrace *trace, uint32_t one, uint32_t other)
+{
+    uint32_t calls[] = {trace->operations[one].call, trace->operations[other].call};
+    return calls[0] != CKE_NONE && calls[1] != CKE_NONE &&
+           trace->calls[calls[0]].thread != trace->calls[calls[1]].thread;
+}
+
+/* Every branch to move is another thread's work, and no two threads share a buffer. */
+static bool divides_by_thread(const CkeNetwork *network, const CkeDataAdvice *data)
+{
+    const CkeTrace *trace = network->facts->trace;
+    for (uint32_t i = 0; i < data->branch_count; i++) {
+        if (!cross_threads(trace, data->branches[i].first, data->branches[i].beside))
+            return false;
+    }
+    for (guint i = 0; i < network->needs->len; i++) {
+        CkeNeed need = g_array_index(network->needs, CkeNeed, i);
+        if (cross_threads(trace, network->tasks[need.source].operation,
+                          network->tasks[need.target].operation))
+            return false;
+    }
+    return data->branch_count > 0 && data->independence == CKE_NO_SHARED_BUFFERS &&
+           !data->same_allocation;
+}
+
 CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing)
 {
     g_auto(Change) change = change_of(study, fix, closing);
@@ -228,6 +253,9 @@ CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing)
     }
     if (data.branch_count && data.independence == CKE_SHARED_BUFFERS)
         data.independence = CKE_NO_SHARED_BUFFERS;
+    data.by_thread = fix.causes == BIT(SAME_QUEUE) && divides_by_thread(change.network, &data);
+    if (data.by_thread)
+        data.branch_count = data.more_branches = data.event_count = data.more_events = 0;
     cke_events_find(change.network, &change.unfixed, &change.fixed, &data);
     if (fix.causes == BIT(DEFAULT_STREAM) && data.event_count &&
         data.independence == CKE_NO_SHARED_BUFFERS)
@@ -237,4 +265,33 @@ CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing)
     data.memory_bound =
         left - cke_what_if_left(study->what_if, fix, CKE_OUTLOOK_ESTIMATE) >= CKE_LEAST_GAIN;
     return data;
+}
+
+static CkeAccessMode mode_of(const CkeTrace *trace, const CkeOperation *operation, uint32_t buffer)
+{
+    CkeAccessSet set = cke_operation_accesses(trace, operation);
+    for (uint32_t i = set.first; i < set.first + set.count; i++) {
+        if (trace->accesses[i].buffer == buffer)
+            return trace->accesses[i].mode;
+    }
+    return CKE_ACCESS_READ;
+}
+
+void cke_data_describe_chain(const CkeTrace *trace, CkeFinding *chain)
+{
+    CkeVictims *victims = &chain->victims;
+    const CkeOperation *waiter = &trace->operations[victims->worst];
+    chain->data.pooled = cke_is_pooled(trace, waiter);
+    CkeAccessSet set = cke_operation_accesses(trace, waiter);
+    /* A kernel with one buffer surely writes it. */
+    if (chain->data.pooled || set.count < 2 ||
+        victims->worst_wait.blocker_kind != CKE_BLOCKER_OPERATION)
+        return;
+    const CkeOperation *blocker = &trace->operations[victims->worst_wait.blocker];
+    for (uint32_t i = set.first; i < set.first + set.count; i++) {
+        CkeAccess access = trace->accesses[i];
+        chain->data.doubted =
+            MAX(chain->data.doubted, MIN(access.mode, mode_of(trace, blocker, access.buffer)));
+    }
+    victims->proven &= chain->data.doubted != CKE_ACCESS_UNKNOWN;
 }

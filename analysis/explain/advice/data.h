@@ -10,3 +10,6 @@ CkeDataAdvice cke_data_judge(const CkeStudy *study, CkeFix fix, bool closing);
 
 /* Sets all. */
 CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing);
+
+/* Adds how sure it is. */
+void cke_data_describe_chain(const CkeTrace *trace, CkeFinding *chain);

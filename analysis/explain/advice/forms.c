@@ -15,29 +15,31 @@ static bool waits_for_device(const CkeTrace *trace, uint32_t call)
 }
 
 /* PyTorch waits by itself after a copy. For anything else, the program called `synchronize()`. */
-static bool waits_for_copy(const CkeFacts *facts, uint32_t call)
+static bool waits_for_copy(const CkeTrace *trace, const CkeVictims *victims)
 {
-    uint32_t last = cke_facts_awaited_operation(facts, call);
-    return last == CKE_NONE || (facts->trace->operations[last].kind != CKE_KIND_KERNEL &&
-                                !waits_for_device(facts->trace, call));
+    return victims->awaited == CKE_NONE ||
+           (trace->operations[victims->awaited].kind != CKE_KIND_KERNEL &&
+            !waits_for_device(trace, victims->call));
 }
 
-static CkeForm form_of_closing_wait(const CkeFacts *facts, const CkeVictims *victims)
+static CkeForm form_of_closing_wait(const CkeTrace *trace, const CkeVictims *victims)
 {
-    return waits_for_copy(facts, victims->call) ? CKE_FORM_CLOSING_READ : CKE_FORM_CLOSING_WAIT;
+    if (!waits_for_copy(trace, victims))
+        return CKE_FORM_CLOSING_WAIT;
+    bool uploads =
+        victims->awaited != CKE_NONE && trace->operations[victims->awaited].kind == CKE_KIND_H2D;
+    return uploads ? CKE_FORM_CLOSING_UPLOAD : CKE_FORM_CLOSING_READ;
 }
 
 /* Goes by the operation that the host waited for last: on the same queue, or another thread's. */
-static CkeForm form_of_wait(const CkeFacts *facts, const CkeVictims *victims)
+static CkeForm form_of_wait(const CkeTrace *trace, const CkeVictims *victims)
 {
-    const CkeTrace *trace = facts->trace;
     const CkeOperation *worst = &trace->operations[victims->worst];
-    uint32_t last = cke_facts_awaited_operation(facts, victims->call);
-    if (last == CKE_NONE)
+    if (victims->awaited == CKE_NONE)
         return CKE_FORM_PLAIN;
-    const CkeOperation *blocker = &trace->operations[last];
+    const CkeOperation *blocker = &trace->operations[victims->awaited];
     if (blocker->queue == worst->queue)
-        return process_of(trace, worst)->uses_pytorch && waits_for_copy(facts, victims->call)
+        return process_of(trace, worst)->uses_pytorch && waits_for_copy(trace, victims)
                    ? CKE_FORM_PLAIN
                    : CKE_FORM_WAIT_IN_QUEUE;
     bool foreign = blocker->call != CKE_NONE &&
@@ -68,12 +70,12 @@ CkeForm cke_forms_choose(const CkeStudy *study, const CkeFinding *finding)
         return CKE_FORM_CHAIN;
     switch (finding->cause) {
     case CKE_CAUSE_HOST_SYNC:
-        return finding->closing ? form_of_closing_wait(facts, victims)
-                                : form_of_wait(facts, victims);
+        return finding->closing ? form_of_closing_wait(trace, victims)
+                                : form_of_wait(trace, victims);
     case CKE_CAUSE_BLOCKING_COPY:
     case CKE_CAUSE_PAGEABLE_COPY:
         if (finding->closing && !finding->across_steps)
-            return CKE_FORM_CLOSING_READ;
+            return form_of_closing_wait(trace, victims);
         return finding->across_steps ? CKE_FORM_BLOCKING_COPIES : CKE_FORM_PLAIN;
     case CKE_CAUSE_DEFAULT_STREAM:
         return finding->data.has_home ? CKE_FORM_STRAY_LAUNCH : CKE_FORM_PLAIN;
@@ -83,6 +85,8 @@ CkeForm cke_forms_choose(const CkeStudy *study, const CkeFinding *finding)
                    ? CKE_FORM_WORK_BETWEEN
                    : CKE_FORM_PLAIN;
     case CKE_CAUSE_SAME_QUEUE:
+        if (finding->data.by_thread)
+            return CKE_FORM_SHARED_QUEUE;
         return finding->across_steps ? CKE_FORM_EXPOSED_COPIES : CKE_FORM_PLAIN;
     case CKE_CAUSE_HOST_FUNCTION:
         return finding->across_steps ? CKE_FORM_LONE_FUNCTION : CKE_FORM_PLAIN;

@@ -17,7 +17,8 @@ void cke_lines_show_wait(const CkeTrace *trace, CkeSite *site)
         const CkeSync *sync = &trace->syncs[i];
         if (sync->kind == CKE_SYNC_WAIT_LIST && sync->call == site->call)
             return;
-        if (sync->kind == CKE_SYNC_QUEUE_WAIT && sync->queue == site->queue) {
+        if ((sync->kind == CKE_SYNC_QUEUE_WAIT || sync->kind == CKE_SYNC_BARRIER) &&
+            sync->queue == site->queue) {
             if (cke_call_site(trace, sync->call) != CKE_NONE)
                 site->call = sync->call;
             return;

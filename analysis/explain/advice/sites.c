@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const CkeStudy *study;
-    const CkeFinding *finding;
+    CkeFinding one; /* the finding, for one of its causes at a time */
     CkeCauses causes;
     GHashTable *groups;
     GArray *sites;
@@ -63,7 +63,7 @@ static void add(Search *search, CkeSite one)
         site->stack = one.stack;
         site->queue = one.queue;
     }
-    site->count++;
+    site->count += one.count;
     site->ns = cke_saturating_add(site->ns, one.ns);
     site->closing &= one.closing;
 }
@@ -111,8 +111,8 @@ static CkeSite site_of(const CkeFacts *facts, uint32_t index, const CkeDelay *de
 static void add_operation(Search *search, uint32_t index, CkeCause cause)
 {
     const CkeFacts *facts = search->study->facts;
-    CkeFinding one = {.cause = cause, .across_steps = search->finding->across_steps};
-    CkeDelay delay = cke_victims_delay(search->study, &one, index);
+    search->one.cause = cause;
+    CkeDelay delay = cke_victims_delay(search->study, &search->one, index);
     /* add_holds() has the calls that waited. */
     bool by_hold = delay.wait.blocker_kind == CKE_BLOCKER_CALL &&
                    facts->calls[delay.wait.blocker].hold == cause;
@@ -162,6 +162,15 @@ static uint32_t *find_last_launches(const CkeStudy *study)
     return last;
 }
 
+/* A wait that is the second half of the copy before it is no instance of its own. */
+static bool ends_copy(const CkeFacts *facts, uint32_t call)
+{
+    const CkeCallFacts *known = &facts->calls[call];
+    return facts->trace->calls[call].role == CKE_ROLE_WAIT && known->previous != CKE_NONE &&
+           facts->calls[known->previous].launches &&
+           facts->calls[known->previous].hold == known->hold;
+}
+
 /* A wait counts even if it found the work done: it would wait once an earlier one is gone. */
 static void add_holds(Search *search, const CkeStep *steps, uint32_t count)
 {
@@ -182,7 +191,7 @@ static void add_holds(Search *search, const CkeStep *steps, uint32_t count)
             bool is_final = !steps[i].range && call > last_launches[trace->calls[call].thread];
             if (search->causes & CKE_CAUSE_BIT(known->hold) && !is_final &&
                 is_about_device(study, call, processes))
-                add(search, (CkeSite){known->hold, call, CKE_NONE, 1,
+                add(search, (CkeSite){known->hold, call, CKE_NONE, !ends_copy(study->facts, call),
                                       trace->calls[call].end_ns - known->start_ns, true,
                                       cke_steps_is_closing(study->steps, call), CKE_UNKNOWN});
         }
@@ -201,7 +210,10 @@ static GArray *find_in(const CkeStudy *study, const CkeFinding *finding, const C
 {
     const CkeSteps *steps = study->steps;
     g_autoptr(GHashTable) groups = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
-    Search search = {study, finding, CKE_CAUSE_BIT(finding->cause) | finding->with, groups,
+    Search search = {study,
+                     {.across_steps = finding->across_steps, .data = finding->data},
+                     CKE_CAUSE_BIT(finding->cause) | finding->with,
+                     groups,
                      g_array_new(FALSE, FALSE, sizeof(CkeSite))};
     if (study->facts->trace->call_count > 0)
         add_holds(&search, which, count);

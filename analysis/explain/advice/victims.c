@@ -25,11 +25,11 @@ static CkeDelay loss_by_waiting(const CkeStudy *study, uint32_t index, bool with
     return loss;
 }
 
-/* Where the buffers show that some events are needless, the others are not at fault. */
+/* Where the buffers show that some orders are needless, the others are not at fault. */
 static bool waited_for_its_data(const CkeFacts *facts, const CkeFinding *finding, uint32_t index)
 {
     const CkeWait *wait = &facts->waits[index];
-    return finding->cause == CKE_CAUSE_EVENT_WAIT &&
+    return CKE_CAUSE_BIT(finding->cause) & cke_causes_with(CKE_SPELLED_OUT) &&
            finding->data.independence == CKE_NO_SHARED_BUFFERS && !finding->data.pooled &&
            wait->blocker_kind == CKE_BLOCKER_OPERATION &&
            cke_footprints_conflict(facts->footprints, wait->blocker, index);
@@ -157,6 +157,7 @@ static void locate(const CkeStudy *study, CkeVictims *victims, CkeDelay loss)
     victims->resource = facts->runs[victims->worst].resource;
 
     victims->call = cke_victims_call(operation, &loss);
+    victims->awaited = cke_facts_awaited_operation(facts, victims->call);
     if (victims->call == CKE_NONE)
         return;
     CkeInterval gap = cke_facts_gap(facts, victims->call);
@@ -172,6 +173,11 @@ static void count_from_ledger(const CkeStudy *study, const CkeFinding *finding, 
     CkeEntry entry = (finding->start_up ? study->start_up : study->ledger)->largest[finding->cause];
     if (!entry.ns || !cke_selection_has(study->steps->selection, entry.operation))
         return;
+    /* A copy's delay counts for the call that waited for it. */
+    uint32_t launch = study->facts->trace->operations[entry.operation].call;
+    if (entry.call == CKE_NONE && launch != CKE_NONE &&
+        study->facts->calls[launch].hold == finding->cause)
+        entry.call = launch;
     bool by_call = entry.call != CKE_NONE && study->facts->calls[entry.call].gap != finding->cause;
     CkeWait wait = {entry.ns, by_call ? entry.call : CKE_NONE,
                     by_call ? CKE_BLOCKER_CALL : CKE_BLOCKER_NONE, finding->cause,

@@ -64,6 +64,13 @@ static void charge(CkeFacts *facts, uint32_t operation, const CkeSpent *spent, i
                   by_call ? CKE_BLOCKER_CALL : CKE_BLOCKER_NONE, spent->cause, spent->proven};
     facts->runs[operation].lost_ns = lost_ns;
     facts->runs[operation].lost_in = spent->call;
+    if (!by_call || facts->calls[spent->call].asked == CKE_NONE)
+        return;
+    /* On a queue of its own, the thread would have been free much sooner. */
+    uint32_t intruder = facts->calls[spent->call].awaited;
+    facts->waits[operation] =
+        (CkeWait){waited_ns, intruder, CKE_BLOCKER_OPERATION, CKE_CAUSE_SAME_QUEUE, false};
+    facts->runs[operation].lost_in = CKE_NONE;
 }
 
 void cke_stretch_blame(const CkeStretch *stretch, CkeFacts *facts, uint32_t operation,

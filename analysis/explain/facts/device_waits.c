@@ -172,6 +172,10 @@ static void check_room_in_queue(Pass *pass, uint32_t index)
         wait->cause = CKE_CAUSE_DEVICE_FULL;
         wait->proven = false;
     }
+    /* The rest of its wait went to the work ahead of its blocker. */
+    if (wait->cause == CKE_CAUSE_DEVICE_FULL)
+        run->lost_ns = MIN(run->lost_ns, (float)(operations[wait->blocker].end_ns -
+                                                 operations[wait->blocker].start_ns));
 }
 
 /* For an operation whose launch the trace lacks. Only the order within its queue can be seen. Its

@@ -123,6 +123,7 @@ CkeFacts *cke_facts_new(const CkeTrace *trace)
                                          .previous = CKE_NONE,
                                          .waker = CKE_NONE,
                                          .awaited = CKE_NONE,
+                                         .asked = CKE_NONE,
                                          .gap = CKE_CAUSE_LAUNCH_BOUND,
                                          .own = CKE_CAUSE_LAUNCH_BOUND};
     }

@@ -80,6 +80,7 @@ typedef struct {
     uint32_t placed;   /* itself or, for a query without a stack, its thread's next call with one */
     uint32_t waker;    /* another thread's call that seems to have released this one, or CKE_NONE */
     uint32_t awaited;  /* the node that it waited for, or would have; or CKE_NONE */
+    uint32_t asked;    /* if `awaited` is another thread's later work, the node that it asked for */
     uint8_t hold;      /* the CkeCause for which that wait held the thread */
     CkeLine gap;       /* the ledger lines of the other two parts */
     CkeLine own;

@@ -24,6 +24,13 @@ typedef enum {
     MARK_COUNT,
 } Mark;
 
+/* What tells tokens apart. Each includes those before it. */
+typedef enum {
+    BY_NAME,
+    BY_QUEUE,
+    BY_THREAD,
+} Detail;
+
 typedef enum {
     UNLIKE,
     UNEVEN,
@@ -57,18 +64,28 @@ typedef struct {
     uint32_t *counts[2]; /* for each token; all zero between comparisons */
 } Sequence;
 
-static void read_tokens(Sequence *sequence, bool with_queues)
+static uint32_t thread_at(const CkeLaunches *launches, uint32_t place)
+{
+    const CkeTrace *trace = launches->facts->trace;
+    uint32_t call = trace->operations[launches->order[place]].call;
+    return call == CKE_NONE ? trace->thread_count : trace->calls[call].thread;
+}
+
+static void read_tokens(Sequence *sequence, Detail detail)
 {
     const CkeLaunches *launches = sequence->launches;
     const CkeTrace *trace = launches->facts->trace;
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     uint32_t waits = 0;
+    bool with_queues = detail >= BY_QUEUE;
     for (uint32_t i = 0; i < launches->count; i++) {
         const CkeOperation *operation = &trace->operations[launches->order[i]];
         const CkeShape *shape = &trace->shapes[operation->shape];
         /* The driver picks the streams of a graph's nodes. */
         uint64_t queue = with_queues && !(shape->flags & CKE_SHAPE_IN_GRAPH) ? operation->queue : 0;
-        gpointer key = GSIZE_TO_POINTER(queue * trace->string_count + shape->name);
+        uint64_t thread = detail == BY_THREAD ? thread_at(launches, i) : 0;
+        gpointer key = GSIZE_TO_POINTER(
+            (thread * trace->queue_count + queue) * trace->string_count + shape->name);
         guint token = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
         if (!token) {
             token = g_hash_table_size(known) + 1;
@@ -305,9 +322,9 @@ static bool beats(const Loop *later, const Loop *best)
                : later->cover > best->cover;
 }
 
-static GArray *find_loop(Sequence *sequence, bool with_queues)
+static GArray *find_loop(Sequence *sequence, Detail detail)
 {
-    read_tokens(sequence, with_queues);
+    read_tokens(sequence, detail);
     g_autofree uint32_t *counts = g_new0(uint32_t, 2 * (size_t)sequence->token_count);
     sequence->counts[0] = counts;
     sequence->counts[1] = counts + sequence->token_count;
@@ -346,6 +363,26 @@ static bool makes_queues_as_it_goes(const CkeLaunches *launches)
     return made >= FEWEST_STEPS || g_hash_table_size(queues) > CKE_MOST_HARDWARE_QUEUES;
 }
 
+/* Threads run the same loop, with its waits, on one queue. A step is then a round of all. */
+static bool threads_share_work(const CkeLaunches *launches)
+{
+    const CkeTrace *trace = launches->facts->trace;
+    g_autofree uint32_t *lasts = g_new0(uint32_t, trace->shape_count); /* places, plus 1 */
+    uint32_t waits = 0;
+    uint32_t changes = 0;
+    for (uint32_t i = 0; trace->thread_count > 1 && i < launches->count; i++) {
+        const CkeOperation *operation = &trace->operations[launches->order[i]];
+        if (!launches->facts->runs[launches->order[i]].after_wait)
+            continue;
+        waits++;
+        uint32_t last = lasts[operation->shape];
+        changes += last && trace->operations[launches->order[last - 1]].queue == operation->queue &&
+                   thread_at(launches, last - 1) != thread_at(launches, i);
+        lasts[operation->shape] = i + 1;
+    }
+    return changes >= FEWEST_STEPS && changes * CKE_DOMINANCE > waits;
+}
+
 static GArray *cut_launches(const CkeLaunches *launches)
 {
     g_autofree uint32_t *tokens = g_new(uint32_t, launches->count);
@@ -353,19 +390,17 @@ static GArray *cut_launches(const CkeLaunches *launches)
     g_autofree double *work = g_new(double, launches->count + 1);
     Sequence sequence = {.launches = launches, .tokens = tokens, .marks = marks, .work = work};
     weigh(&sequence);
-    GArray *cuts = find_loop(&sequence, true);
+    if (threads_share_work(launches)) {
+        g_autoptr(GArray) rounds = find_loop(&sequence, BY_THREAD);
+        if (rounds->len)
+            return g_steal_pointer(&rounds);
+    }
+    GArray *cuts = find_loop(&sequence, BY_QUEUE);
     if (cuts->len || !makes_queues_as_it_goes(launches))
         return cuts;
     /* Each step may make streams of its own. Then only waits can end it. */
     g_array_unref(cuts);
-    return find_loop(&sequence, false);
-}
-
-static uint32_t thread_at(const CkeLaunches *launches, uint32_t place)
-{
-    const CkeTrace *trace = launches->facts->trace;
-    uint32_t call = trace->operations[launches->order[place]].call;
-    return call == CKE_NONE ? trace->thread_count : trace->calls[call].thread;
+    return find_loop(&sequence, BY_NAME);
 }
 
 /* The one whose operations ran longest. */

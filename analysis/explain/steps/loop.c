@@ -155,6 +155,22 @@ static void drop_stub(GArray *all)
         g_array_set_size(all, all->len - 1);
 }
 
+/* A recording may also end so late in a step that it still passes for one. */
+static void drop_cut_short(GArray *all)
+{
+    if (all->len <= FEWEST_IN_A_PHASE)
+        return;
+    const CkeStep *last = step_at(all, all->len - 1);
+    for (const CkeStep *step = step_at(all, 1); step < last; step++) {
+        if (step->end - step->begin != last[-1].end - last[-1].begin ||
+            step->end - step->begin <= last->end - last->begin ||
+            (double)cke_length_ns(step->time) * (1 - CKE_STEP_DIFFERENCE) <
+                (double)cke_length_ns(last->time))
+            return;
+    }
+    g_array_set_size(all, all->len - 1);
+}
+
 /* A step may lack what the host did before its first launch, if nothing was recorded before it. */
 static bool may_lack_its_start(const CkeStep *step)
 {
@@ -261,6 +277,8 @@ CkeLoop cke_loop_find(const CkeLaunches *launches, const bool *marked, CkeStep w
     drop_broken(launches, loop.steady);
     if (loop.source == CKE_STEPS_RANGE)
         drop_stub(loop.steady);
+    if (loop.source == CKE_STEPS_LAUNCH_ORDER)
+        drop_cut_short(loop.steady);
     if (loop.steady->len)
         g_array_remove_range(loop.steady, 0, count_warm_ups(launches, loop.steady, first_is_cut));
     /* A capture may begin anywhere in a run, so only loading code shows that it has the start-up.

@@ -123,6 +123,10 @@ static void link_call(Builder *builder, uint32_t call, uint32_t task)
     if (known->hold == CKE_CAUSE_LAUNCH_QUEUE)
         own.lag = (CkeEffort){.ns = (float)(facts->trace->calls[call].end_ns -
                                             cke_facts_times(facts, known->awaited).start_ns)};
+    if (known->asked != CKE_NONE) {
+        add_link(builder, known->asked, task + 1, own);
+        own.removed_by |= CKE_CAUSE_BIT(CKE_CAUSE_SAME_QUEUE);
+    }
     add_link(builder, known->awaited, task + 1, own);
 }
 
@@ -201,6 +205,17 @@ static void open_pen(Builder *builder, Pen *pen, uint32_t operation)
     }
 }
 
+/* A delay that nothing explains must stay, but others can start along with the late operation. */
+static void open_pen_at_start(Builder *builder, Pen *pen, uint32_t task)
+{
+    close_pen(builder, pen, task);
+    pen->fence = builder->tasks->len;
+    g_array_append_val(builder->tasks, no_task);
+    CkeLink link = fence_link(task, pen->fence);
+    link.from_start = true;
+    g_array_append_val(builder->links, link);
+}
+
 static bool follows_host_function(const CkeFacts *facts, uint32_t operation)
 {
     for (const CkeDependency *edge = cke_facts_edge(facts, cke_facts_first_edge(facts, operation));
@@ -224,16 +239,19 @@ static Freedom place_in_pen(Builder *builder, uint32_t operation, CkeMove move)
     pen->last = operation;
     bool goes_on = pen->fence && pen->step == move.step && !follows_host_function(facts, operation);
     pen->step = move.step;
-    if (!move.by_buffers || !cke_flow_lets_move(builder->flow, operation) || is_late ||
+    if (!move.by_buffers || !cke_flow_lets_move(builder->flow, operation) ||
         trace->queues[trace->operations[operation].queue].flags & CKE_QUEUE_OUT_OF_ORDER) {
         close_pen(builder, pen, task);
         return move.sibling != CKE_NONE && !is_late ? MOVES_BY_GUESS : STAYS;
     }
-    if (!goes_on)
+    goes_on &= !is_late;
+    if (is_late)
+        open_pen_at_start(builder, pen, task);
+    else if (!goes_on)
         open_pen(builder, pen, operation);
     CkeLink link = fence_link(pen->fence, task);
     link.lag.ns = goes_on ? (float)CKE_ASSUMED_LATENCY_NS : 0;
-    g_array_append_val(builder->links, link);
+    g_array_append_vals(builder->links, &link, !is_late);
     g_array_append_val(pen->freed, task);
     task_at(builder, task)->fence = pen->fence;
     return goes_on ? MOVES_BY_BUFFERS : STAYS;
