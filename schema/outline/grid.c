@@ -6,7 +6,11 @@
 
 enum {
     MOST_BINS = 1 << 15,  /* of a lane */
-    FIRST_BINS = 1 << 13, /* at most, for the first items */
+    FIRST_BINS = 1 << 13, /* at most, while there are few items */
+    /* A stored outline has room for about so many, and finer bins would only be merged again. */
+    ITEMS_A_BIN = 32,
+    /* A row takes over 20 bytes, so the outline adds less than 5% to the file. */
+    BYTES_AN_ITEM = 1,
     MOST_BYTES = 16 << 20,
     /* What a lane may take beyond any limit on bytes, since none can do with less than two bins. */
     BYTES_A_LANE = 256,
@@ -40,6 +44,7 @@ typedef struct {
 struct CkeGrid {
     int shift; /* a bin is 2^shift nanoseconds */
     size_t bytes;
+    size_t item_count;
     GPtrArray *lanes;
     GHashTable *by_subject[CKE_OUTLINE_KIND_COUNT];
 };
@@ -177,6 +182,7 @@ static void extend(CkeGrid *grid, Lane *lane, int64_t first, size_t count)
 /* Makes the lane reach over both of these times. */
 static void cover(CkeGrid *grid, Lane *lane, int64_t first_ns, int64_t last_ns)
 {
+    size_t most_bins = CLAMP(grid->item_count / ITEMS_A_BIN, FIRST_BINS, MOST_BINS);
     for (;; widen_bins(grid)) {
         int64_t first = first_ns >> grid->shift;
         int64_t last = last_ns >> grid->shift;
@@ -187,7 +193,7 @@ static void cover(CkeGrid *grid, Lane *lane, int64_t first_ns, int64_t last_ns)
         size_t count = (size_t)(last - first) + 1;
         if (count == lane->count)
             return;
-        if (count <= MOST_BINS && grid->bytes + (count - lane->count) * size_of(lane) <=
+        if (count <= most_bins && grid->bytes + (count - lane->count) * size_of(lane) <=
                                       MOST_BYTES + (size_t)grid->lanes->len * BYTES_A_LANE) {
             extend(grid, lane, first, count);
             return;
@@ -232,6 +238,7 @@ void cke_grid_add(CkeGrid *grid, CkeOutlineKind kind, const CkeTimedRow *items, 
     while (count > 0 && grid->lanes->len == 0 &&
            llabs(items[count - 1].start_ns - items[0].start_ns) >> grid->shift >= FIRST_BINS)
         grid->shift++;
+    grid->item_count += count;
     Lane *recent[64] = {NULL};
     for (const CkeTimedRow *item = items; item < items + count; item++) {
         Lane **lane = &recent[item->subject % G_N_ELEMENTS(recent)];
@@ -369,9 +376,9 @@ static size_t exported_bytes(const CkeGrid *grid)
     return bytes;
 }
 
-void cke_grid_export(CkeGrid *grid, size_t bytes, GArray *lanes)
+void cke_grid_export(CkeGrid *grid, GArray *lanes)
 {
-    while (exported_bytes(grid) > bytes)
+    while (exported_bytes(grid) > grid->item_count * BYTES_AN_ITEM)
         widen_bins(grid);
     for (guint i = 0; i < grid->lanes->len; i++) {
         Lane *lane = grid->lanes->pdata[i];

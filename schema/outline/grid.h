@@ -38,5 +38,5 @@ CkeInterval cke_grid_wipe(CkeGrid *grid, CkeInterval time);
 /* Sets the figures of `total` that come from the sweep. Its start and end must be set. */
 void cke_grid_sum_up(const CkeGrid *grid, CkeOutlineTotal *total);
 
-/* Appends the lanes, with bins so wide that they take about `bytes` at most. */
-void cke_grid_export(CkeGrid *grid, size_t bytes, GArray *lanes);
+/* Appends the lanes, with bins so wide that they add little to the file. */
+void cke_grid_export(CkeGrid *grid, GArray *lanes);

@@ -9,8 +9,6 @@ enum {
     HELD_BACK = 1 << 15,     /* operations of each device */
     CHUNKS_READ_AGAIN = 256, /* at a time */
     MOST_MISSED = 1 << 12,   /* stretches; more become one */
-    /* A row takes over 20 bytes, so the outline adds less than 5% to the file. */
-    BYTES_AN_ITEM = 1,
 };
 
 typedef struct {
@@ -34,7 +32,6 @@ struct CkeOutliner {
     CkeInterval time;    /* that items are clipped to */
     CkeRows batch;       /* of the CkeTimedRow that a scan has read, */
     CkeOutlineKind kind; /* and theirs */
-    size_t item_count;
     CkeRows queues;
     CkeRows shapes;
     CkeSpanSet names;        /* of the kernels that are being looked up */
@@ -231,7 +228,6 @@ void cke_outliner_add(CkeOutliner *outliner, CkeOutlineKind kind, const CkeTimed
                       size_t count)
 {
     cke_grid_add(outliner->grid, kind, rows, count);
-    outliner->item_count += count;
     if (kind == CKE_OUTLINE_QUEUE)
         add_operations(outliner, rows, count);
 }
@@ -319,7 +315,7 @@ CkeOutline *cke_outliner_finish(CkeOutliner *outliner, GError **error)
         cke_grid_sum_up(outliner->grid, total);
         g_array_append_val(outline->totals, *total);
     }
-    cke_grid_export(outliner->grid, outliner->item_count * BYTES_AN_ITEM, outline->lanes);
+    cke_grid_export(outliner->grid, outline->lanes);
     cke_outline_sort(outline);
     return outline;
 }
