@@ -23,7 +23,6 @@ PYTORCH = {
 
 # Predictions that are known to miss, and why.
 MISSES = {
-    "relaxation-sweeps": "its kernels form a chain, which only their buffers would show",
     "mesh-patches": "the fix fuses 512 kernels, and the prediction is for a graph of them",
     "rigid-bodies": "the graph is split between its substeps, which depend on each other",
     "option-pricing": "a step that goes round its streams twice is taken for two",
