@@ -99,6 +99,10 @@ typedef struct {
     CkeVictims victims;
     CkeSite sites[CKE_FINDING_MOST_SITES]; /* with a known line, the most worthwhile first */
     uint32_t site_count;
+    /* Where several lines call the function of the first site in each step: those that gain alone.
+     */
+    CkeSite callers[CKE_FINDING_MOST_SITES];
+    uint32_t caller_count;
     uint32_t all_sites; /* how many there are, listed or not */
     int64_t line_ns;    /* its line in the ledger */
 

@@ -19,3 +19,23 @@ uint32_t cke_stack_apart_from(const CkeTrace *trace, uint32_t index, uint32_t ne
     }
     return whole;
 }
+
+bool cke_are_named_alike(const CkeTrace *trace, uint32_t one, uint32_t other)
+{
+    if (one == CKE_NONE || other == CKE_NONE)
+        return one == other;
+    return trace->shapes[trace->operations[one].shape].name ==
+               trace->shapes[trace->operations[other].shape].name &&
+           cke_stack_that_placed(trace, one) == cke_stack_that_placed(trace, other);
+}
+
+uint32_t cke_stack_of_caller(const CkeTrace *trace, uint32_t stack)
+{
+    if (stack == CKE_NO_STACK || trace->stacks[stack].site == CKE_NONE)
+        return CKE_NO_STACK;
+    for (int i = 0; i < CKE_MOST_LIBRARY_FRAMES; i++, stack = trace->stacks[stack].caller) {
+        if (trace->frames[trace->stacks[stack].frame].flags & CKE_FRAME_OWN)
+            return trace->stacks[stack].caller;
+    }
+    return CKE_NO_STACK;
+}

@@ -30,6 +30,9 @@ typedef struct {
     uint32_t before;
 } CkeNeededEvent;
 
+/* A damaged file can chain millions of frames. */
+#define CKE_MOST_LIBRARY_FRAMES 256
+
 #define CKE_MOST_BRANCHES 4
 #define CKE_MOST_NEEDED_EVENTS 4
 
@@ -40,8 +43,10 @@ typedef struct {
     /* In a chain: the weaker mode of two neighbours that may both write one buffer, and so might
      * both only read it. Otherwise CKE_ACCESS_READ. */
     CkeAccessMode doubted;
-    bool by_thread;    /* threads that share a queue but no buffer can have one each */
-    bool memory_bound; /* the sizes of the buffers limit the gain */
+    bool by_thread;     /* threads that share a queue but no buffer can have one each */
+    bool reuses_upload; /* the wait may be what lets the host refill the source of an upload */
+    bool pipelines;     /* in a chain, a step need not follow the end of the one before */
+    bool memory_bound;  /* the sizes of the buffers limit the gain */
     CkeBranch branches[CKE_MOST_BRANCHES]; /* in the order of their launches */
     uint32_t branch_count;
     uint32_t opening; /* with branches: the first operation that they may run beside */
@@ -79,6 +84,12 @@ static inline uint32_t cke_site_that_placed(const CkeTrace *trace, uint32_t inde
 {
     return trace->stack_count ? trace->stacks[cke_stack_that_placed(trace, index)].site : CKE_NONE;
 }
+
+/* The part of the stack that called the function of its site. CKE_NO_STACK without a site. */
+uint32_t cke_stack_of_caller(const CkeTrace *trace, uint32_t stack);
+
+/* The same words describe both: a name and a line. Either may be CKE_NONE. */
+bool cke_are_named_alike(const CkeTrace *trace, uint32_t one, uint32_t other);
 
 /* The operation's stack, up to the outermost frame of the user's own in which it differs from that
  * of its neighbour: `b = self.right(x)`, and not a line inside that module. */

@@ -81,7 +81,9 @@ static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *
         append_at(out, trace, branch->second, CKE_NONE);
         g_string_append(out, " and ");
     }
-    append_at(out, trace, branch->last, CKE_NONE);
+    append_at(
+        out, trace, branch->last,
+        cke_frame_outside_headers(trace, cke_stack_apart_from(trace, branch->last, branch->first)));
     g_string_append(out, branch->operations > 3 ? "," : "");
 }
 
@@ -91,8 +93,8 @@ static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
 {
     const CkeBranch *end = first + 1;
     while (end < data->branches + data->branch_count &&
-           name_of(trace, end->after) == name_of(trace, first->after) &&
-           name_of(trace, end->before) == name_of(trace, first->before))
+           cke_are_named_alike(trace, end->after, first->after) &&
+           cke_are_named_alike(trace, end->before, first->before))
         end++;
     for (const CkeBranch *branch = first; branch < end; branch++) {
         g_string_append(out, branch == first ? "put " : branch + 1 < end ? ", " : " and ");
@@ -172,6 +174,12 @@ static void append_events(GString *out, const CkeTrace *trace, const CkeDataAdvi
 void cke_buffers_append_fix(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
 {
     append_moves(out, trace, data);
+    if (data->reuses_upload)
+        g_string_append(out, " Several uploads read the same host array: if the host refills it, "
+                             "give each upload its own, or the wait must stay.");
+    if (data->pipelines)
+        g_string_append(out, " But a step's first kernel does not need the last one of the step "
+                             "before, so steps could overlap as a pipeline.");
     if (data->branch_count && data->same_allocation && !data->pooled)
         g_string_append(out, " This is safe only if none of them reaches into another's part of "
                              "the allocation that they share.");

@@ -29,7 +29,24 @@ static void append_place(GString *out, const CkeTrace *trace, const CkeSite *sit
     g_string_append(out, text);
     if (source)
         g_string_append_printf(out, ": `%s`", source);
-    cke_places_append_caller(out, trace, site);
+}
+
+static void append_gain(GString *out, const CkePace *pace, const CkeSite *site)
+{
+    g_string_append_printf(out, " (alone: %s -> %s, estimate)",
+                           cke_text_duration(pace->step_ns).text,
+                           cke_text_duration(site->predicted_ns).text);
+}
+
+static void add_callers(GStrvBuilder *lines, const CkeTrace *trace, const CkePace *pace,
+                        const CkeFinding *finding)
+{
+    for (uint32_t i = 0; i < finding->caller_count; i++) {
+        g_autoptr(GString) line = g_string_new("called from ");
+        append_place(line, trace, &finding->callers[i]);
+        append_gain(line, pace, &finding->callers[i]);
+        g_strv_builder_add(lines, line->str);
+    }
 }
 
 char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,
@@ -47,15 +64,17 @@ char **cke_places_of(const CkeTrace *trace, const CkeDeviceExplanation *device,
             break;
         g_autoptr(GString) line = g_string_new(NULL);
         append_place(line, trace, site);
+        if (shown > 0 || !finding->caller_count)
+            cke_places_append_caller(line, trace, site);
         if (finding->with)
             g_string_append_printf(line, " (%s)", cke_cause_name(site->cause));
         else if (finding->all_sites > 1 && gains)
-            g_string_append_printf(line, " (alone: %s -> %s, estimate)",
-                                   cke_text_duration(device->pace.step_ns).text,
-                                   cke_text_duration(site->predicted_ns).text);
+            append_gain(line, &device->pace, site);
         else if (finding->all_sites > 1 && site->predicted_ns != CKE_UNKNOWN)
             g_string_append(line, " (alone: no gain, estimate)");
         g_strv_builder_add(lines, line->str);
+        if (shown == 0)
+            add_callers(lines, trace, &device->pace, finding);
         const CkeFrame *frame = &trace->frames[cke_site_frame(trace, site)];
         lacks_lines |= frame->language == CKE_LANGUAGE_NATIVE && frame->line == 0;
     }
@@ -85,14 +104,11 @@ void cke_places_write_site(const CkeTrace *trace, uint32_t site, CkeJson *json, 
     cke_json_end_object(json);
 }
 
-void cke_places_write(const CkeTrace *trace, const CkeFinding *finding, CkeJson *json)
+static void write_sites(const CkeTrace *trace, const CkeSite *sites, uint32_t count, CkeJson *json,
+                        const char *key)
 {
-    cke_places_write_site(trace,
-                          finding->site_count ? cke_site_frame(trace, finding->sites) : CKE_NONE,
-                          json, "site");
-    cke_json_begin_array(json, "sites");
-    for (const CkeSite *site = finding->sites; site < finding->sites + finding->site_count;
-         site++) {
+    cke_json_begin_array(json, key);
+    for (const CkeSite *site = sites; site < sites + count; site++) {
         cke_json_begin_object(json, NULL);
         cke_places_write_site(trace, cke_site_frame(trace, site), json, "site");
         cke_places_write_site(trace, cke_call_site(trace, site->after), json, "after");
@@ -104,4 +120,13 @@ void cke_places_write(const CkeTrace *trace, const CkeFinding *finding, CkeJson 
         cke_json_end_object(json);
     }
     cke_json_end_array(json);
+}
+
+void cke_places_write(const CkeTrace *trace, const CkeFinding *finding, CkeJson *json)
+{
+    cke_places_write_site(trace,
+                          finding->site_count ? cke_site_frame(trace, finding->sites) : CKE_NONE,
+                          json, "site");
+    write_sites(trace, finding->sites, finding->site_count, json, "sites");
+    write_sites(trace, finding->callers, finding->caller_count, json, "callers");
 }

@@ -7,7 +7,8 @@
  * the worst of them waited for, {blockers} for that "among others", {worst} for its own name,
  * {time} for the cause's line in the ledger, {place} for where the host was, and {resource} for
  * what the device ran out of. {graph} advises a CUDA graph, unless they are in one. {home} is the
- * operation whose stream a stray launch belongs on. {unless} doubts a chain. */
+ * operation whose stream a stray launch belongs on. {unless} gives the limits of what is known of a
+ * chain. */
 typedef struct {
     const char *name;
     const char *title;

@@ -105,6 +105,8 @@ static void append_graph(GString *out, const Subject *subject)
 
 static void append_unless(GString *out, const Subject *subject)
 {
+    if (subject->per_step)
+        g_string_append(out, " within a step");
     if (subject->finding->data.doubted == CKE_ACCESS_WRITE)
         g_string_append(
             out,

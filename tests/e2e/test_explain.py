@@ -324,3 +324,24 @@ def test_public_steps_are_found_without_ranges(ckeprof, public_traces):
     steps = explain(trace)["steps"]
     assert steps["source"] == "launch-order"
     assert steps["step_ns"] == pytest.approx(95.6e6, rel=0.02)
+
+
+def on_pocl(ckeprof, name):
+    return ckeprof.open(ckeprof.data / "opencl" / f"{name}.ckeprof.gz")
+
+
+def test_stages_that_mix_alike_every_third_item_have_a_step_for_each(ckeprof):
+    """A producer and a consumer, each with a kernel of 15 ms for each of 20 items."""
+    steps = explain(on_pocl(ckeprof, "two-stages"))["steps"]
+    assert steps["median_ns"] == pytest.approx(15e6, rel=0.05)
+
+
+def test_a_kernel_that_waits_for_the_host_is_no_chain(ckeprof):
+    """It has a user event in its wait list, which the host completes after 10 ms of work."""
+    assert "event-wait" not in causes(explain(on_pocl(ckeprof, "user-event")))
+
+
+def test_kernels_on_one_of_two_cores_do_not_fill_the_device(ckeprof):
+    narrow = ckeprof.run("explain", on_pocl(ckeprof, "narrow-chain").path)
+    wide = ckeprof.run("explain", ckeprof.data / "cases" / "halo-exchange-fixed.ckeprof.gz")
+    assert_silent_on(narrow, "fill the device", unlike=wide)

@@ -706,6 +706,102 @@ static void test_copy_and_its_wait_count_once(void)
     g_assert_cmpuint(device->findings->sites->count, ==, device->pace.count);
 }
 
+/* Four inputs are merged in pairs, at lines 5 and 6, and then at line 7. */
+static void tree(Program *program)
+{
+    const uint32_t *buffers = program->buffers;
+    static const char *const names[] = {"a", "b", "c", "d"};
+    for (uint32_t i = 0; i < 7; i++) {
+        at_line(program->script, i + 1);
+        if (i < 4)
+            RUN(program, names[i], READS(buffers[6]), WRITES(buffers[i]));
+        else
+            RUN(program, "merge", READS(buffers[2 * i - 8]), READS(buffers[2 * i - 7]),
+                WRITES(buffers[i]));
+    }
+}
+
+static void test_each_join_is_named(void)
+{
+    g_auto(Program) program = program_new(false);
+    const CkeFinding *finding = explain_loop(&program, tree);
+    g_autofree char *fix = cke_wording_fix(program.script->trace, explain(program.script), finding);
+    const char *last_input = strstr(fix, "`d` (app.c:4)");
+    g_assert_nonnull(last_input);
+    g_assert_true(g_str_has_prefix(strstr(last_input, "`merge`"), "`merge` (app.c:6)"));
+}
+
+/* Two queues each upload, compute and are waited for, from one host array or from two. */
+static void test_wait_that_guards_an_upload(const void *is_shared)
+{
+    g_auto(Program) program = program_new(false);
+    Script *script = program.script;
+    for (int i = 0; i < 2 * STEPS; i++) {
+        const uint32_t *own = &program.buffers[program.on = i % 2];
+        script->accesses = CKE_ACCESSES(
+            script->builder, READS(is_shared ? program.buffers[6] : own[6]), WRITES(own[0]));
+        int64_t now = (int64_t)program.host;
+        copy(script, call(script, "cudaMemcpyAsync", program.host, program.host + 3),
+             program.queues[program.on], CKE_KIND_H2D, CKE_MEMORY_PINNED, 1024,
+             (CkeInterval){now + 5, now + 15});
+        program.host += 4;
+        program.device = (double)now + 15;
+        RUN(&program, "filter", READS(own[0]), WRITES(own[2]));
+        finish(&program);
+    }
+    ASSERT_LEADS(explain(script), "host-sync");
+    g_assert_cmpint(explain(script)->findings->data.independence, ==,
+                    is_shared ? CKE_INDEPENDENCE_UNKNOWN : CKE_NO_SHARED_BUFFERS);
+}
+
+/* No wait lies between the steps, which use two buffers in turn. */
+static void test_chain_within_a_step(void)
+{
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < STEPS; i++) {
+        RUN(&program, "decode", READS(program.buffers[2]), WRITES(program.buffers[i % 2]));
+        RUN(&program, "encode", READS(program.buffers[i % 2]), WRITES(program.buffers[3]));
+    }
+    const CkeDeviceExplanation *device = explain(program.script);
+    g_assert_cmpint(device->findings->form, ==, CKE_FORM_CHAIN);
+    g_assert_cmpuint(device->findings->victims.operations, ==, device->pace.count);
+    g_assert_true(device->findings->data.pipelines);
+}
+
+static void wait_in_helper(Program *program, uint32_t caller_line)
+{
+    Script *script = program->script;
+    CkeWriter *writer = script->builder->writer;
+    CkeFrame frame = {CKE_LANGUAGE_NATIVE,
+                      cke_writer_add_string(writer, "helper"),
+                      cke_writer_add_string(writer, "app.c"),
+                      100,
+                      cke_writer_add_string(writer, ""),
+                      CKE_FRAME_OWN};
+    at_line(script, caller_line);
+    script->stack =
+        cke_writer_add_stack(writer, cke_writer_add_frame(writer, &frame), script->stack);
+    finish(program);
+    at_line(script, 1);
+}
+
+/* The wait at line 2 is needless. That at line 3 ends the step. */
+static void test_callers_of_a_wait(void)
+{
+    g_auto(Program) program = program_new(false);
+    for (int i = 0; i < 2 * STEPS; i++) {
+        program.on = i % 2;
+        RUN(&program, i % 2 ? "b" : "a", WRITES(program.buffers[i % 2]));
+        wait_in_helper(&program, 2 + i % 2);
+    }
+    const CkeFinding *finding = explain(program.script)->findings;
+    const CkeTrace *trace = program.script->trace;
+    g_assert_cmpuint(trace->frames[cke_site_frame(trace, finding->sites)].line, ==, 100);
+    g_assert_cmpuint(finding->caller_count, ==, 1);
+    g_assert_cmpuint(trace->frames[cke_site_frame(trace, finding->callers)].line, ==, 2);
+    ASSERT_PREDICTS(finding->callers, 1);
+}
+
 /* The first kernel of each step starts 300 us late, for no reason that the trace shows. */
 static void late_and_apart(Program *program)
 {
@@ -754,6 +850,13 @@ int main(int argc, char **argv)
     g_test_add_func("/explain/buffers/needless-barrier", test_needless_barrier_is_the_site);
     g_test_add_func("/explain/buffers/needed-order", test_needed_order_has_no_victim);
     g_test_add_func("/explain/buffers/copy-and-its-wait", test_copy_and_its_wait_count_once);
+    g_test_add_func("/explain/buffers/each-join", test_each_join_is_named);
+    g_test_add_data_func("/explain/buffers/guarded-upload", "shared",
+                         test_wait_that_guards_an_upload);
+    g_test_add_data_func("/explain/buffers/separate-uploads", NULL,
+                         test_wait_that_guards_an_upload);
+    g_test_add_func("/explain/buffers/chain-within-a-step", test_chain_within_a_step);
+    g_test_add_func("/explain/buffers/callers-of-a-wait", test_callers_of_a_wait);
     g_test_add_func("/explain/buffers/late-start", test_late_start_hides_no_gain);
     g_test_add_data_func("/explain/buffers/chain-without-const", GUINT_TO_POINTER(CKE_ACCESS_WRITE),
                          test_chain_in_doubt);

@@ -423,7 +423,7 @@ static void add_chain(Adviser *adviser)
     CkeFinding *chain = add_finding(
         adviser, (CkeFinding){.cause = cause, .data.independence = CKE_SHARED_BUFFERS}, false);
     if (chain)
-        cke_data_describe_chain(study->facts->trace, chain);
+        cke_data_describe_chain(study, chain);
 }
 
 /* Shorter gaps leave open why overlap would not help. */

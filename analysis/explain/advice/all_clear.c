@@ -26,7 +26,7 @@ CkeAllClear cke_all_clear_find(const CkeStudy *study, const CkeFinding *best)
         return CKE_CLEAR_TRACING;
     if (cke_study_overlaps_well(study))
         return CKE_CLEAR_OVERLAPS_WELL;
-    if (filled_share(study) > CKE_MOST_SHARE)
+    if (filled_share(study) > 1 - CKE_NOTABLE_SHARE)
         return CKE_CLEAR_DEVICE_FILLED;
     if (cke_study_share(study, lines_ns[CKE_LINE_TRANSFERS]) > CKE_MOST_SHARE)
         return CKE_CLEAR_TRANSFERS;

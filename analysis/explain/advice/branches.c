@@ -132,8 +132,8 @@ static bool are_alike(const CkeTrace *trace, const CkeBranch *one, const CkeBran
     return cke_site_that_placed(trace, one->first) == cke_site_that_placed(trace, other->first) &&
            name_of(trace, one->first) == name_of(trace, other->first) &&
            name_of(trace, one->last) == name_of(trace, other->last) &&
-           (is_later_round || name_of(trace, one->after) == name_of(trace, other->after)) &&
-           name_of(trace, one->before) == name_of(trace, other->before);
+           (is_later_round || cke_are_named_alike(trace, one->after, other->after)) &&
+           cke_are_named_alike(trace, one->before, other->before);
 }
 
 /* Returns whether the advice names it. */

@@ -150,6 +150,34 @@ static bool writes_for_host(const CkeTrace *trace, const CkeOperation *operation
     return found;
 }
 
+/* Two uploads that nothing else waits for read one place on the host, with a removed wait between.
+ * PyTorch keeps such memory by itself until its copy is made. */
+static bool reuses_upload(const Change *change)
+{
+    const CkeNetwork *network = change->network;
+    const CkeFacts *facts = network->facts;
+    const CkeTrace *trace = facts->trace;
+    g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 1; change->fixed.fix.causes & BIT(HOST_SYNC) && i <= network->own_count;
+         i++) {
+        const CkeOperation *operation = &trace->operations[network->tasks[i].operation];
+        if (network->tasks[i].begins_step && !change->fixed.closing)
+            g_hash_table_remove_all(sources);
+        if (operation->kind != CKE_KIND_H2D || cke_is_pooled(trace, operation) ||
+            operation->call == CKE_NONE || facts->calls[operation->call].hold ||
+            (trace->shapes[operation->shape].source_memory == CKE_MEMORY_PAGEABLE &&
+             g_str_equal(trace->devices[trace->queues[operation->queue].device].api, "cuda")))
+            continue;
+        CkeAccessSet set = cke_operation_accesses(trace, operation);
+        for (uint32_t j = set.first; j < set.first + set.count; j++) {
+            if (!cke_access_may_write(trace->accesses[j]) &&
+                !g_hash_table_add(sources, GUINT_TO_POINTER(trace->accesses[j].buffer)))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* What the host does with memory is not recorded, so a wait may be there for the host's sake. */
 static bool may_serve_host(const Change *change)
 {
@@ -192,6 +220,8 @@ static CkeDataAdvice judge(const Change *change, CkeFix fix)
 {
     if (!(fix.causes & cke_causes_with(CKE_REORDERING)) && !fix.across_steps)
         return (CkeDataAdvice){CKE_INDEPENDENCE_NOT_NEEDED};
+    if (change->network && reuses_upload(change))
+        return (CkeDataAdvice){CKE_INDEPENDENCE_UNKNOWN, .reuses_upload = true};
     if (!change->network || change->overlaps_unknown || may_serve_host(change))
         return (CkeDataAdvice){CKE_INDEPENDENCE_UNKNOWN};
     return (CkeDataAdvice){change->overlaps ? CKE_NO_SHARED_BUFFERS : judge_row(change->network),
@@ -277,15 +307,44 @@ static CkeAccessMode mode_of(const CkeTrace *trace, const CkeOperation *operatio
     return CKE_ACCESS_READ;
 }
 
-void cke_data_describe_chain(const CkeTrace *trace, CkeFinding *chain)
+/* No wait lies between the last two steps, and no buffer ties the end of one to the next. */
+static bool could_pipeline(const CkeStudy *study)
 {
+    const CkeSteps *steps = study->steps;
+    const CkeTrace *trace = study->facts->trace;
+    if (steps->count < 2 ||
+        steps->steady[steps->count - 2].end != steps->steady[steps->count - 1].begin)
+        return false;
+    const uint32_t *first = &steps->order[steps->steady[steps->count - 1].begin];
+    for (int i = -1; i <= 0; i++) {
+        const CkeOperation *operation = &trace->operations[first[i]];
+        if (operation->kind != CKE_KIND_KERNEL || !cke_shows_buffers(trace, operation))
+            return false;
+    }
+    return !study->facts->runs[*first].after_wait &&
+           !cke_footprints_conflict(study->facts->footprints, first[-1], *first);
+}
+
+/* A kernel writes something, so only with two such buffers can one be a mere input. */
+static bool may_write_several(const CkeTrace *trace, CkeAccessSet set)
+{
+    uint32_t count = 0;
+    for (uint32_t i = set.first; i < set.first + set.count; i++)
+        count += cke_access_may_write(trace->accesses[i]);
+    return count > 1;
+}
+
+void cke_data_describe_chain(const CkeStudy *study, CkeFinding *chain)
+{
+    const CkeTrace *trace = study->facts->trace;
     CkeVictims *victims = &chain->victims;
     const CkeOperation *waiter = &trace->operations[victims->worst];
     chain->data.pooled = cke_is_pooled(trace, waiter);
+    if (chain->data.pooled)
+        return;
+    chain->data.pipelines = could_pipeline(study);
     CkeAccessSet set = cke_operation_accesses(trace, waiter);
-    /* A kernel with one buffer surely writes it. */
-    if (chain->data.pooled || set.count < 2 ||
-        victims->worst_wait.blocker_kind != CKE_BLOCKER_OPERATION)
+    if (!may_write_several(trace, set) || victims->worst_wait.blocker_kind != CKE_BLOCKER_OPERATION)
         return;
     const CkeOperation *blocker = &trace->operations[victims->worst_wait.blocker];
     for (uint32_t i = set.first; i < set.first + set.count; i++) {

@@ -11,5 +11,5 @@ CkeDataAdvice cke_data_judge(const CkeStudy *study, CkeFix fix, bool closing);
 /* Sets all. */
 CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing);
 
-/* Adds how sure it is. */
-void cke_data_describe_chain(const CkeTrace *trace, CkeFinding *chain);
+/* Adds how sure it is, and how far it reaches. */
+void cke_data_describe_chain(const CkeStudy *study, CkeFinding *chain);

@@ -38,18 +38,11 @@ static bool is_ordered(const CkeNetwork *network, const CkeSchedule *schedule, C
     return false;
 }
 
-static bool are_alike(const CkeTrace *trace, uint32_t one, uint32_t other)
-{
-    return trace->shapes[trace->operations[one].shape].name ==
-               trace->shapes[trace->operations[other].shape].name &&
-           cke_stack_that_placed(trace, one) == cke_stack_that_placed(trace, other);
-}
-
 void cke_events_add(const CkeTrace *trace, CkeNeededEvent event, CkeDataAdvice *data)
 {
     for (uint32_t i = 0; i < data->event_count; i++) {
-        if (are_alike(trace, data->events[i].after, event.after) &&
-            are_alike(trace, data->events[i].before, event.before))
+        if (cke_are_named_alike(trace, data->events[i].after, event.after) &&
+            cke_are_named_alike(trace, data->events[i].before, event.before))
             return;
     }
     if (data->event_count < CKE_MOST_NEEDED_EVENTS)

@@ -29,6 +29,7 @@ typedef struct {
     CkeCauses causes;
     GHashTable *groups;
     GArray *sites;
+    uint32_t inner; /* CKE_NONE, or the site whose waits are sorted by their callers */
 } Search;
 
 static guint hash_key(const void *data)
@@ -45,6 +46,13 @@ static gboolean same_key(const void *first, const void *second)
 static void add(Search *search, CkeSite one)
 {
     const CkeTrace *trace = search->study->facts->trace;
+    if (search->inner != CKE_NONE) {
+        if (!one.holds || cke_site_frame(trace, &one) != search->inner)
+            return;
+        one.stack = cke_stack_of_caller(trace, cke_site_stack(trace, &one));
+        if (one.stack == CKE_NO_STACK)
+            return;
+    }
     Key key = {one.cause, cke_site_frame(trace, &one), cke_call_site(trace, one.after)};
     if (key.site == CKE_NONE && one.call != CKE_NONE)
         key.detail = trace->calls[one.call].name;
@@ -206,7 +214,7 @@ static int longest_first(const void *first, const void *second)
 }
 
 static GArray *find_in(const CkeStudy *study, const CkeFinding *finding, const CkeStep *which,
-                       uint32_t count)
+                       uint32_t count, uint32_t inner)
 {
     const CkeSteps *steps = study->steps;
     g_autoptr(GHashTable) groups = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
@@ -214,7 +222,8 @@ static GArray *find_in(const CkeStudy *study, const CkeFinding *finding, const C
                      {.across_steps = finding->across_steps, .data = finding->data},
                      CKE_CAUSE_BIT(finding->cause) | finding->with,
                      groups,
-                     g_array_new(FALSE, FALSE, sizeof(CkeSite))};
+                     g_array_new(FALSE, FALSE, sizeof(CkeSite)),
+                     inner};
     if (study->facts->trace->call_count > 0)
         add_holds(&search, which, count);
     for (int cause = -1; (cause = g_bit_nth_lsf(search.causes, cause)) >= 0;) {
@@ -238,8 +247,13 @@ static GArray *find_in(const CkeStudy *study, const CkeFinding *finding, const C
 GArray *cke_sites_find(const CkeStudy *study, const CkeFinding *finding)
 {
     const CkeSteps *steps = study->steps;
-    return finding->start_up ? find_in(study, finding, &steps->start_up, 1)
-                             : find_in(study, finding, steps->steady, steps->count);
+    return finding->start_up ? find_in(study, finding, &steps->start_up, 1, CKE_NONE)
+                             : find_in(study, finding, steps->steady, steps->count, CKE_NONE);
+}
+
+GArray *cke_sites_find_callers(const CkeStudy *study, const CkeFinding *finding, uint32_t site)
+{
+    return find_in(study, finding, study->steps->steady, study->steps->count, site);
 }
 
 /* From the first time that such a kernel comes again to its last launch; without one, all. */
@@ -267,7 +281,8 @@ GArray *cke_sites_in_loop(const CkeStudy *study, CkeCauses causes)
     CkeFinding any = {.with = causes};
     bool has_steps = study->steps->source != CKE_STEPS_NONE && !study->steps->is_doubtful;
     CkeStep loop = has_steps ? (CkeStep){0} : find_repeats(study);
-    GArray *sites = has_steps ? cke_sites_find(study, &any) : find_in(study, &any, &loop, 1);
+    GArray *sites =
+        has_steps ? cke_sites_find(study, &any) : find_in(study, &any, &loop, 1, CKE_NONE);
     for (guint i = 0; i < sites->len; i++)
         cke_lines_show_wait(study->facts->trace, &g_array_index(sites, CkeSite, i));
     return sites;

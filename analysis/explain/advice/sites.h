@@ -10,3 +10,6 @@ GArray *cke_sites_find(const CkeStudy *study, const CkeFinding *finding);
 /* The same for any causes, and never in a warm-up. Where no steps were found, or only doubtful
  * ones, the loop is the part of the run in which kernels repeat. */
 GArray *cke_sites_in_loop(const CkeStudy *study, CkeCauses causes);
+
+/* As cke_sites_find(), for the lines that call the function in which `site` waits. */
+GArray *cke_sites_find_callers(const CkeStudy *study, const CkeFinding *finding, uint32_t site);

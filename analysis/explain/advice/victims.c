@@ -35,6 +35,21 @@ static bool waited_for_its_data(const CkeFacts *facts, const CkeFinding *finding
            cke_footprints_conflict(facts->footprints, wait->blocker, index);
 }
 
+/* A chain has only those that waited for an operation, and that may need it. */
+static bool is_outside_chain(const CkeFacts *facts, const CkeFinding *finding, uint32_t index)
+{
+    const CkeTrace *trace = facts->trace;
+    const CkeWait *wait = &facts->waits[index];
+    if (finding->data.independence != CKE_SHARED_BUFFERS ||
+        !(CKE_CAUSE_BIT(finding->cause) & cke_causes_with(CKE_SPELLED_OUT)))
+        return false;
+    return wait->blocker_kind != CKE_BLOCKER_OPERATION ||
+           (!cke_is_pooled(trace, &trace->operations[index]) &&
+            cke_shows_buffers(trace, &trace->operations[index]) &&
+            cke_shows_buffers(trace, &trace->operations[wait->blocker]) &&
+            !cke_footprints_conflict(facts->footprints, wait->blocker, index));
+}
+
 /* Some causes cost an operation time while it runs. */
 CkeDelay cke_victims_delay(const CkeStudy *study, const CkeFinding *finding, uint32_t index)
 {
@@ -50,7 +65,8 @@ CkeDelay cke_victims_delay(const CkeStudy *study, const CkeFinding *finding, uin
         ns = operation->end_ns - operation->start_ns;
     }
     if (ns == 0 && (study->facts->waits[index].cause != finding->cause ||
-                    waited_for_its_data(study->facts, finding, index)))
+                    waited_for_its_data(study->facts, finding, index) ||
+                    is_outside_chain(study->facts, finding, index)))
         return (CkeDelay){0};
     if (ns > 0)
         return (CkeDelay){{ns, CKE_NONE, CKE_BLOCKER_NONE, finding->cause, true}, ns, CKE_NONE};

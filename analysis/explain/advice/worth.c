@@ -76,6 +76,31 @@ static bool find_leading_site(const CkeTrace *trace, const CkeFinding *finding, 
     return true;
 }
 
+/* A helper that waits may be needed at some of its callers, and needless at others. Callers that
+ * come only in some steps, as a warm-up loop does, say nothing of that. */
+static void rank_callers(const CkeStudy *study, CkeFinding *finding)
+{
+    const CkeTrace *trace = study->facts->trace;
+    g_autoptr(GArray) all =
+        cke_sites_find_callers(study, finding, cke_site_frame(trace, finding->sites));
+    g_autoptr(GArray) regular = g_array_new(FALSE, FALSE, sizeof(CkeSite));
+    for (guint i = 0; i < all->len && regular->len < MOST_TRIED_SITES; i++) {
+        const CkeSite *caller = &g_array_index(all, CkeSite, i);
+        if (cke_site_frame(trace, caller) != CKE_NONE && caller->count + 1 >= study->steps->count)
+            g_array_append_vals(regular, caller, 1);
+    }
+    if (regular->len < 2)
+        return;
+    CkeSite *callers = (CkeSite *)regular->data;
+    for (guint i = 0; i < regular->len; i++)
+        callers[i].predicted_ns = predict(study, finding, &callers[i], 0);
+    g_array_sort(regular, most_worth_first);
+    for (guint i = 0; i < MIN(regular->len, CKE_FINDING_MOST_SITES) &&
+                      callers[i].predicted_ns < cke_worth_step_after(study, 0);
+         i++)
+        finding->callers[finding->caller_count++] = callers[i];
+}
+
 void cke_worth_rank_sites(const CkeStudy *study, CkeFinding *finding, double closing_gain)
 {
     const CkeTrace *trace = study->facts->trace;
@@ -115,4 +140,6 @@ void cke_worth_rank_sites(const CkeStudy *study, CkeFinding *finding, double clo
     finding->site_count = MIN(tried->len, CKE_FINDING_MOST_SITES);
     for (uint32_t i = 0; i < finding->site_count; i++)
         finding->sites[i] = g_array_index(tried, CkeSite, i);
+    if (gains && finding->site_count && finding->sites->holds && !finding->with)
+        rank_callers(study, finding);
 }

@@ -1,5 +1,7 @@
 #include "analysis/explain/facts/holds.h"
 
+#include "schema/sort.h"
+
 enum {
     LAUNCHES_IN_THE_MEAN = 64,
 };
@@ -305,7 +307,9 @@ CkeHold cke_holds_backlog(CkeHolds *holds, const CkeIssue *issue)
         backlog->started += operations[backlog->passed].call != CKE_NONE;
 
     int64_t duration_ns = cke_holds_duration_ns(holds->facts, issue->call);
-    bool deep = backlog->launched >= backlog->started + CKE_DEEP_BACKLOG;
+    /* A processor's queue has no limit. There a slow launch has only lost its core to a kernel. */
+    bool deep = backlog->launched >= backlog->started + CKE_DEEP_BACKLOG &&
+                !(device->flags & CKE_DEVICE_CPU);
     backlog->launched += issue->operation_count;
     if (!deep)
         backlog->launch_ns += ((double)duration_ns - backlog->launch_ns) /
@@ -317,4 +321,36 @@ CkeHold cke_holds_backlog(CkeHolds *holds, const CkeIssue *issue)
         return no_hold;
     return (CkeHold){CKE_CAUSE_LAUNCH_QUEUE, newest, true,
                      duration_ns - (int64_t)backlog->launch_ns, true};
+}
+
+uint32_t cke_holds_intruder(const CkeFacts *facts, uint32_t index, CkeHold hold)
+{
+    const CkeTrace *trace = facts->trace;
+    const CkeCall *call = &trace->calls[index];
+    if ((hold.cause != CKE_CAUSE_HOST_SYNC && hold.cause != CKE_CAUSE_BLOCKING_COPY) ||
+        hold.awaited == CKE_NONE || trace->thread_count < 2)
+        return CKE_NONE;
+    uint32_t own = cke_facts_arrival(facts, hold.awaited).last;
+    if (own >= trace->operation_count)
+        return CKE_NONE;
+    int64_t free_ns = MAX(trace->operations[own].end_ns, call->start_ns);
+    if (call->end_ns - free_ns <= facts->devices[cke_facts_device_of(facts, own)].slack_ns)
+        return CKE_NONE;
+
+    const CkeDevice *device = &trace->devices[cke_facts_device_of(facts, own)];
+    const CkeOperation *all = &trace->operations[device->first_operation];
+    const CkeOperation *later =
+        all + cke_sort_count_below(all, device->operation_count, sizeof *all, free_ns);
+    uint32_t kernel = CKE_NONE;
+    int64_t drained_ns = free_ns;
+    for (; later < all + device->operation_count && later->start_ns < call->end_ns; later++) {
+        if (later->queue != trace->operations[own].queue || later->call == CKE_NONE ||
+            trace->calls[later->call].thread == call->thread)
+            continue;
+        if (later->end_ns > call->end_ns)
+            return CKE_NONE;
+        kernel = later->kind == CKE_KIND_KERNEL ? (uint32_t)(later - trace->operations) : kernel;
+        drained_ns = later->end_ns;
+    }
+    return (call->end_ns - drained_ns) * CKE_DOMINANCE < drained_ns - free_ns ? kernel : CKE_NONE;
 }

@@ -32,3 +32,7 @@ CkeHold cke_holds_backlog(CkeHolds *holds, const CkeIssue *issue);
 
 /* The call's duration, less the tracer's part of it. */
 int64_t cke_holds_duration_ns(const CkeFacts *facts, uint32_t call);
+
+/* Some drivers end a wait only when the queue is empty, which other threads may put off. Returns
+ * the last of their kernels that held the call so, or CKE_NONE. */
+uint32_t cke_holds_intruder(const CkeFacts *facts, uint32_t index, CkeHold hold);

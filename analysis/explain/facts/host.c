@@ -45,45 +45,11 @@ static CkeLine own_line(const CkeFacts *facts, const CkeIssue *issue, CkeHold ho
                : CKE_CAUSE_LAUNCH_BOUND;
 }
 
-/* Some drivers end a wait only when the queue is empty, which other threads may put off. Returns
- * the last of their kernels that held the call so, or CKE_NONE. */
-static uint32_t find_intruder(const CkeFacts *facts, uint32_t index, uint32_t awaited)
-{
-    const CkeTrace *trace = facts->trace;
-    const CkeCall *call = &trace->calls[index];
-    uint32_t own = cke_facts_arrival(facts, awaited).last;
-    if (own >= trace->operation_count || trace->thread_count < 2)
-        return CKE_NONE;
-    const CkeDevice *device = &trace->devices[cke_facts_device_of(facts, own)];
-    int64_t slack_ns = facts->devices[cke_facts_device_of(facts, own)].slack_ns;
-    int64_t own_end_ns = MAX(trace->operations[own].end_ns, call->start_ns);
-    uint32_t kernel = CKE_NONE;
-    int64_t drained_ns = own_end_ns;
-    for (uint32_t i = own + 1; call->end_ns - own_end_ns > slack_ns &&
-                               i < device->first_operation + device->operation_count &&
-                               trace->operations[i].start_ns < call->end_ns;
-         i++) {
-        const CkeOperation *later = &trace->operations[i];
-        if (later->queue != trace->operations[own].queue || later->call == CKE_NONE ||
-            trace->calls[later->call].thread == call->thread)
-            continue;
-        if (later->end_ns > call->end_ns)
-            return CKE_NONE;
-        kernel = later->kind == CKE_KIND_KERNEL && later->end_ns > own_end_ns ? i : kernel;
-        drained_ns = later->end_ns;
-    }
-    return (call->end_ns - drained_ns) * CKE_DOMINANCE < drained_ns - own_end_ns ? kernel
-                                                                                 : CKE_NONE;
-}
-
 static void describe_call(CkeFacts *facts, const CkeIssue *issue, CkeHold hold)
 {
     const CkeTrace *trace = facts->trace;
     CkeCallFacts *known = &facts->calls[issue->call];
-    bool is_wait = hold.cause == CKE_CAUSE_HOST_SYNC || hold.cause == CKE_CAUSE_BLOCKING_COPY;
-    uint32_t intruder = is_wait && hold.awaited != CKE_NONE
-                            ? find_intruder(facts, issue->call, hold.awaited)
-                            : CKE_NONE;
+    uint32_t intruder = cke_holds_intruder(facts, issue->call, hold);
     if (intruder != CKE_NONE) {
         known->asked = hold.awaited;
         hold.awaited = intruder;

@@ -3,9 +3,6 @@
 #include "analysis/explain/facts/outputs.h"
 #include "analysis/explain/independence.h"
 
-/* A damaged file can chain millions of frames. */
-#define MOST_LIBRARY_FRAMES 256
-
 /* An operation. The members are places in the order of launches. */
 typedef struct {
     uint32_t run;       /* the first of its neighbours from the same place in the program */
@@ -17,7 +14,7 @@ typedef struct {
  * function. */
 static uint32_t outside_library(const CkeTrace *trace, uint32_t stack)
 {
-    for (int i = 0; stack != CKE_NO_STACK && i < MOST_LIBRARY_FRAMES; i++) {
+    for (int i = 0; stack != CKE_NO_STACK && i < CKE_MOST_LIBRARY_FRAMES; i++) {
         const CkeFrame *frame = &trace->frames[trace->stacks[stack].frame];
         if (frame->flags & CKE_FRAME_OWN || frame->language != CKE_LANGUAGE_NATIVE)
             return frame->line ? stack : CKE_NO_STACK;

@@ -1,5 +1,6 @@
 #include "analysis/explain/whatif/network.h"
 
+#include "analysis/explain/independence.h"
 #include "analysis/explain/whatif/reorder.h"
 
 /* A queue's operations that go by their buffers are held between fences: the start of a step, and
@@ -26,7 +27,7 @@ typedef struct {
     GHashTable *pens; /* by queue */
 } Builder;
 
-static const CkeTask no_task = {.operation = CKE_NONE, .site = CKE_NONE, .captured_site = CKE_NONE};
+static const CkeTask no_task = {.operation = CKE_NONE, .site = CKE_NONE, .outer_site = CKE_NONE};
 
 static CkeTask *task_at(const Builder *builder, uint32_t task)
 {
@@ -48,6 +49,14 @@ static uint32_t call_of(const CkeFacts *facts, uint32_t node)
     return at.kind == CKE_NODE_CALL ? facts->calls[at.index].placed : CKE_NONE;
 }
 
+static uint32_t caller_of_wait(const CkeFacts *facts, uint32_t call)
+{
+    const CkeTrace *trace = facts->trace;
+    uint32_t stack = facts->calls[call].hold ? cke_stack_of_caller(trace, trace->calls[call].stack)
+                                             : CKE_NO_STACK;
+    return stack == CKE_NO_STACK ? CKE_NONE : trace->stacks[stack].site;
+}
+
 static uint32_t admit(Builder *builder, uint32_t node)
 {
     if (builder->task_of[node])
@@ -57,14 +66,17 @@ static uint32_t admit(Builder *builder, uint32_t node)
     CkeTask task = {.earliest_ns = MIN(since_origin_ns(builder, time.start_ns), 0),
                     .operation = kind == CKE_NODE_OPERATION ? node : CKE_NONE,
                     .site = cke_call_site(builder->facts->trace, call_of(builder->facts, node)),
-                    .captured_site = CKE_NONE};
+                    .outer_site = CKE_NONE};
     if (kind == CKE_NODE_OPERATION) {
         const CkeTrace *trace = builder->facts->trace;
         task.work = cke_fixes_operation(builder->facts, node);
-        task.captured_site = cke_operation_captured_site(trace, &trace->operations[node]);
+        task.outer_site = cke_operation_captured_site(trace, &trace->operations[node]);
         task.traffic = cke_fixes_traffic(builder->facts, node);
         task.is_known = cke_flow_knows(builder->flow, node);
     }
+    if (kind == CKE_NODE_CALL)
+        task.outer_site =
+            caller_of_wait(builder->facts, cke_facts_node(builder->facts, node).index);
     if (kind == CKE_NODE_HOST_FUNCTION) {
         task.work.ns = (float)cke_length_ns(time);
         task.hidden_by = CKE_CAUSE_BIT(CKE_CAUSE_HOST_FUNCTION);

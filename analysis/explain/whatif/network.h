@@ -10,11 +10,13 @@
 typedef struct {
     double earliest_ns;
     CkeEffort work;
-    CkeCauses hidden_by;    /* fixed across steps, these let it run beside another step's kernels */
-    uint32_t operation;     /* or CKE_NONE */
-    uint32_t site;          /* of the call, or of the launch; or CKE_NONE */
-    uint32_t first_link;    /* its links to other tasks end where the next task's begin */
-    uint32_t captured_site; /* of a graph's node, or CKE_NONE */
+    CkeCauses hidden_by; /* fixed across steps, these let it run beside another step's kernels */
+    uint32_t operation;  /* or CKE_NONE */
+    uint32_t site;       /* of the call, or of the launch; or CKE_NONE */
+    uint32_t first_link; /* its links to other tasks end where the next task's begin */
+    /* Another line at which it can be fixed, or CKE_NONE: that which captured a graph's node, or
+     * which called the function that waits. */
+    uint32_t outer_site;
     uint32_t fence; /* off its queue, it would follow this task and its buffers; 0 if it stays */
     float traffic;  /* as from cke_fixes_traffic() */
     bool counts;    /* the stretch lasts until it has ended */

@@ -45,7 +45,7 @@ static CkeCauses fixed_at(const Replay *replay, uint32_t task)
 {
     const CkeFix *fix = &replay->fix;
     const CkeTask *at = &replay->network->tasks[task];
-    bool elsewhere = fix->confined && at->site != fix->site && at->captured_site != fix->site;
+    bool elsewhere = fix->confined && at->site != fix->site && at->outer_site != fix->site;
     return elsewhere ? fix->causes & ~fix->confined : fix->causes;
 }
 
