@@ -10,10 +10,12 @@ typedef enum {
     CKE_SHARED_BUFFERS,          /* the operations need each other, and stay in a row */
 } CkeIndependence;
 
+#define CKE_MOST_NAMED 5
+
 /* Operations that follow from each other, and could leave their queue together. All are indices. */
 typedef struct {
     uint32_t first;
-    uint32_t second; /* or CKE_NONE */
+    uint32_t members[CKE_MOST_NAMED]; /* its first few, and then CKE_NONE */
     uint32_t last;
     uint32_t operations;
     uint32_t instances; /* such branches from one line, with the same first kernel and join */
@@ -22,6 +24,7 @@ typedef struct {
     uint32_t before;    /* the first of the others that depends on the branch, or CKE_NONE */
     uint32_t site;      /* the frame at which the program turns to the branch, or CKE_NONE */
     uint32_t stack;     /* that has this site, or CKE_NO_STACK */
+    bool joins_next_step; /* `before` is in that */
 } CkeBranch;
 
 /* Two users of a buffer that nothing would order after the fix. */
@@ -43,6 +46,7 @@ typedef struct {
     /* In a chain: the weaker mode of two neighbours that may both write one buffer, and so might
      * both only read it. Otherwise CKE_ACCESS_READ. */
     CkeAccessMode doubted;
+    bool by_launch;     /* only some launches of a line could move, so no branch is named */
     bool by_thread;     /* threads that share a queue but no buffer can have one each */
     bool reuses_upload; /* the wait may be what lets the host refill the source of an upload */
     bool pipelines;     /* in a chain, a step need not follow the end of the one before */
@@ -54,7 +58,7 @@ typedef struct {
     CkeNeededEvent events[CKE_MOST_NEEDED_EVENTS];
     uint32_t event_count;
     uint32_t more_events;
-    /* Each operation on the default stream shares buffers with one other stream at most. */
+    /* One line launches on the default stream, each time with the buffers of one other stream. */
     bool has_home;
     struct {
         uint32_t stray;     /* one of them, */

@@ -62,6 +62,15 @@ void cke_buffers_append_operation(GString *out, const CkeTrace *trace, uint32_t 
     append_at(out, trace, operation, cke_frame_outside_headers(trace, stack));
 }
 
+static bool is_one_line(const CkeTrace *trace, const CkeBranch *branch)
+{
+    for (uint32_t i = 1; i < MIN(branch->operations, CKE_MOST_NAMED); i++) {
+        if (!cke_are_named_alike(trace, branch->members[i], branch->first))
+            return false;
+    }
+    return cke_are_named_alike(trace, branch->last, branch->first);
+}
+
 static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *branch)
 {
     const char *noun = branch->operations > 1 ? "runs" : "launches";
@@ -70,31 +79,34 @@ static void append_branch(GString *out, const CkeTrace *trace, const CkeBranch *
     else if (branch->instances > 1)
         g_string_append_printf(out, "%u %s of ", branch->instances, noun);
     append_at(out, trace, branch->first, cke_frame_outside_headers(trace, branch->stack));
-    if (branch->operations == 1)
+    if (branch->operations > 2 && is_one_line(trace, branch)) {
+        g_string_append_printf(out, " with its next %u launches", branch->operations - 1);
         return;
-    if (branch->operations > 3)
+    }
+    if (branch->operations > CKE_MOST_NAMED) {
         g_string_append_printf(out, " with the %u operations that follow from it, up to ",
                                branch->operations - 1);
-    else
-        g_string_append(out, " with the following ");
-    if (branch->operations == 3) {
-        append_at(out, trace, branch->second, CKE_NONE);
-        g_string_append(out, " and ");
+        cke_buffers_append_operation(out, trace, branch->last, branch->beside);
+        g_string_append_c(out, ',');
+        return;
     }
-    append_at(
-        out, trace, branch->last,
-        cke_frame_outside_headers(trace, cke_stack_apart_from(trace, branch->last, branch->first)));
-    g_string_append(out, branch->operations > 3 ? "," : "");
+    for (uint32_t i = 1; i < branch->operations; i++) {
+        g_string_append(out, i == 1                       ? " with the following "
+                             : i + 1 < branch->operations ? ", "
+                                                          : " and ");
+        cke_buffers_append_operation(out, trace, branch->members[i], branch->first);
+    }
 }
 
-/* Branches that fork and join alike go into one clause. Returns the first that is left. */
+/* Single operations that fork and join alike go into one clause. Returns the first that is left. */
 static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
                                       const CkeDataAdvice *data, const CkeBranch *first)
 {
     const CkeBranch *end = first + 1;
     while (end < data->branches + data->branch_count &&
            cke_are_named_alike(trace, end->after, first->after) &&
-           cke_are_named_alike(trace, end->before, first->before))
+           cke_are_named_alike(trace, end->before, first->before) && end->operations == 1 &&
+           first->operations == 1)
         end++;
     for (const CkeBranch *branch = first; branch < end; branch++) {
         g_string_append(out, branch == first ? "put " : branch + 1 < end ? ", " : " and ");
@@ -118,10 +130,14 @@ static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
                             is_repeated ? "the first " : ""),
             trace, data->opening, first->first);
     g_string_append(out, ", and join before ");
+    if (first->joins_next_step)
+        g_string_append(out, cke_are_named_alike(trace, first->before, first->first)
+                                 ? "the next step's first "
+                                 : "the next ");
     if (first->before != CKE_NONE)
         cke_buffers_append_operation(out, trace, first->before, first->first);
     else
-        g_string_append(out, "the next step or any use of the results");
+        g_string_append(out, "the next wait, step or use of the results");
     g_string_append_c(out, '.');
     return end;
 }
@@ -153,7 +169,8 @@ static void append_events(GString *out, const CkeTrace *trace, const CkeDataAdvi
     if (!data->event_count)
         return;
     begin_sentence(out);
-    g_string_append(out, "That removes the only order between ");
+    g_string_append(out, data->branch_count ? "Also keep the order between "
+                                            : "That removes the only order between ");
     for (uint32_t i = 0; i < data->event_count; i++) {
         g_string_append(out, i == 0                      ? ""
                              : i + 1 < data->event_count ? ", between "
@@ -174,6 +191,10 @@ static void append_events(GString *out, const CkeTrace *trace, const CkeDataAdvi
 void cke_buffers_append_fix(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
 {
     append_moves(out, trace, data);
+    if (data->by_launch)
+        g_string_append(
+            out, " But no line can move as a whole, because its launches differ in what they need: "
+                 "`explain --operations --format json` has that for each, as `depends_on`.");
     if (data->reuses_upload)
         g_string_append(out, " Several uploads read the same host array: if the host refills it, "
                              "give each upload its own, or the wait must stay.");

@@ -271,6 +271,16 @@ static bool divides_by_thread(const CkeNetwork *network, const CkeDataAdvice *da
            !data->same_allocation;
 }
 
+/* A moved launch takes its wait list along, on which later ones on its queue may have relied. */
+static bool waits_for_events(const CkeNetwork *network)
+{
+    for (uint32_t i = 0; i < network->tasks[network->task_count].first_link; i++) {
+        if (network->links[i].is_event)
+            return true;
+    }
+    return false;
+}
+
 CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing)
 {
     g_auto(Change) change = change_of(study, fix, closing);
@@ -284,9 +294,14 @@ CkeDataAdvice cke_data_advise(const CkeStudy *study, CkeFix fix, bool closing)
     if (data.branch_count && data.independence == CKE_SHARED_BUFFERS)
         data.independence = CKE_NO_SHARED_BUFFERS;
     data.by_thread = fix.causes == BIT(SAME_QUEUE) && divides_by_thread(change.network, &data);
-    if (data.by_thread)
+    data.by_launch &= !data.by_thread;
+    if (data.by_thread || data.by_launch)
         data.branch_count = data.more_branches = data.event_count = data.more_events = 0;
-    cke_events_find(change.network, &change.unfixed, &change.fixed, &data);
+    /* The replay frees every queue, so it would name pairs that no named move parts. */
+    bool only_moves = !(fix.causes & ~CKE_QUEUE_ORDER) &&
+                      (data.by_launch || (data.branch_count && !waits_for_events(change.network)));
+    if (!only_moves)
+        cke_events_find(change.network, &change.unfixed, &change.fixed, &data);
     if (fix.causes == BIT(DEFAULT_STREAM) && data.event_count &&
         data.independence == CKE_NO_SHARED_BUFFERS)
         cke_events_find_home(change.network, &data);

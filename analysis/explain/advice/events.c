@@ -100,7 +100,8 @@ void cke_events_find_home(const CkeNetwork *network, CkeDataAdvice *data)
             network->tasks[i % 2 ? needs[i / 2].target : needs[i / 2].source].operation;
         if (!is_stray(trace, stray) || is_stray(trace, other))
             continue;
-        if (homes[task] && homes[task] != trace->operations[other].queue + 1)
+        if ((homes[task] && homes[task] != trace->operations[other].queue + 1) ||
+            (is_found && !cke_are_named_alike(trace, stray, data->home.stray)))
             return;
         homes[task] = trace->operations[other].queue + 1;
         if (!is_found) {

@@ -2,7 +2,8 @@
 
 #include "analysis/occupancy.h"
 
-/* Launches that waited, or did something else too, say nothing of the host's speed. */
+/* Launches that waited, or did something else too, say nothing of the host's speed. Without
+ * others, a launch is taken to be as short as a handover. */
 static double median_launch_ns(const CkeTrace *trace, const CkeDevice *device)
 {
     enum {
@@ -22,6 +23,8 @@ static double median_launch_ns(const CkeTrace *trace, const CkeDevice *device)
             all++;
         }
     }
+    if (all == 0)
+        return CKE_HANDOVER_NS;
     int bin = 0;
     for (uint32_t below = 0; bin < BINS && (below += counts[bin]) <= all / 2;)
         bin++;
