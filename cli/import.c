@@ -93,10 +93,6 @@ int cke_command_import(int argc, char **argv)
     g_auto(GStrv) inputs = cke_options_expand_folders(cke_options_parse(&usage, argc, argv));
     if (!path || !*path || g_str_equal(path, "-"))
         cke_options_reject("import needs a file to write; name it as in -o imported.ckeprof");
-    g_autofree char *lowered = g_ascii_strdown(path, -1);
-    if (g_str_has_suffix(lowered, ".gz"))
-        cke_options_reject(
-            "import does not compress; leave .gz out of -o, and gzip the trace then");
     if (keep_arguments && anonymous)
         cke_options_reject("--anonymous and --keep-arguments exclude each other; leave one out");
 
