@@ -93,3 +93,17 @@ void cke_builder_block(CkeBuilder *builder, uint32_t kernel, uint32_t block, uin
 
 /* The loaded operation that has this id. */
 const CkeOperation *cke_built_operation(const CkeTrace *trace, uint32_t id);
+
+/* For CKE_ACCESSES(). */
+#define READS(buffer)                                                                              \
+    {                                                                                              \
+        buffer, CKE_ACCESS_READ                                                                    \
+    }
+#define WRITES(buffer)                                                                             \
+    {                                                                                              \
+        buffer, CKE_ACCESS_WRITE                                                                   \
+    }
+#define USES(buffer)                                                                               \
+    {                                                                                              \
+        buffer, CKE_ACCESS_UNKNOWN                                                                 \
+    }

@@ -3,19 +3,6 @@
 
 #include "tests/support/script.h"
 
-#define READS(buffer)                                                                              \
-    {                                                                                              \
-        buffer, CKE_ACCESS_READ                                                                    \
-    }
-#define WRITES(buffer)                                                                             \
-    {                                                                                              \
-        buffer, CKE_ACCESS_WRITE                                                                   \
-    }
-#define USES(buffer)                                                                               \
-    {                                                                                              \
-        buffer, CKE_ACCESS_UNKNOWN                                                                 \
-    }
-
 enum {
     STEPS = 8,
     BUFFERS = 8,

@@ -1,19 +1,6 @@
 #include "analysis/dependencies.h"
 #include "tests/support/builder.h"
 
-#define READS(buffer)                                                                              \
-    {                                                                                              \
-        buffer, CKE_ACCESS_READ                                                                    \
-    }
-#define WRITES(buffer)                                                                             \
-    {                                                                                              \
-        buffer, CKE_ACCESS_WRITE                                                                   \
-    }
-#define USES(buffer)                                                                               \
-    {                                                                                              \
-        buffer, CKE_ACCESS_UNKNOWN                                                                 \
-    }
-
 /* Kernels in a row on one queue, so that ids and indices are equal. */
 typedef struct {
     CkeBuilder *builder;

@@ -173,7 +173,8 @@ static GArray *restore_missed(GArray *cuts)
 static GArray *cut(const Sequence *sequence, Delimiter delimiter)
 {
     GArray *cuts = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), delimiter.count + 1);
-    for (uint32_t i = delimiter.first, earliest = 0; i <= delimiter.last; i++) {
+    uint32_t end = MIN(delimiter.last + 1, sequence->launches->count);
+    for (uint32_t i = delimiter.first, earliest = 0; i < end; i++) {
         if (sequence->tokens[i] != delimiter.token || !(sequence->marks[i] & 1 << delimiter.mark))
             continue;
         uint32_t place =
