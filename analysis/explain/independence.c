@@ -24,8 +24,7 @@ bool cke_are_named_alike(const CkeTrace *trace, uint32_t one, uint32_t other)
 {
     if (one == CKE_NONE || other == CKE_NONE)
         return one == other;
-    return trace->shapes[trace->operations[one].shape].name ==
-               trace->shapes[trace->operations[other].shape].name &&
+    return cke_name_of(trace, one) == cke_name_of(trace, other) &&
            cke_stack_that_placed(trace, one) == cke_stack_that_placed(trace, other);
 }
 

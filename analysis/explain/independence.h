@@ -92,6 +92,13 @@ static inline uint32_t cke_site_that_placed(const CkeTrace *trace, uint32_t inde
 /* The part of the stack that called the function of its site. CKE_NO_STACK without a site. */
 uint32_t cke_stack_of_caller(const CkeTrace *trace, uint32_t stack);
 
+/* The operation's name, as a string's index. CKE_NONE for CKE_NONE. */
+static inline uint32_t cke_name_of(const CkeTrace *trace, uint32_t operation)
+{
+    return operation == CKE_NONE ? CKE_NONE
+                                 : trace->shapes[trace->operations[operation].shape].name;
+}
+
 /* The same words describe both: a name and a line. Either may be CKE_NONE. */
 bool cke_are_named_alike(const CkeTrace *trace, uint32_t one, uint32_t other);
 

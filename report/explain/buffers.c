@@ -39,16 +39,10 @@ static void begin_sentence(GString *out)
         g_string_append_c(out, ' ');
 }
 
-static uint32_t name_of(const CkeTrace *trace, uint32_t operation)
-{
-    return operation == CKE_NONE ? CKE_NONE
-                                 : trace->shapes[trace->operations[operation].shape].name;
-}
-
 /* `site` may be CKE_NONE. */
 static void append_at(GString *out, const CkeTrace *trace, uint32_t operation, uint32_t site)
 {
-    cke_wording_append_name(out, trace->strings[name_of(trace, operation)]);
+    cke_wording_append_name(out, trace->strings[cke_name_of(trace, operation)]);
     if (site == CKE_NONE)
         return;
     g_autofree char *place = cke_frame_place(trace, site);
@@ -120,7 +114,7 @@ static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
     else
         g_string_append_printf(out, " on %s %s", first == data->branches ? "a second" : "another",
                                queue);
-    bool is_repeated = name_of(trace, data->opening) == name_of(trace, first->first);
+    bool is_repeated = cke_name_of(trace, data->opening) == cke_name_of(trace, first->first);
     if (first->after != CKE_NONE)
         cke_buffers_append_operation(g_string_append(out, ", after "), trace, first->after,
                                      first->first);
@@ -148,7 +142,7 @@ static void append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvic
     if (!data->branch_count)
         return;
     begin_sentence(out);
-    if (name_of(trace, branch->beside) == name_of(trace, branch->first)) {
+    if (cke_name_of(trace, branch->beside) == cke_name_of(trace, branch->first)) {
         g_string_append(out, "The launches of ");
     } else {
         append_at(out, trace, branch->beside, CKE_NONE);
@@ -248,7 +242,7 @@ static void write_operation(const CkeTrace *trace, uint32_t operation, CkeJson *
     }
     cke_json_begin_object(json, key);
     cke_json_integer(json, "id", trace->operations[operation].id);
-    cke_json_string(json, "name", trace->strings[name_of(trace, operation)]);
+    cke_json_string(json, "name", trace->strings[cke_name_of(trace, operation)]);
     cke_places_write_site(trace, cke_site_that_placed(trace, operation), json, "site");
     cke_json_end_object(json);
 }

@@ -287,7 +287,8 @@ static void add_option(Adviser *adviser, Option option, bool first)
     if (finding->data.has_home || finding->data.by_thread)
         finding->form = cke_forms_choose(study, finding);
     finding->needs_independence = cke_data_advice_is_doubtful(&finding->data);
-    if (CKE_CAUSE_BIT(cause) & cke_causes_with(CKE_SPELLED_OUT))
+    if (CKE_CAUSE_BIT(cause) & cke_causes_with(CKE_SPELLED_OUT) &&
+        finding->data.independence != CKE_INDEPENDENCE_UNKNOWN)
         narrow_victims(study, finding);
     bool copies = causes & (BIT(BLOCKING_COPY) | BIT(PAGEABLE_COPY));
     double best = cke_worth_gain(study, (CkeFix){causes, option.fix.across_steps || copies},

@@ -25,20 +25,14 @@ static bool are_in_one_step(const CkeNetwork *network, uint32_t first, uint32_t 
     return last <= first;
 }
 
-static uint32_t name_of(const CkeTrace *trace, uint32_t operation)
-{
-    return operation == CKE_NONE ? CKE_NONE
-                                 : trace->shapes[trace->operations[operation].shape].name;
-}
-
 /* The same words would describe both. A later round of an inner loop may fork at the last join. */
 static bool are_alike(const CkeTrace *trace, const CkeBranch *one, const CkeBranch *other)
 {
     bool is_later_round = one->after == CKE_NONE && one->before != other->before &&
-                          name_of(trace, other->after) == name_of(trace, one->before);
+                          cke_name_of(trace, other->after) == cke_name_of(trace, one->before);
     return cke_site_that_placed(trace, one->first) == cke_site_that_placed(trace, other->first) &&
-           name_of(trace, one->first) == name_of(trace, other->first) &&
-           name_of(trace, one->last) == name_of(trace, other->last) &&
+           cke_name_of(trace, one->first) == cke_name_of(trace, other->first) &&
+           cke_name_of(trace, one->last) == cke_name_of(trace, other->last) &&
            (is_later_round || cke_are_named_alike(trace, one->after, other->after)) &&
            cke_are_named_alike(trace, one->before, other->before) &&
            one->operations == other->operations;

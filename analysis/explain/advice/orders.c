@@ -55,7 +55,7 @@ static void add_events_within(const CkeDeal *deal, uint32_t fence, CkeDataAdvice
     const CkeTask *tasks = deal->network->tasks;
     g_autoptr(GHashTable) awaited =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    for (uint32_t task = 0; data->branch_count && task < deal->network->task_count; task++) {
+    for (uint32_t task = 0; task < deal->network->task_count; task++) {
         if (tasks[task].fence != fence)
             continue;
         const CkeLane *lane = cke_deal_lane(deal, deal->lane_of[task]);
@@ -115,7 +115,7 @@ static GBytes *key_of(const CkeNetwork *network, uint32_t task, bool follows, ui
     uint32_t key[5] = {[4] = follows};
     for (size_t i = 0; i < (other ? 2 : 1); i++) {
         uint32_t operation = network->tasks[i ? other : task].operation;
-        key[2 * i] = trace->shapes[trace->operations[operation].shape].name + 1;
+        key[2 * i] = cke_name_of(trace, operation) + 1;
         key[2 * i + 1] = cke_stack_that_placed(trace, operation);
     }
     return g_bytes_new(key, sizeof key);
@@ -127,29 +127,43 @@ static bool is_known(GHashTable *keys, GBytes *key)
     return g_hash_table_contains(keys, owned);
 }
 
+static bool is_after_fence(const CkeNetwork *network, uint32_t fence, CkeNeed need)
+{
+    return network->tasks[need.source].fence == fence && network->tasks[need.target].fence == fence;
+}
+
+/* The task is from a moved line, and no moved one stands to the other's line as it does. */
+static bool differs(const CkeNetwork *network, GHashTable *moved, uint32_t task, bool follows,
+                    uint32_t other)
+{
+    return is_known(moved, key_of(network, task, false, 0)) &&
+           !is_known(moved, key_of(network, task, follows, other));
+}
+
 /* No launch from a moved line depends on another line in a way that the moved ones do not. */
 static bool moved_stand_for_all(const CkeDeal *deal, uint32_t fence)
 {
     const CkeNetwork *network = deal->network;
+    const CkeNeed *needs = (const CkeNeed *)network->needs->data;
     g_autoptr(GHashTable) moved =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (uint32_t task = 1; task <= network->own_count; task++) {
         if (is_moved(deal, fence, task))
             g_hash_table_add(moved, key_of(network, task, false, 0));
     }
-    for (int checks = 0; checks < 2; checks++) {
-        for (guint i = 0; i < 2 * network->needs->len; i++) {
-            CkeNeed need = g_array_index(network->needs, CkeNeed, i / 2);
-            uint32_t task = i % 2 ? need.target : need.source;
-            uint32_t other = i % 2 ? need.source : need.target;
-            if (network->tasks[task].fence != fence || network->tasks[other].fence != fence)
-                continue;
-            if (!checks && is_moved(deal, fence, task))
-                g_hash_table_add(moved, key_of(network, task, i % 2, other));
-            if (checks && is_known(moved, key_of(network, task, false, 0)) &&
-                !is_known(moved, key_of(network, task, i % 2, other)))
-                return false;
-        }
+    for (guint i = 0; i < network->needs->len; i++) {
+        if (!is_after_fence(network, fence, needs[i]))
+            continue;
+        if (is_moved(deal, fence, needs[i].source))
+            g_hash_table_add(moved, key_of(network, needs[i].source, false, needs[i].target));
+        if (is_moved(deal, fence, needs[i].target))
+            g_hash_table_add(moved, key_of(network, needs[i].target, true, needs[i].source));
+    }
+    for (guint i = 0; i < network->needs->len; i++) {
+        if (is_after_fence(network, fence, needs[i]) &&
+            (differs(network, moved, needs[i].source, false, needs[i].target) ||
+             differs(network, moved, needs[i].target, true, needs[i].source)))
+            return false;
     }
     return true;
 }

@@ -226,7 +226,9 @@ static GArray *find_in(const CkeStudy *study, const CkeFinding *finding, const C
                      inner};
     if (study->facts->trace->call_count > 0)
         add_holds(&search, which, count);
-    for (int cause = -1; (cause = g_bit_nth_lsf(search.causes, cause)) >= 0;) {
+    /* Only waits have callers. */
+    CkeCauses of_operations = inner == CKE_NONE ? search.causes : 0;
+    for (int cause = -1; (cause = g_bit_nth_lsf(of_operations, cause)) >= 0;) {
         for (const CkeStep *step = which; step < which + count; step++) {
             for (uint32_t i = step->begin; i < step->end; i++) {
                 if (cke_selection_has(steps->selection, steps->order[i]))
