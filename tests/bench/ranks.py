@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import shutil
 import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ from jobs import Job
 
 # A step of 24 layers has 159 operations, of which 13 are collectives.
 LARGE = {"ranks": 4, "layers": 24, "steps": 630, "faults": {0: "loader"}, "skew_ns": 0}
+FEW, MANY = 102, 1024
 
 ROUNDS = 7
 HTA = """
@@ -74,23 +76,28 @@ def write_job(models: Path, folder: Path, ranks: int) -> None:
             )
 
 
+def explain_job(folder: Path, ranks: int) -> Cost:
+    cost = measure(f"{ranks} ranks of 100,170 operations", CKEPROF, "ranks", folder / str(ranks))
+    assert "1. rank 0: slow-host" in cost.output
+    return cost
+
+
 def scale(folder: Path) -> bool:
     # In another process, because children inherit this one's peak memory.
     with multiprocessing.Pool(1) as pool:
         pool.apply(write_models, (folder / "models",))
-    costs = {}
-    for ranks in (102, 1024):
-        write_job(folder / "models", folder / "job", ranks)
-        costs[ranks] = measure(
-            f"{ranks} ranks of 100,170 operations", CKEPROF, "ranks", folder / "job"
-        )
-        assert "1. rank 0: slow-host" in costs[ranks].output
-        shutil.rmtree(folder / "job")
-    few, many = costs.values()
-    ratio = many.cpu_seconds / few.cpu_seconds
+    for ranks in (FEW, MANY):
+        write_job(folder / "models", folder / str(ranks), ranks)
+    # The machine's speed drifts, so the small job runs as long in all as the large one, around it.
+    half = [FEW] * (MANY // FEW // 2)
+    costs = [explain_job(folder, ranks) for ranks in (*half, MANY, *half)]
+    many = costs.pop(len(half))
+    few_seconds = statistics.mean(cost.seconds for cost in costs)
+    few_cpu_seconds = statistics.mean(cost.cpu_seconds for cost in costs)
+    ratio = many.cpu_seconds / few_cpu_seconds
     cores, available = many.cpu_seconds / many.seconds, len(os.sched_getaffinity(0))
-    print(f"1024 against 102: {ratio:.1f} times the CPU time (at most 12),", end=" ")
-    print(f"{many.seconds / few.seconds:.1f} times the wall time")
+    print(f"{MANY} against {FEW}: {ratio:.1f} times the CPU time (at most 12),", end=" ")
+    print(f"{many.seconds / few_seconds:.1f} times the wall time")
     print(f"{many.gigabytes:.2f} GB (under 1); {cores:.1f} of {available} cores (at least 80%)")
     return ratio <= 12 and many.gigabytes < 1 and cores >= 0.8 * available
 
