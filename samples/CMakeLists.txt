@@ -19,7 +19,7 @@ add_subdirectory(matrix-chain)
 add_library(cke-sample STATIC host.c options.c)
 
 add_library(cke-sample-opencl STATIC opencl/sample.c)
-target_link_libraries(cke-sample-opencl PUBLIC cke-sample cke-spin-opencl PkgConfig::OPENCL)
+target_link_libraries(cke-sample-opencl PUBLIC cke-sample cke-spin-opencl PkgConfig::OPENCL Threads::Threads)
 cke_add_samples(opencl c)
 
 if(CKE_HAVE_CUDA)

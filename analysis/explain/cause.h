@@ -10,6 +10,7 @@ typedef enum {
     CKE_MOVABLE = 1 << 2,     /* its fix can move work beside another step */
     CKE_REORDERING = 1 << 3,  /* its fix drops an order that the program's data may need */
     CKE_ERRATIC = 1 << 4,     /* a single instance may be the operating system's doing */
+    CKE_BOUNDED = 1 << 5,     /* only the best case of its gain is known */
 } CkeTrait;
 
 /* The table of causes: CAUSE(name, number, traits, rule).
@@ -24,7 +25,7 @@ typedef enum {
 #define CKE_CAUSES(CAUSE, ALSO) \
     CAUSE(SAME_QUEUE,       1, CKE_SPELLED_OUT | CKE_MOVABLE | CKE_REORDERING, same_queue) \
     CAUSE(LAZY_LOAD,       11, CKE_ERRATIC, lazy_load) \
-    CAUSE(OTHER_PROCESS,   24, 0, other_process) \
+    CAUSE(OTHER_PROCESS,   24, CKE_BOUNDED, other_process) \
     CAUSE(EVENT_WAIT,       4, CKE_SPELLED_OUT | CKE_REORDERING, event_wait) \
     CAUSE(KERNEL_LIMIT,    14, 0, kernel_limit) \
     CAUSE(DEVICE_FULL,     13, CKE_UNFIXABLE, full_until_end) \
@@ -49,6 +50,7 @@ typedef enum {
     CAUSE(LAUNCH_BOUND,    16, CKE_ERRATIC, none) \
     CAUSE(LAUNCH_BLOCKING, 17, CKE_REORDERING, none) \
     CAUSE(LAUNCH_QUEUE,    18, 0, none) \
+    CAUSE(THREAD_TURNS,    26, CKE_REORDERING | CKE_BOUNDED, none) \
     CAUSE(PRIORITY,        19, 0, none) \
     CAUSE(PAGE_FAULTS,     20, 0, none) \
     CAUSE(CONTENTION,      22, CKE_UNFIXABLE, none) \

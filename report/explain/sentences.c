@@ -158,6 +158,14 @@ static const CkeSentences LAUNCH_QUEUE = {
     .evidence = "With about a thousand operations waiting, each launch lasted until one of "
                 "them had started.",
     .fix = "Launch the other streams' work first or in between, or give each stream a thread."};
+static const CkeSentences THREAD_TURNS = {
+    .name = "thread-turns",
+    .title = "threads in turn",
+    .summary = "The threads took turns: one waited in {blockers} before another launched "
+               "{waiters}.",
+    .evidence = "Each was launched just after that wait ended, on another queue and with other "
+                "buffers. A lock that is held while waiting does that, and so does Python's GIL.",
+    .fix = "Release the lock before that wait."};
 static const CkeSentences PRIORITY = {
     .name = "priority",
     .title = "stream priority",

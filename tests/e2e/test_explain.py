@@ -336,6 +336,20 @@ def test_stages_that_mix_alike_every_third_item_have_a_step_for_each(ckeprof):
     assert steps["median_ns"] == pytest.approx(15e6, rel=0.05)
 
 
+def test_threads_that_wait_under_a_lock_take_turns(ckeprof):
+    locked, fixed = (explain(on_pocl(ckeprof, f"thread-turns{form}")) for form in ("", "-fixed"))
+    [top] = locked["findings"]
+    assert (top["cause"], top["confidence"], top["bound"]) == ("thread-turns", "likely", True)
+    assert top["site"]["function"] == "serve"
+    assert top["predicted_step_ns"] == pytest.approx(fixed["steps"]["step_ns"], rel=0.1)
+    assert causes(fixed) == []
+
+
+def test_threads_whose_waits_end_together_take_no_turns(ckeprof):
+    operations = explain(on_pocl(ckeprof, "two-stages"), "--operations")["operations"]
+    assert "thread-turns" not in {each["cause"] for each in operations}
+
+
 def test_a_kernel_that_waits_for_the_host_is_no_chain(ckeprof):
     """It has a user event in its wait list, which the host completes after 10 ms of work."""
     assert "event-wait" not in causes(explain(on_pocl(ckeprof, "user-event")))

@@ -50,14 +50,14 @@ static inline void run(Program *program, const char *name, uint32_t accesses)
 #define RUN(program, name, ...)                                                                    \
     run(program, name, CKE_ACCESSES((program)->script->builder, __VA_ARGS__))
 
-static inline void transfer(Program *program, CkeKind kind, uint32_t buffer)
+static inline void transfer(Program *program, CkeKind kind, uint32_t buffer, int64_t bytes)
 {
     Script *script = program->script;
     double start = MAX(program->device + 1, program->host + 5);
     script->accesses = CKE_ACCESSES(
         script->builder, {buffer, kind == CKE_KIND_H2D ? CKE_ACCESS_WRITE : CKE_ACCESS_READ});
     copy(script, call(script, "cudaMemcpyAsync", program->host, program->host + 3),
-         program->queues[program->on], kind, CKE_MEMORY_PINNED, 1024,
+         program->queues[program->on], kind, CKE_MEMORY_PINNED, bytes,
          (CkeInterval){(int64_t)start, (int64_t)start + 10});
     program->host += 4;
     program->device = start + 10;

@@ -219,7 +219,7 @@ static void test_unseen_kernels_keep_the_caveat(void)
 static void around_symbol(Program *program)
 {
     RUN(program, "a", WRITES(program->buffers[0]));
-    transfer(program, CKE_KIND_H2D, program->buffers[5]);
+    transfer(program, CKE_KIND_H2D, program->buffers[5], 1024);
     RUN(program, "b", WRITES(program->buffers[1]));
     RUN(program, "c", WRITES(program->buffers[2]));
 }
@@ -325,7 +325,7 @@ static void reading_back(Program *program)
 {
     program->on = 0;
     RUN(program, "a", WRITES(program->buffers[0]));
-    transfer(program, CKE_KIND_D2H, program->buffers[0]);
+    transfer(program, CKE_KIND_D2H, program->buffers[0], 1024);
     finish(program);
     program->on = 1;
     RUN(program, "b", WRITES(program->buffers[1]));

@@ -178,13 +178,17 @@ static double rank_of(const Option *option)
            (option->fix.causes & (BIT(HOST_WORK) | BIT(LAUNCH_BOUND)) ? CKE_LEAST_GAIN : 0);
 }
 
-/* The gain from `other-process` is only an upper bound, so it ranks after all estimates. */
+static bool is_bound(CkeCauses causes)
+{
+    return causes & cke_causes_with(CKE_BOUNDED);
+}
+
+/* A gain that is only an upper bound ranks after all estimates. */
 static int compare_options(const void *first, const void *second)
 {
     const Option *one = first;
     const Option *other = second;
-    int bound =
-        !!(one->fix.causes & BIT(OTHER_PROCESS)) - !!(other->fix.causes & BIT(OTHER_PROCESS));
+    int bound = is_bound(one->fix.causes) - is_bound(other->fix.causes);
     if (bound)
         return bound;
     if (rank_of(one) != rank_of(other))
@@ -277,7 +281,7 @@ static void add_option(Adviser *adviser, Option option, bool first)
         add_finding(adviser,
                     (CkeFinding){.cause = cause,
                                  .with = causes & ~CKE_CAUSE_BIT(cause),
-                                 .is_bound = causes & BIT(OTHER_PROCESS),
+                                 .is_bound = is_bound(causes),
                                  .across_steps = option.fix.across_steps,
                                  .closing = option.closing_gain > option.gain * CKE_MOST_SHARE},
                     first);

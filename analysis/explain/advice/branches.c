@@ -38,11 +38,28 @@ static bool are_alike(const CkeTrace *trace, const CkeBranch *one, const CkeBran
            one->operations == other->operations;
 }
 
+/* What a kernel gains by moving is time beside a kernel, not beside the copy that follows one. */
+static uint32_t find_neighbour(const CkeNetwork *network, const CkeBranch *branch)
+{
+    const CkeOperation *operations = network->facts->trace->operations;
+    const CkeTask *first = &network->tasks[branch->first];
+    if (operations[first->operation].kind != CKE_KIND_KERNEL)
+        return branch->beside;
+    for (uint32_t task = branch->beside; task > branch->after; task--) {
+        if (network->tasks[task].fence != first->fence)
+            break;
+        if (operations[network->tasks[task].operation].kind == CKE_KIND_KERNEL)
+            return task;
+    }
+    return branch->beside;
+}
+
 /* `end` has the join of those that nothing else needs. Returns whether the advice names it. */
 static bool add_branch(const CkeNetwork *network, CkeBranch branch, CkeBranch end,
                        CkeDataAdvice *data)
 {
     const CkeTrace *trace = network->facts->trace;
+    branch.beside = find_neighbour(network, &branch);
     branch.after = branch.after ? branch.after : network->tasks[branch.first].fence;
     branch.joins_next_step = !branch.before && end.joins_next_step;
     branch.before = branch.before ? branch.before : end.before;

@@ -183,7 +183,7 @@ static bool may_serve_host(const Change *change)
 {
     const CkeNetwork *network = change->network;
     CkeCauses causes = change->fixed.fix.causes;
-    if (causes & (BIT(HOST_WORK) | BIT(BLOCKING_COPY) | BIT(PAGEABLE_COPY)))
+    if (causes & (BIT(HOST_WORK) | BIT(BLOCKING_COPY) | BIT(PAGEABLE_COPY) | BIT(THREAD_TURNS)))
         return true;
     for (uint32_t i = 1; causes & BIT(HOST_SYNC) && i <= network->own_count; i++) {
         const CkeTask *task = &network->tasks[i];

@@ -1,5 +1,6 @@
 #include "analysis/explain/advice/victims.h"
 
+#include "analysis/explain/whatif/fixes.h"
 #include "analysis/ranges.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ static CkeDelay loss_by_waiting(const CkeStudy *study, uint32_t index, bool with
         (ordered && wait->blocker_kind == CKE_BLOCKER_OPERATION &&
          cke_is_data_flow(trace, &trace->operations[wait->blocker], operation)) ||
         (!with_closing && wait->blocker_kind == CKE_BLOCKER_CALL &&
+         wait->cause != CKE_CAUSE_THREAD_TURNS &&
          cke_steps_is_closing(study->steps, wait->blocker)))
         loss.wait.cause = CKE_CAUSE_NONE;
     return loss;
@@ -182,6 +184,46 @@ static void locate(const CkeStudy *study, CkeVictims *victims, CkeDelay loss)
                                         gap.end_ns - (in_gap ? cke_length_ns(gap) / 2 : 0));
 }
 
+/* The wait since its thread's last launch, whatever else made the operation later still. */
+static CkeDelay delay_by_hold(const CkeStudy *study, const CkeFinding *finding, uint32_t index)
+{
+    const CkeFacts *facts = study->facts;
+    uint32_t call = facts->trace->operations[index].call;
+    if (!facts->runs[index].after_wait ||
+        (finding->cause != CKE_CAUSE_HOST_SYNC && finding->cause != CKE_CAUSE_BLOCKING_COPY))
+        return (CkeDelay){0};
+    while ((call = facts->calls[call].previous) != CKE_NONE) {
+        const CkeCallFacts *known = &facts->calls[call];
+        int64_t end_ns = facts->trace->calls[call].end_ns;
+        if (known->hold == finding->cause && cke_fixes_wait(facts, study->steps, call))
+            return (CkeDelay){{end_ns - known->start_ns, call, CKE_BLOCKER_CALL, finding->cause,
+                               facts->waits[index].proven},
+                              end_ns - known->free_ns,
+                              call};
+        if (known->launches)
+            break;
+    }
+    return (CkeDelay){0};
+}
+
+typedef CkeDelay FindDelay(const CkeStudy *study, const CkeFinding *finding, uint32_t index);
+
+static void count_all(const CkeStudy *study, const CkeFinding *finding, FindDelay *find,
+                      Tally *tally)
+{
+    const CkeSteps *steps = study->steps;
+    const CkeStep *which = finding->start_up ? &steps->start_up : steps->steady;
+    for (const CkeStep *step = which; step < which + (finding->start_up ? 1 : steps->count);
+         step++) {
+        for (uint32_t i = step->begin; i < step->end; i++) {
+            CkeDelay loss = find(study, finding, steps->order[i]);
+            if (loss.wait.cause == finding->cause &&
+                cke_selection_has(steps->selection, steps->order[i]))
+                count_in(tally, steps->order[i], loss);
+        }
+    }
+}
+
 /* Each operation has only one cause, so a cause in the ledger may have no operation. The ledger's
  * largest entry for it then stands in. */
 static void count_from_ledger(const CkeStudy *study, const CkeFinding *finding, Tally *tally)
@@ -209,16 +251,9 @@ CkeVictims cke_victims_find(const CkeStudy *study, const CkeFinding *finding)
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Tally tally = {
         .trace = study->facts->trace, .groups = groups, .places = places, .names = names};
-    const CkeStep *which = finding->start_up ? &steps->start_up : steps->steady;
-    for (const CkeStep *step = which; step < which + (finding->start_up ? 1 : steps->count);
-         step++) {
-        for (uint32_t i = step->begin; i < step->end; i++) {
-            CkeDelay loss = cke_victims_delay(study, finding, steps->order[i]);
-            if (loss.wait.cause == finding->cause &&
-                cke_selection_has(steps->selection, steps->order[i]))
-                count_in(&tally, steps->order[i], loss);
-        }
-    }
+    count_all(study, finding, cke_victims_delay, &tally);
+    if (!tally.victims.operations && !finding->closing)
+        count_all(study, finding, delay_by_hold, &tally);
     if (!tally.victims.operations)
         count_from_ledger(study, finding, &tally);
     CkeVictims *victims = &tally.victims;

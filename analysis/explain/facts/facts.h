@@ -88,7 +88,8 @@ typedef struct {
     bool launches : 1;      /* an operation */
     bool on_full_queue : 1; /* on a queue that at some time was full, and blocked a launch */
     bool in_graph : 1;      /* it launches a CUDA graph */
-    bool feeds_work : 1;    /* its thread then worked on the result, and used the same queue */
+    bool is_needed : 1;     /* no fix removes its wait; see results.h and turns.h */
+    bool takes_turn : 1;    /* it follows its waker although their work is apart; see turns.h */
 } CkeCallFacts;
 
 static inline bool cke_call_is_unplaced_query(const CkeCall *call)

@@ -3,10 +3,11 @@
 #include "analysis/explain/facts/device_waits.h"
 #include "analysis/explain/facts/host.h"
 #include "analysis/explain/facts/speed.h"
+#include "analysis/explain/facts/turns.h"
 
 CkeFacts *cke_facts_find(const CkeTrace *trace, CkeProgress progress)
 {
-    void (*const passes[])(CkeFacts *) = {cke_host_follow, cke_speed_measure,
+    void (*const passes[])(CkeFacts *) = {cke_host_follow, cke_turns_find, cke_speed_measure,
                                           cke_device_waits_find};
     const double count = G_N_ELEMENTS(passes);
     g_autoptr(CkeFacts) facts = cke_facts_new(trace);

@@ -1,10 +1,12 @@
 #include "analysis/explain/facts/host.h"
 
 #include "analysis/explain/facts/blame.h"
+#include "analysis/explain/facts/results.h"
 #include "analysis/explain/facts/threads.h"
 
 typedef struct {
     CkeStretch stretch;
+    CkeResults results;
     uint32_t last_launched;
     uint32_t last_wait; /* since then, or CKE_NONE */
     bool worked;        /* since that wait */
@@ -118,7 +120,7 @@ static void launch_all(Walk *walk, Thread *thread, const CkeIssue *issue, CkeCau
     cke_queues_add(walk->queues, issue);
     if (thread->worked && thread->last_wait != CKE_NONE && thread->last_launched != CKE_NONE &&
         operations[thread->last_launched].queue == operations[issue->operations[0]].queue)
-        facts->calls[thread->last_wait].feeds_work = true;
+        facts->calls[thread->last_wait].is_needed = true;
     CkeRun *first = &facts->runs[issue->operations[0]];
     first->after_wait = thread->last_wait != CKE_NONE;
     first->after_waking = thread->woken;
@@ -126,9 +128,12 @@ static void launch_all(Walk *walk, Thread *thread, const CkeIssue *issue, CkeCau
     first->after_loading = thread->loaded;
     first->after_blind_launch = thread->blind_launch;
     first->after_prefetch |= thread->prefetch;
-    for (uint32_t i = 0; i < issue->operation_count; i++)
+    for (uint32_t i = 0; i < issue->operation_count; i++) {
         launch(facts, thread, issue->operations[i], own_hold);
+        cke_results_follow(&thread->results, facts, issue->operations[i]);
+    }
     *thread = (Thread){.stretch = thread->stretch,
+                       .results = thread->results,
                        .last_launched = issue->operations[issue->operation_count - 1],
                        .last_wait = CKE_NONE};
 }
@@ -289,6 +294,7 @@ void cke_host_follow(CkeFacts *facts)
     g_autofree Thread *threads = g_new(Thread, trace->thread_count);
     for (uint32_t i = 0; i < trace->thread_count; i++)
         threads[i] = (Thread){.stretch = cke_stretch_from(CKE_TIME_LIMIT_NS),
+                              .results = CKE_NO_RESULTS,
                               .last_launched = CKE_NONE,
                               .last_wait = CKE_NONE};
     follow_calls(&(Walk){facts, queues, holds, threads});

@@ -54,7 +54,7 @@ CkeEffort cke_fixes_call(const CkeFacts *facts, const CkeSteps *steps, uint32_t 
 CkeCauses cke_fixes_wait(const CkeFacts *facts, const CkeSteps *steps, uint32_t call)
 {
     const CkeCallFacts *known = &facts->calls[call];
-    return known->feeds_work || cke_steps_is_closing(steps, call) ? 0 : CKE_CAUSE_BIT(known->hold);
+    return known->is_needed || cke_steps_is_closing(steps, call) ? 0 : CKE_CAUSE_BIT(known->hold);
 }
 
 CkeEffort cke_fixes_operation(const CkeFacts *facts, uint32_t operation)

@@ -112,8 +112,10 @@ static void link_call(Builder *builder, uint32_t call, uint32_t task)
     const CkeCallFacts *known = &facts->calls[call];
     CkeLink gap = {.lag = cke_fixes_gap(facts, call)};
     if (known->waker != CKE_NONE) {
-        add_link(builder, cke_facts_call_node(facts, known->waker), task, gap);
-        gap = (CkeLink){0};
+        CkeLink woken = gap;
+        woken.removed_by = known->takes_turn ? CKE_CAUSE_BIT(CKE_CAUSE_THREAD_TURNS) : 0;
+        add_link(builder, cke_facts_call_node(facts, known->waker), task, woken);
+        gap = known->takes_turn ? gap : (CkeLink){0};
     }
     if (known->previous != CKE_NONE)
         add_link(builder, cke_facts_call_node(facts, known->previous), task, gap);

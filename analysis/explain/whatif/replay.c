@@ -55,15 +55,17 @@ static bool is_fixed(const Replay *replay, uint32_t task, CkeCause cause)
 }
 
 /* A link is fixed where its target is. Taking a launch off the default stream frees the work after
- * it too. What the buffers ask for holds wherever the fix is. */
+ * it too, and so does a wait that lets go of a lock. What the buffers ask for holds wherever the
+ * fix is. */
 static bool is_kept(const Replay *replay, const CkeLink *link)
 {
     if (link->role == CKE_LINK_DATA && replay->fix.ignores_sharing)
         return false;
     if (link->role == CKE_LINK_DATA || link->role == CKE_LINK_FENCE)
         return cke_link_is_kept(link, replay->fix.causes);
-    CkeCauses fixed = fixed_at(replay, link->target) |
-                      (fixed_at(replay, link->source) & CKE_CAUSE_BIT(CKE_CAUSE_DEFAULT_STREAM));
+    CkeCauses at_source =
+        CKE_CAUSE_BIT(CKE_CAUSE_DEFAULT_STREAM) | CKE_CAUSE_BIT(CKE_CAUSE_THREAD_TURNS);
+    CkeCauses fixed = fixed_at(replay, link->target) | (fixed_at(replay, link->source) & at_source);
     return cke_link_is_kept(link, fixed);
 }
 
