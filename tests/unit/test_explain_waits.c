@@ -133,6 +133,29 @@ static void test_threads_that_meet_by_chance(void)
     assert_no_turns(script);
 }
 
+/* A loop over items, each with one kernel and a wait. No threads stand for an unknown size. */
+static void test_room_for_other_steps(void)
+{
+    static const struct {
+        uint32_t blocks;
+        uint32_t threads;
+        CkeAllClear reason;
+    } sizes[] = {{8, 1024, CKE_CLEAR_ROOM_LEFT},
+                 {80, 1024, CKE_CLEAR_NO_GAIN},
+                 {264, 1024, CKE_CLEAR_DEVICE_FILLED},
+                 {8, 0, CKE_CLEAR_NO_GAIN}};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_auto(Program) program = program_new(false);
+        program.script->blocks = sizes[i].blocks;
+        program.script->block_threads = sizes[i].threads;
+        for (int item = 0; item < STEPS; item++) {
+            RUN(&program, "denoise", WRITES(program.buffers[item]));
+            finish(&program);
+        }
+        g_assert_cmpint(explain(program.script)->all_clear, ==, sizes[i].reason);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const char *const names[] = {
@@ -147,5 +170,6 @@ int main(int argc, char **argv)
     g_test_add_func("/explain/waits/threads-in-turn", test_threads_in_turn);
     g_test_add_func("/explain/waits/threads-that-pass-data", test_threads_that_pass_data);
     g_test_add_func("/explain/waits/threads-that-meet-by-chance", test_threads_that_meet_by_chance);
+    g_test_add_func("/explain/waits/room-for-other-steps", test_room_for_other_steps);
     return g_test_run();
 }

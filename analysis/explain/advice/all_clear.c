@@ -1,14 +1,16 @@
 #include "analysis/explain/advice/all_clear.h"
 
-/* The share of the steps for which the kernels kept the whole device busy. */
-static double filled_share(const CkeStudy *study)
+/* The share of the steps for which the kernels kept the whole device busy, if those of unknown size
+ * ask for `unsized` of it. */
+static double filled_share(const CkeStudy *study, double unsized)
 {
     const CkeSteps *steps = study->steps;
     double filled_ns = 0;
     for (uint32_t i = steps->steady->begin; i < steps->steady[steps->count - 1].end; i++) {
         const CkeRun *run = &study->facts->runs[steps->order[i]];
-        if (run->sized && cke_selection_has(steps->selection, steps->order[i]))
-            filled_ns += run->alone_ns * run->demand;
+        if (study->facts->trace->operations[steps->order[i]].kind == CKE_KIND_KERNEL &&
+            cke_selection_has(steps->selection, steps->order[i]))
+            filled_ns += run->alone_ns * (run->sized ? run->demand : unsized);
     }
     return filled_ns / (double)MAX(steps->steady_ns, 1);
 }
@@ -26,10 +28,14 @@ CkeAllClear cke_all_clear_find(const CkeStudy *study, const CkeFinding *best)
         return CKE_CLEAR_TRACING;
     if (cke_study_overlaps_well(study))
         return CKE_CLEAR_OVERLAPS_WELL;
-    if (filled_share(study) > 1 - CKE_NOTABLE_SHARE)
+    if (filled_share(study, 0) > 1 - CKE_NOTABLE_SHARE)
         return CKE_CLEAR_DEVICE_FILLED;
     if (cke_study_share(study, lines_ns[CKE_LINE_TRANSFERS]) > CKE_MOST_SHARE)
         return CKE_CLEAR_TRANSFERS;
+    double kernels = cke_study_line_share(study, CKE_LINE_KERNELS);
+    if (study->steps->count > 1 && kernels > CKE_MOST_SHARE &&
+        filled_share(study, 1) <= kernels * CKE_MOST_SHARE + CKE_ROUNDING)
+        return CKE_CLEAR_ROOM_LEFT;
     return CKE_CLEAR_NO_GAIN;
 }
 

@@ -11,6 +11,7 @@ typedef enum {
     CKE_CLEAR_OVERLAPS_WELL,
     CKE_CLEAR_DEVICE_FILLED,
     CKE_CLEAR_TRANSFERS,
+    CKE_CLEAR_ROOM_LEFT, /* which only other steps could use */
     CKE_CLEAR_NO_GAIN,
 } CkeAllClear;
 
