@@ -67,6 +67,26 @@ static void test_needed_wait(const void *exchange)
     g_assert_null(finding_of(device, CKE_CAUSE_HOST_SYNC));
 }
 
+/* The first wait keeps the host from preparing an upload beside `encode`. The second is short. */
+static void prepare_after_wait(Program *program)
+{
+    RUN(program, "encode", WRITES(program->buffers[0]));
+    finish(program);
+    program->host += 800;
+    transfer(program, CKE_KIND_H2D, program->buffers[1], 1024);
+    finish(program);
+    RUN(program, "decode", READS(program->buffers[1]), WRITES(program->buffers[2]));
+}
+
+static void test_wait_before_work_is_named(void)
+{
+    g_auto(Program) program = program_new(false);
+    explain_loop(&program, prepare_after_wait);
+    const CkeFinding *finding = finding_of(explain(program.script), CKE_CAUSE_HOST_SYNC);
+    g_assert_cmpstr(name_of(&program, finding->victims.awaited), ==, "encode");
+    ASSERT_PREDICTS(finding, 2.03);
+}
+
 /* Each of two threads has a queue, and launches when the other's wait has ended. With `shared`,
  * each reads what the other wrote. */
 static const CkeDeviceExplanation *explain_turns(Program *program, bool shared)
@@ -167,6 +187,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, GUINT_TO_POINTER(exchange),
                              exchange <= ARRAY ? test_needless_wait : test_needed_wait);
     }
+    g_test_add_func("/explain/waits/before-work", test_wait_before_work_is_named);
     g_test_add_func("/explain/waits/threads-in-turn", test_threads_in_turn);
     g_test_add_func("/explain/waits/threads-that-pass-data", test_threads_that_pass_data);
     g_test_add_func("/explain/waits/threads-that-meet-by-chance", test_threads_that_meet_by_chance);

@@ -52,6 +52,29 @@ static bool is_outside_chain(const CkeFacts *facts, const CkeFinding *finding, u
             !cke_footprints_conflict(facts->footprints, wait->blocker, index));
 }
 
+/* An operation that is blamed on the host's work was also held up by a needless wait before that
+ * work, which would otherwise have run beside the device. */
+static CkeDelay loss_before_work(const CkeStudy *study, CkeCause cause, uint32_t index)
+{
+    const CkeFacts *facts = study->facts;
+    const CkeRun *run = &facts->runs[index];
+    if (!run->after_wait || facts->waits[index].cause != CKE_CAUSE_HOST_WORK ||
+        (cause != CKE_CAUSE_HOST_SYNC && cause != CKE_CAUSE_BLOCKING_COPY))
+        return (CkeDelay){0};
+    uint32_t call = facts->trace->operations[index].call;
+    while ((call = facts->calls[call].previous) != CKE_NONE) {
+        const CkeCallFacts *known = &facts->calls[call];
+        int64_t held_ns = facts->trace->calls[call].end_ns - known->start_ns;
+        if (cke_fixes_wait(facts, study->steps, call) == CKE_CAUSE_BIT(cause))
+            return (CkeDelay){{held_ns, call, CKE_BLOCKER_CALL, cause, facts->waits[index].proven},
+                              MIN(held_ns, cke_saturating_round(MAX(run->lost_ns, 0))),
+                              call};
+        if (known->launches)
+            break;
+    }
+    return (CkeDelay){0};
+}
+
 /* Some causes cost an operation time while it runs. */
 CkeDelay cke_victims_delay(const CkeStudy *study, const CkeFinding *finding, uint32_t index)
 {
@@ -66,8 +89,9 @@ CkeDelay cke_victims_delay(const CkeStudy *study, const CkeFinding *finding, uin
             return (CkeDelay){0};
         ns = operation->end_ns - operation->start_ns;
     }
-    if (ns == 0 && (study->facts->waits[index].cause != finding->cause ||
-                    waited_for_its_data(study->facts, finding, index) ||
+    if (ns == 0 && study->facts->waits[index].cause != finding->cause)
+        return finding->closing ? (CkeDelay){0} : loss_before_work(study, finding->cause, index);
+    if (ns == 0 && (waited_for_its_data(study->facts, finding, index) ||
                     is_outside_chain(study->facts, finding, index)))
         return (CkeDelay){0};
     if (ns > 0)
@@ -184,46 +208,6 @@ static void locate(const CkeStudy *study, CkeVictims *victims, CkeDelay loss)
                                         gap.end_ns - (in_gap ? cke_length_ns(gap) / 2 : 0));
 }
 
-/* The wait since its thread's last launch, whatever else made the operation later still. */
-static CkeDelay delay_by_hold(const CkeStudy *study, const CkeFinding *finding, uint32_t index)
-{
-    const CkeFacts *facts = study->facts;
-    uint32_t call = facts->trace->operations[index].call;
-    if (!facts->runs[index].after_wait ||
-        (finding->cause != CKE_CAUSE_HOST_SYNC && finding->cause != CKE_CAUSE_BLOCKING_COPY))
-        return (CkeDelay){0};
-    while ((call = facts->calls[call].previous) != CKE_NONE) {
-        const CkeCallFacts *known = &facts->calls[call];
-        int64_t end_ns = facts->trace->calls[call].end_ns;
-        if (known->hold == finding->cause && cke_fixes_wait(facts, study->steps, call))
-            return (CkeDelay){{end_ns - known->start_ns, call, CKE_BLOCKER_CALL, finding->cause,
-                               facts->waits[index].proven},
-                              end_ns - known->free_ns,
-                              call};
-        if (known->launches)
-            break;
-    }
-    return (CkeDelay){0};
-}
-
-typedef CkeDelay FindDelay(const CkeStudy *study, const CkeFinding *finding, uint32_t index);
-
-static void count_all(const CkeStudy *study, const CkeFinding *finding, FindDelay *find,
-                      Tally *tally)
-{
-    const CkeSteps *steps = study->steps;
-    const CkeStep *which = finding->start_up ? &steps->start_up : steps->steady;
-    for (const CkeStep *step = which; step < which + (finding->start_up ? 1 : steps->count);
-         step++) {
-        for (uint32_t i = step->begin; i < step->end; i++) {
-            CkeDelay loss = find(study, finding, steps->order[i]);
-            if (loss.wait.cause == finding->cause &&
-                cke_selection_has(steps->selection, steps->order[i]))
-                count_in(tally, steps->order[i], loss);
-        }
-    }
-}
-
 /* Each operation has only one cause, so a cause in the ledger may have no operation. The ledger's
  * largest entry for it then stands in. */
 static void count_from_ledger(const CkeStudy *study, const CkeFinding *finding, Tally *tally)
@@ -251,9 +235,16 @@ CkeVictims cke_victims_find(const CkeStudy *study, const CkeFinding *finding)
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Tally tally = {
         .trace = study->facts->trace, .groups = groups, .places = places, .names = names};
-    count_all(study, finding, cke_victims_delay, &tally);
-    if (!tally.victims.operations && !finding->closing)
-        count_all(study, finding, delay_by_hold, &tally);
+    const CkeStep *which = finding->start_up ? &steps->start_up : steps->steady;
+    for (const CkeStep *step = which; step < which + (finding->start_up ? 1 : steps->count);
+         step++) {
+        for (uint32_t i = step->begin; i < step->end; i++) {
+            CkeDelay loss = cke_victims_delay(study, finding, steps->order[i]);
+            if (loss.wait.cause == finding->cause &&
+                cke_selection_has(steps->selection, steps->order[i]))
+                count_in(&tally, steps->order[i], loss);
+        }
+    }
     if (!tally.victims.operations)
         count_from_ledger(study, finding, &tally);
     CkeVictims *victims = &tally.victims;
