@@ -54,6 +54,7 @@ static void test_needless_wait(const void *exchange)
     ASSERT_LEADS(device, "host-sync");
     g_assert_cmpuint(finding->with, ==, CKE_CAUSE_BIT(CKE_CAUSE_SAME_QUEUE));
     ASSERT_PREDICTS(finding, 2.13);
+    g_assert_true(finding->needs_independence);
     g_assert_cmpuint(finding->victims.operations, ==, device->pace.count);
     g_assert_cmpstr(name_of(&program, finding->data.branches->first), ==, "right");
     g_assert_cmpstr(name_of(&program, finding->data.branches->beside), ==, "left");

@@ -187,6 +187,8 @@ static bool may_serve_host(const Change *change)
         return true;
     for (uint32_t i = 1; causes & BIT(HOST_SYNC) && i <= network->own_count; i++) {
         const CkeTask *task = &network->tasks[i];
+        if (!task->begins_step && network->facts->runs[task->operation].after_doubtful_wait)
+            return true;
         if ((change->fixed.closing || !task->ends_step) &&
             writes_for_host(network->facts->trace,
                             &network->facts->trace->operations[task->operation]))

@@ -60,15 +60,16 @@ typedef struct {
     bool sized : 1;     /* the trace says how much of the device it takes */
     bool squeezed : 1;  /* it ran although occupancy says that the device was full */
     bool early : 1;     /* it started before its predecessor ended, as dependent launches may */
-    bool contradicted : 1;       /* its launch or a dependency does not agree with its times */
-    bool after_blind_wait : 1;   /* its queue may have waited for an event that the trace lacks */
-    bool after_blind_launch : 1; /* its thread had just launched something that the trace lacks */
-    bool after_prefetch : 1;     /* or asked for a copy that is no operation */
-    bool after_wait : 1;         /* since its thread's last launch, the thread waited, */
-    bool after_waking : 1;       /* was woken by another, */
-    bool after_new_queue : 1;    /* made a queue, */
-    bool after_loading : 1;      /* or loaded code */
-    bool before_timed_event : 1; /* an event with timing was recorded behind it */
+    bool contradicted : 1;        /* its launch or a dependency does not agree with its times */
+    bool after_blind_wait : 1;    /* its queue may have waited for an event that the trace lacks */
+    bool after_blind_launch : 1;  /* its thread had just launched something that the trace lacks */
+    bool after_prefetch : 1;      /* or asked for a copy that is no operation */
+    bool after_wait : 1;          /* since its thread's last launch, the thread waited, */
+    bool after_waking : 1;        /* was woken by another, */
+    bool after_new_queue : 1;     /* made a queue, */
+    bool after_loading : 1;       /* or loaded code */
+    bool after_doubtful_wait : 1; /* which only the buffers call needless; see results.h */
+    bool before_timed_event : 1;  /* an event with timing was recorded behind it */
 } CkeRun;
 
 /* A call's time has three parts: the gap since its thread's previous call, its wait for the device,

@@ -26,8 +26,10 @@ static void release_waits(CkeFacts *facts, uint32_t earlier, uint32_t later)
 {
     const CkeOperation *operations = facts->trace->operations;
     for (uint32_t call = operations[later].call;
-         call != CKE_NONE && call > operations[earlier].call; call = facts->calls[call].previous)
+         call != CKE_NONE && call > operations[earlier].call; call = facts->calls[call].previous) {
+        facts->runs[later].after_doubtful_wait |= facts->calls[call].is_needed;
         facts->calls[call].is_needed = false;
+    }
 }
 
 void cke_results_follow(CkeResults *results, CkeFacts *facts, uint32_t operation)

@@ -1,7 +1,8 @@
 /* Whether the host needed the result that it waited for.
  *
  * A thread that waits, works, and then uses the same queue is taken to have worked on the result,
- * so no fix removes that wait. The buffers can show that the next kernel did not need it. */
+ * so no fix removes that wait. The buffers can show that the next kernel did not need it. That
+ * leaves a doubt, because the work may have used it in a way that is not recorded, as MPI does. */
 #pragma once
 
 #include "analysis/explain/facts/facts.h"
