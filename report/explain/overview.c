@@ -118,9 +118,9 @@ static char *word_all_clear(const CkeTrace *trace, const CkeDeviceExplanation *d
             "There is nothing to fix: the kernels fill the device, so overlap would gain little.",
         [CKE_CLEAR_TRANSFERS] = "There is nothing to fix by overlap: the transfers set the pace.",
         [CKE_CLEAR_ROOM_LEFT] =
-            "There is nothing to fix within a step, but its kernels leave half of the device or "
-            "more unused (estimate). Steps that do not need each other's results could run side "
-            "by side, or as one larger batch.",
+            ("There is nothing to fix within a step, but its kernels leave half of the device or "
+             "more unused (estimate). Steps that do not need each other's results could run side "
+             "by side, or as one larger batch."),
         [CKE_CLEAR_NO_GAIN] =
             "There is nothing to fix: no one change would gain 5%, or 15% if it may be unsafe.",
     };
