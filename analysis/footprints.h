@@ -53,3 +53,13 @@ static inline bool cke_shows_buffers(const CkeTrace *trace, const CkeOperation *
     CkeAccessSet set = cke_operation_accesses(trace, operation);
     return set.count > 0 && !(set.flags & CKE_ACCESSES_PARTIAL);
 }
+
+/* Both operations show their buffers, and those do not conflict. */
+static inline bool cke_footprints_are_apart(const CkeFootprints *footprints, uint32_t first,
+                                            uint32_t second)
+{
+    const CkeTrace *trace = footprints->trace;
+    return cke_shows_buffers(trace, &trace->operations[first]) &&
+           cke_shows_buffers(trace, &trace->operations[second]) &&
+           !cke_footprints_conflict(footprints, first, second);
+}

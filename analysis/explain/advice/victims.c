@@ -47,9 +47,7 @@ static bool is_outside_chain(const CkeFacts *facts, const CkeFinding *finding, u
         return false;
     return wait->blocker_kind != CKE_BLOCKER_OPERATION ||
            (!cke_is_pooled(trace, &trace->operations[index]) &&
-            cke_shows_buffers(trace, &trace->operations[index]) &&
-            cke_shows_buffers(trace, &trace->operations[wait->blocker]) &&
-            !cke_footprints_conflict(facts->footprints, wait->blocker, index));
+            cke_footprints_are_apart(facts->footprints, wait->blocker, index));
 }
 
 /* An operation that is blamed on the host's work was also held up by a needless wait before that

@@ -16,10 +16,8 @@ static bool writes_through_to_host(const CkeTrace *trace, const CkeOperation *ke
 static bool stand_apart(const CkeFacts *facts, uint32_t earlier, uint32_t later)
 {
     const CkeTrace *trace = facts->trace;
-    return earlier != CKE_NONE && cke_shows_buffers(trace, &trace->operations[earlier]) &&
-           cke_shows_buffers(trace, &trace->operations[later]) &&
-           !cke_is_pooled(trace, &trace->operations[later]) &&
-           !cke_footprints_conflict(facts->footprints, earlier, later);
+    return earlier != CKE_NONE && !cke_is_pooled(trace, &trace->operations[later]) &&
+           cke_footprints_are_apart(facts->footprints, earlier, later);
 }
 
 static void release_waits(CkeFacts *facts, uint32_t earlier, uint32_t later)

@@ -44,9 +44,7 @@ static bool takes_over(const CkeFacts *facts, uint32_t index)
         return false;
     uint32_t their_next = find_kernel(trace, operations[awaited].queue, awaited + 1, 1);
     return (their_next == CKE_NONE || operations[their_next].start_ns >= operations[ours].end_ns) &&
-           cke_shows_buffers(trace, &operations[theirs]) &&
-           cke_shows_buffers(trace, &operations[ours]) &&
-           !cke_footprints_conflict(facts->footprints, theirs, ours);
+           cke_footprints_are_apart(facts->footprints, theirs, ours);
 }
 
 /* The call with which the thread went on. CKE_NONE if that was its first, so that it was started
