@@ -42,6 +42,10 @@ def test_warm_up_on_a_slow_host_is_not_blamed(ckeprof, name):
     scenarios.check_scenario(name, recording(ckeprof, f"{name}-slow-host"))
 
 
+def test_the_tracers_time_does_not_make_a_small_gain_worth_a_finding(ckeprof):
+    scenarios.check_scenario("small-upload", recording(ckeprof, "small-upload-slow-tracer"))
+
+
 @pytest.mark.parametrize(
     "cause", ["hardware-queue", "lazy-load", "event-wait", "default-stream", "launch-blocking"]
 )

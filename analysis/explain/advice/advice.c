@@ -21,7 +21,8 @@ typedef struct {
     CkeFix fix;
     double closing_gain; /* the part of `gain` that comes from the waits that end steps */
     double gain;
-    double merit; /* the gain, less what makes it doubtful; findings rank by it */
+    double untraced_gain; /* without the tracer's share, which the untraced program never pays */
+    double merit;         /* that, less what makes it doubtful; findings rank by it */
 } Option;
 
 typedef struct {
@@ -67,12 +68,13 @@ static Option weigh(const CkeStudy *study, CkeFix fix)
 {
     Option option = {.fix = fix, .closing_gain = closing_gain_of(study, fix)};
     option.gain = cke_worth_gain(study, fix, CKE_OUTLOOK_ESTIMATE, option.closing_gain);
-    /* Faster launches also save the tracer's share, which the untraced program never pays, and the
-     * idle time after a wait, which counts for that wait. Neither may raise the rank. */
-    option.merit = option.gain;
-    if (fix.causes & BIT(LAUNCH_BOUND))
-        option.merit -= cke_study_line_share(study, CKE_LINE_TRACING) +
-                        cke_study_share(study, study->ledger->refill_ns);
+    option.merit = option.untraced_gain = option.gain;
+    /* Faster launches also save the tracer's share, and the idle time after a wait, which counts
+     * for that wait. Neither may raise the rank. */
+    if (fix.causes & BIT(LAUNCH_BOUND)) {
+        option.untraced_gain -= cke_study_line_share(study, CKE_LINE_TRACING);
+        option.merit = option.untraced_gain - cke_study_share(study, study->ledger->refill_ns);
+    }
     if (may_be_meant(study, &option))
         option.merit /= CKE_INTENT_WEIGHT;
     return option;
@@ -102,7 +104,7 @@ static bool is_worthwhile(const CkeStudy *study, Option option)
     bool is_excerpt = study->facts->trace->capture_count > 0 && steps->loop_count > 1;
     double loop_ns = (double)steps->steady_ns / steps->count * steps->loop_count;
     if (option.merit < CKE_LEAST_GAIN ||
-        (!is_excerpt && option.gain * loop_ns < CKE_LEAST_TOTAL_GAIN_NS))
+        (!is_excerpt && option.untraced_gain * loop_ns < CKE_LEAST_TOTAL_GAIN_NS))
         return false;
     /* Host work that runs beside the device already is at fault only if it keeps much from joining
      * that. */
