@@ -5,11 +5,15 @@
 
 #include <unwind.h>
 
+/* From a realigned frame's frame pointer up to its base. */
+#define MOST_REALIGNED_BYTES 512
+
 typedef enum {
-    STEP_NOWHERE,  /* the outermost frame, or one without a table */
-    STEP_FROM_SP,  /* the frame has a fixed size */
-    STEP_FROM_FP,  /* it has a frame pointer */
-    STEP_BY_LIBGCC /* anything else, such as a signal's frame */
+    STEP_NOWHERE,   /* the outermost frame, or one without a table */
+    STEP_FROM_SP,   /* the frame has a fixed size */
+    STEP_FROM_FP,   /* it has a frame pointer */
+    STEP_REALIGNED, /* it keeps the base near its frame pointer, as many of cuBLAS's do */
+    STEP_BY_LIBGCC  /* anything else, such as a signal's frame */
 } Step;
 
 /* How to get from a call instruction to the caller's frame. The *base* is DWARF's canonical frame
@@ -19,22 +23,25 @@ typedef struct Rule {
     struct Rule *last_caller; /* most often the next one too, which saves a look-up */
     const CkeModule *module;
     Step step;
-    int32_t base_offset;   /* from the register that `step` names */
+    int32_t base_offset;   /* from the register that `step` names, to the base or to its slot */
     int32_t return_offset; /* from the base */
     int32_t fp_offset;     /* from the base; 0 if the function leaves the register alone */
 } Rule;
 
 static CkeMap rules; /* by address */
 
-#ifdef CKE_HAVE_FRAME_STATE
-
-/* DWARF's numbers on x86-64, and libgcc's for where a register is. */
+/* DWARF's numbers on x86-64. */
 enum {
     REGISTER_FP = 6,
     REGISTER_SP = 7,
+    REGISTER_12 = 12,
     REGISTER_RETURN = 16,
     REGISTER_COUNT = 18
 };
+
+#ifdef CKE_HAVE_FRAME_STATE
+
+/* libgcc's numbers for where a register is. */
 enum {
     NOT_SAVED,
     SAVED_AT_OFFSET
@@ -100,7 +107,13 @@ typedef struct {
     CkeNativeVisitor *visit;
     void *data;
     CkeTrail *trail;
-    uintptr_t visited_sp; /* frames up to the one with this stack pointer are passed over; or 0 */
+    /* The frame at which libgcc takes over, until it has found that frame's caller. */
+    struct {
+        Rule *rule; /* or NULL */
+        uintptr_t sp;
+        uintptr_t fp;
+        bool is_reached;
+    } stuck;
 } Walk;
 
 static bool goes_on(const Walk *walk, const Rule *rule)
@@ -125,16 +138,50 @@ CKE_BEFORE_SANITIZERS static void leave_trail_below(CkeTrail *trail, uintptr_t s
     leave_trail(trail, slot, address);
 }
 
+static bool fits_realigned(uintptr_t fp, uintptr_t base)
+{
+    return fp % sizeof fp == 0 && base > fp + 2 * sizeof fp && base - fp <= MOST_REALIGNED_BYTES;
+}
+
+/* GCC realigns a frame and pushes a copy of the return address, the frame pointer, some of r15 to
+ * r12, and then the base. libgcc does not say in which slot, but it is the first that holds what
+ * libgcc found, unless one of those registers held the same. */
+CKE_BEFORE_SANITIZERS static void learn_realigned(Rule *rule, uintptr_t sp, uintptr_t fp,
+                                                  struct _Unwind_Context *caller)
+{
+    uintptr_t base = _Unwind_GetCFA(caller);
+    const uintptr_t *frame = (const uintptr_t *)fp;
+    if (fp < sp || !fits_realigned(fp, base) ||
+        frame[0] != _Unwind_GetGR(caller, REGISTER_FP) || frame[1] != _Unwind_GetIP(caller))
+        return;
+    const uintptr_t *slot = frame - 1;
+    for (int saved = REGISTER_12; saved < REGISTER_RETURN; saved++) {
+        if (_Unwind_GetGR(caller, saved) == base || (uintptr_t)slot <= sp)
+            return;
+        slot -= *slot != base;
+    }
+    if (*slot != base)
+        return;
+    rule->step = STEP_REALIGNED;
+    rule->base_offset = (int32_t)((uintptr_t)slot - fp);
+    rule->return_offset = -(int32_t)sizeof *frame;
+}
+
 static _Unwind_Reason_Code take_from_libgcc(struct _Unwind_Context *context, void *data)
 {
     Walk *walk = data;
-    if (walk->visited_sp != 0) {
-        if (_Unwind_GetCFA(context) == walk->visited_sp)
-            walk->visited_sp = 0;
+    if (walk->stuck.rule != NULL && !walk->stuck.is_reached) {
+        walk->stuck.is_reached = _Unwind_GetCFA(context) == walk->stuck.sp;
         return _URC_NO_REASON;
     }
     int was_interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &was_interrupted);
+    /* libgcc also visits the outermost frame's caller, which is none. */
+    if (address == 0)
+        return _URC_END_OF_STACK;
+    if (walk->stuck.rule != NULL && !was_interrupted)
+        learn_realigned(walk->stuck.rule, walk->stuck.sp, walk->stuck.fp, context);
+    walk->stuck.rule = NULL;
     walk->trail->is_whole &= !was_interrupted;
     leave_trail_below(walk->trail, _Unwind_GetCFA(context), address);
     address -= !was_interrupted;
@@ -153,17 +200,24 @@ __attribute__((noinline)) CKE_BEFORE_SANITIZERS static bool walk_by_rules(Walk *
     Rule *rule = rule_at(own_frame[1] - 1);
     while (rule != NULL && goes_on(walk, rule) && rule->step != STEP_NOWHERE) {
         if (rule->step == STEP_BY_LIBGCC) {
-            walk->visited_sp = sp;
+            walk->stuck.rule = rule;
+            walk->stuck.sp = sp;
+            walk->stuck.fp = fp;
             return false;
         }
         uintptr_t base = (rule->step == STEP_FROM_SP ? sp : fp) + rule->base_offset;
+        if (rule->step == STEP_REALIGNED)
+            base = *(const uintptr_t *)base;
         /* A coroutine's first frame may lead anywhere. */
-        if (base <= sp || base % sizeof base != 0)
+        if (base <= sp || base % sizeof base != 0 ||
+            (rule->step == STEP_REALIGNED && !fits_realigned(fp, base)))
             break;
         const uintptr_t *slot = (const uintptr_t *)(base + rule->return_offset);
         uintptr_t address = *slot - 1;
         leave_trail(walk->trail, slot, *slot);
-        if (rule->fp_offset != 0)
+        if (rule->step == STEP_REALIGNED)
+            fp = *(const uintptr_t *)fp;
+        else if (rule->fp_offset != 0)
             fp = *(const uintptr_t *)(base + rule->fp_offset);
         sp = base;
         if (rule->last_caller == NULL || rule->last_caller->address != address)

@@ -84,7 +84,7 @@ NOINLINE static void with_array(int size)
     after_call = array[0];
 }
 
-/* GCC finds this frame's caller by an expression, which no cached rule can hold. */
+/* GCC finds this frame's caller by an expression, so the first walk needs libgcc. */
 NOINLINE static void with_aligned_array(int size)
 {
     _Alignas(64) volatile unsigned char aligned[64] = {0};

@@ -35,8 +35,7 @@ static void launch(const FakeKernel *kernel, void **each, void **extra)
     add_launch(correlation, BLOCKING, correlation * UINT64_C(100), correlation * 100 + 50);
 }
 
-/* Its frame is realigned and of no fixed size, as some of cuBLAS's are, which only libgcc can walk.
- */
+/* Its frame is realigned and of no fixed size, as some of cuBLAS's are. */
 __attribute__((noinline)) static void launch_pass(CUdeviceptr in, CUdeviceptr out)
 {
     _Alignas(64) void *each[] = {&in, &out};

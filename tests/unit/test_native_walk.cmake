@@ -1,0 +1,8 @@
+foreach(file frames modules native)
+  target_sources(${target} PRIVATE ../collector/stacks/${file}.c)
+endforeach()
+target_link_libraries(${target} PRIVATE cke-ring)
+target_link_options(${target} PRIVATE -static-libgcc LINKER:--wrap=_Unwind_Backtrace)
+if(CKE_HAVE_FRAME_STATE)
+  target_compile_definitions(${target} PRIVATE CKE_HAVE_FRAME_STATE)
+endif()
