@@ -9,6 +9,7 @@ MOVED = {
     "apart": ["encode_a", "encode_b", "merge"],
     "constant": ["encode_a", "encode_b", "merge"],
     "diamond": ["encode_b"],
+    "items": ["prepare"],
 }
 PATTERNS = [*MOVED, "chain", "streaming", "handoff"]
 
@@ -43,6 +44,9 @@ def check_pattern(pattern, trace, fixed_trace):
     if pattern == "diamond":
         [move] = top["moves"]
         assert (short(move["after"]), short(move["before"])) == ("prepare", "merge")
+    if pattern == "items":
+        [move] = top["moves"]
+        assert (move["instances"], short(move["last"])) == (2, "encode_a")
     if pattern == "chain":
         assert (top["independence"], promised(device), top["moves"]) == ("shared-buffers", 0, [])
     if pattern == "handoff":

@@ -23,6 +23,7 @@ void cke_accesses_add(CkeAccesses *accesses, const CkeWireAccess *access)
 static void add_within(CkeAccesses *accesses, const CkeAllocation *allocation, uint64_t address,
                        uint64_t bytes, CkeAccessMode mode)
 {
+    accesses->is_partial |= allocation->is_aliased;
     cke_accesses_add(accesses, &(CkeWireAccess){allocation->number, allocation->bytes,
                                                 address - allocation->address, bytes,
                                                 allocation->flags, mode});
@@ -56,20 +57,14 @@ void cke_accesses_add_range(CkeAccesses *accesses, uint64_t address, uint64_t by
     }
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
 /* An allocation's number settles its size and its flags. */
 static uint64_t hash_of(const CkeAccesses *accesses)
 {
-    uint64_t hash = mix(accesses->count, (uint64_t)accesses->is_partial << 32);
+    uint64_t hash = cke_mix(accesses->count, (uint64_t)accesses->is_partial << 32);
     for (uint32_t i = 0; i < accesses->count; i++) {
         const CkeWireAccess *access = &accesses->items[i];
-        hash = mix(hash, access->allocation * CKE_ACCESS_COUNT + access->mode);
-        hash = mix(mix(hash, access->offset), access->bytes);
+        hash = cke_mix(hash, access->allocation * CKE_ACCESS_COUNT + access->mode);
+        hash = cke_mix(cke_mix(hash, access->offset), access->bytes);
     }
     return hash;
 }

@@ -90,6 +90,16 @@ void cke_allocations_remove(uint64_t address)
     cke_guard_leave(&guard);
 }
 
+void cke_allocations_alias(uint64_t address)
+{
+    if (!cke_guard_enter(&guard))
+        return;
+    CkeAllocation *allocation = overlapping(&tables.allocations, address, 1);
+    if (allocation)
+        allocation->is_aliased = true;
+    cke_guard_leave(&guard);
+}
+
 bool cke_allocations_find(uint64_t word, CkeAllocation *found)
 {
     if (word < lowest || word >= highest || !cke_guard_enter(&guard))

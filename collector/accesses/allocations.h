@@ -11,7 +11,8 @@ typedef struct {
     uint64_t address;
     uint64_t bytes;
     uint64_t number;
-    uint32_t flags; /* CkeBufferFlags */
+    uint32_t flags;  /* CkeBufferFlags */
+    bool is_aliased; /* a texture or a stored pointer leads to it, or from it to other memory */
 } CkeAllocation;
 
 /* A number that no allocation has had, for one without an address, such as a cl_mem. */
@@ -23,6 +24,9 @@ void cke_allocations_add(uint64_t address, uint64_t bytes, uint32_t flags);
 
 /* Forgets the allocation that holds `address`, if any. */
 void cke_allocations_remove(uint64_t address);
+
+/* From now on, what uses the allocation that holds `address`, if any, has a partial set. */
+void cke_allocations_alias(uint64_t address);
 
 /* Whether `word` points into an allocation. It is never dereferenced, and a word below or above all
  * allocations is rejected without a lock. */

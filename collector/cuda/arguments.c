@@ -137,6 +137,11 @@ static void read_all(const Kernel *kernel, const CkeCudaArguments *arguments, Ck
         else
             accesses->is_partial = true;
     }
+    /* Its results go somewhere: to a surface, a variable, or through a stored pointer. */
+    bool may_write = false;
+    for (uint32_t i = 0; i < accesses->count; i++)
+        may_write |= accesses->items[i].mode != CKE_ACCESS_READ;
+    accesses->is_partial |= !may_write;
 }
 
 /* Reading arguments by another kernel's sizes could crash the program, so the name is compared too,

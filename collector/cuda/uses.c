@@ -2,6 +2,7 @@
 
 #include "collector/accesses/allocations.h"
 #include "collector/cuda/arguments.h"
+#include "collector/cuda/uploads.h"
 #include "collector/ring/settings.h"
 #include "collector/support/libraries.h"
 
@@ -71,6 +72,14 @@ static void open_shared(const Call *call)
         cke_allocations_add(base, bytes, 0);
 }
 
+/* Both kinds of texture over ordinary memory begin with its address. */
+static void make_texture(const Call *call)
+{
+    const CUDA_RESOURCE_DESC *p = ((const cuTexObjectCreate_params *)call->parameters)->pResDesc;
+    if (p->resType == CU_RESOURCE_TYPE_LINEAR || p->resType == CU_RESOURCE_TYPE_PITCH2D)
+        cke_allocations_alias(p->res.linear.devPtr);
+}
+
 /* The driver will refuse a pointer into the middle of an allocation. */
 static void release(const Call *call)
 {
@@ -99,6 +108,7 @@ static void add_end(const Call *call, uint64_t address, uint64_t bytes, bool is_
 
 static void add_copy(const Call *call, uint64_t target, uint64_t source, uint64_t bytes)
 {
+    cke_cuda_upload_inspect(target, source, bytes);
     add_end(call, target, bytes, call->use->detail & TO_DEVICE, CKE_ACCESS_WRITE);
     add_end(call, source, bytes, call->use->detail & FROM_DEVICE, CKE_ACCESS_READ);
 }
@@ -261,6 +271,7 @@ static const CkeCudaUse uses[] = {
     {"cuMemPoolImportPointer", open_shared, ALLOCATES},
     {"cuExternalMemoryGetMappedBuffer", open_shared, ALLOCATES},
     {"cuGraphicsResourceGetMappedPointer_v2", open_shared, ALLOCATES},
+    {"cuTexObjectCreate", make_texture, ALLOCATES},
 
     {"cuMemFree_v2", release, RELEASES},
     {"cuMemFreeAsync", release, RELEASES},

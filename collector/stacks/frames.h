@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/ring/wire.h"
+#include "collector/support/map.h"
 
 #include <stdbool.h>
 
@@ -22,12 +23,6 @@ typedef struct {
     uint32_t count;
     bool is_cut;
 } CkeFrames;
-
-static inline uint64_t cke_mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ (hash >> 29);
-}
 
 /* Takes over the texts, which are from malloc(). False if one is NULL; clear the code even so. */
 bool cke_code_init(CkeCode *code, CkeLanguage language, char *path, char *name);

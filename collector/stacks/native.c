@@ -151,8 +151,8 @@ CKE_BEFORE_SANITIZERS static void learn_realigned(Rule *rule, uintptr_t sp, uint
 {
     uintptr_t base = _Unwind_GetCFA(caller);
     const uintptr_t *frame = (const uintptr_t *)fp;
-    if (fp < sp || !fits_realigned(fp, base) ||
-        frame[0] != _Unwind_GetGR(caller, REGISTER_FP) || frame[1] != _Unwind_GetIP(caller))
+    if (fp < sp || !fits_realigned(fp, base) || frame[0] != _Unwind_GetGR(caller, REGISTER_FP) ||
+        frame[1] != _Unwind_GetIP(caller))
         return;
     const uintptr_t *slot = frame - 1;
     for (int saved = REGISTER_12; saved < REGISTER_RETURN; saved++) {

@@ -10,6 +10,13 @@
 
 #define CKE_NUMBER_KEY(number) ((const void *)(uintptr_t)(number))
 
+/* Makes one such number of several. */
+static inline uint64_t cke_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ (hash >> 29);
+}
+
 typedef struct {
     const void *key;
     void *value; /* NULL in an empty slot */

@@ -136,6 +136,15 @@ static const CkeBranch *append_clause(GString *out, const CkeTrace *trace,
     return end;
 }
 
+/* The kernel beside the branch is of a kind that the branch has too, and may need within itself. */
+static bool repeats_neighbour(const CkeTrace *trace, const CkeBranch *branch)
+{
+    bool found = cke_name_of(trace, branch->last) == cke_name_of(trace, branch->beside);
+    for (uint32_t i = 1; i < MIN(branch->operations, CKE_MOST_NAMED); i++)
+        found |= cke_name_of(trace, branch->members[i]) == cke_name_of(trace, branch->beside);
+    return found;
+}
+
 static void append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvice *data)
 {
     const CkeBranch *branch = data->branches;
@@ -145,8 +154,9 @@ static void append_moves(GString *out, const CkeTrace *trace, const CkeDataAdvic
     if (cke_name_of(trace, branch->beside) == cke_name_of(trace, branch->first)) {
         g_string_append(out, "The launches of ");
     } else {
-        append_at(out, trace, branch->beside, CKE_NONE);
-        g_string_append(out, " and ");
+        bool repeats = repeats_neighbour(trace, branch);
+        append_at(g_string_append(out, repeats ? "One " : ""), trace, branch->beside, CKE_NONE);
+        g_string_append(out, repeats ? " and the next " : " and ");
     }
     append_at(out, trace, branch->first, CKE_NONE);
     g_string_append(out, " share no buffer in their arguments that either writes: ");

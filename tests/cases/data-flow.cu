@@ -7,7 +7,7 @@
  *   streaming  four kernels that each copy 256 MiB, and so share the memory's bandwidth. They have
  *              66 blocks, or 16 with --narrow, or 33 large ones with --dense
  *   handoff    the diamond, with its middle kernels on two streams and host waits for order
- *
+ *   items      for each of three items, two kernels that pass on a temporary buffer
  * Fixed: a stream for each kernel, and the events that keep the result right. */
 #include "workload.h"
 
@@ -110,6 +110,17 @@ struct Program {
         merge<<<BLOCKS, THREADS, 0, streams[0]>>>(out[1], out[2], out[3], ROUNDS / 2);
     }
 
+    void items() const
+    {
+        for (int i = 1; i < 4; i++) {
+            float *between;
+            CHECK(cudaMallocAsync(&between, N * sizeof *between, stream(i)));
+            prepare<<<BLOCKS, THREADS, 0, stream(i)>>>(in[i], between, ROUNDS);
+            encode_a<<<BLOCKS, THREADS, 0, stream(i)>>>(between, out[i], ROUNDS);
+            CHECK(cudaFreeAsync(between, stream(i)));
+        }
+    }
+
     void streaming(int floats, int blocks, int threads) const
     {
         for (int i = 0; i < 4; i++)
@@ -122,8 +133,8 @@ int main(int argc, char **argv)
 {
     auto is = [&](const char *pattern) { return argc > 1 && !strcmp(argv[1], pattern); };
     if (!is("apart") && !is("constant") && !is("chain") && !is("diamond") && !is("streaming") &&
-        !is("handoff")) {
-        fprintf(stderr, "usage: data-flow apart|constant|chain|diamond|streaming|handoff "
+        !is("handoff") && !is("items")) {
+        fprintf(stderr, "usage: data-flow apart|constant|chain|diamond|streaming|handoff|items "
                         "[--fixed] [--narrow|--dense] [--checksum]\n");
         return 2;
     }
@@ -134,6 +145,10 @@ int main(int argc, char **argv)
                                              : to_device(noise(N, 1, i + 1)));
         program.out.push_back(device_floats(floats));
     }
+    cudaMemPool_t pool;
+    uint64_t kept_bytes = UINT64_MAX;
+    CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
     CHECK(cudaDeviceSynchronize());
 
     run_steps(20, [&](int) {
@@ -141,6 +156,8 @@ int main(int argc, char **argv)
             program.side_by_side(is("constant"));
         else if (is("chain"))
             program.chain();
+        else if (is("items"))
+            program.items();
         else if (is("streaming") && flag(argc, argv, "--dense"))
             program.streaming(floats, BLOCKS, 1024);
         else if (is("streaming"))

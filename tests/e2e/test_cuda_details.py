@@ -21,8 +21,26 @@ def test_arguments(feed):
         {(3, 0, 0, "unknown"), (1, 8, 0, "unknown")},
         None,
         passes(2, 3),
-        {(1, 0, 0, "read")},
+        None,  # it writes nothing that its arguments show
         None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("steps", "aliased"),
+    [
+        ("upload_numbers", None),
+        ("upload_struct", 1),
+        ("upload_to_variable", 2),
+        ("make_textures", 3),
+        ("upload_struct make_textures allocate", None),
+        ("upload_struct allocate upload_struct", 1),
+    ],
+)
+def test_users_of_memory_that_a_stored_pointer_or_a_texture_aliases(feed, steps, aliased):
+    assert accesses(feed(f"init resources allocate {steps} pass_each")) == [
+        None if kib == aliased else {(kib, 0, 0, "read"), (kib, 512, 0, "write")}
+        for kib in (1, 2, 3)
     ]
 
 

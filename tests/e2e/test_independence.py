@@ -1,4 +1,4 @@
-"""What `ckeprof explain` makes of buffers: in recordings from an H200."""
+"""What `ckeprof explain` makes of buffers: in recordings from a GPU."""
 
 import independence
 import pytest
@@ -47,6 +47,7 @@ def test_a_graph_is_changed_where_it_was_captured(ckeprof):
     [
         ("data-flow-diamond", ["`encode_a`", "`encode_b` (data-flow.cu:", "`merge`"]),
         ("data-flow-handoff", ["`prepare`", "`encode_b`", "cudaStreamWaitEvent"]),
+        ("data-flow-items", ["next `prepare`"]),
         ("pytorch-two_branch", ["two_branch.py:", "wait_stream()"]),
     ],
 )

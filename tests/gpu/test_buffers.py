@@ -31,6 +31,12 @@ def test_parameters(ckeprof, flags):
 
 
 @both_modes
+def test_stored_pointers_textures_and_variables(ckeprof, flags):
+    found = accesses(record(ckeprof, "aliases", flags=flags))
+    assert found == [None, None, {(2, 0, 0, "write")}, None, None, passes(2, 3)]
+
+
+@both_modes
 def test_kinds_of_memory_and_of_launch(ckeprof, flags):
     trace = record(ckeprof, "memories", flags=flags)
     order = [2, 5, 6, 7, 8, 2]

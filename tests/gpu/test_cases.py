@@ -26,7 +26,7 @@ def test_case(ckeprof, request, name):
     if name in realistic.MISSES:
         request.applymarker(pytest.mark.xfail(reason=realistic.MISSES[name]))
     elif name in realistic.NEAR_MISSES:
-        request.applymarker(pytest.mark.xfail(reason="misses by a few percent on some hosts"))
+        request.applymarker(pytest.mark.xfail(reason="misses on some hosts"))
     realistic.check_prediction(name, trace, step_ns, fixed_step_ns)
 
 

@@ -42,6 +42,23 @@ extern "C" __global__ void unmangled(const float *in, float *out)
     out[threadIdx.x] = in[threadIdx.x] + 3;
 }
 
+__global__ void through(const Views *views, float *out)
+{
+    out[threadIdx.x] = views->in[threadIdx.x];
+}
+
+__global__ void sample(cudaTextureObject_t texture, float *out)
+{
+    out[threadIdx.x] = tex1Dfetch<float>(texture, threadIdx.x);
+}
+
+__global__ void keep(const float *in)
+{
+    variable[threadIdx.x] = in[threadIdx.x];
+}
+
+__device__ const float *stored;
+
 __global__ void bare(int)
 {
 }
@@ -86,6 +103,30 @@ static void parameters(int)
     bare<<<1, 1>>>(1);
     twice<<<1, N>>>(a, symbol);
     print_sum(a);
+}
+
+static void aliases(int)
+{
+    float *a = allocate(2), *b = allocate(3), *c = allocate(4), *d = allocate(5), *symbol;
+    Views views = {N, a}, *described = reinterpret_cast<Views *>(allocate(6));
+    CHECK(cudaMemcpy(described, &views, sizeof views, cudaMemcpyDefault));
+    through<<<1, N>>>(described, b);
+
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {c, cudaCreateChannelDesc<float>(), N * sizeof *c};
+    cudaTextureDesc reading = {};
+    cudaTextureObject_t texture;
+    CHECK(cudaCreateTextureObject(&texture, &resource, &reading, nullptr));
+    twice<<<1, N>>>(b, c);
+    sample<<<1, N>>>(texture, a);
+
+    CHECK(cudaMemcpyToSymbol(stored, &d, sizeof d));
+    twice<<<1, N>>>(a, d);
+    keep<<<1, N>>>(a);
+    CHECK(cudaGetSymbolAddress(reinterpret_cast<void **>(&symbol), variable));
+    CHECK(cudaMemcpy(a, symbol, N * sizeof *a, cudaMemcpyDefault));
+    twice<<<1, N>>>(a, b);
+    print_sum(b);
 }
 
 static void memories(int)
@@ -227,9 +268,9 @@ static void calls(int)
 
 int main(int argc, char **argv)
 {
-    static const Scenario scenarios[] = {{"parameters", parameters}, {"memories", memories},
-                                         {"transfers", transfers},   {"graph", graph},
-                                         {"threads", threads},       {"reload", reload},
-                                         {"stubs", stubs},           {"calls", calls}};
+    static const Scenario scenarios[] = {
+        {"parameters", parameters}, {"memories", memories}, {"transfers", transfers},
+        {"graph", graph},           {"threads", threads},   {"reload", reload},
+        {"stubs", stubs},           {"calls", calls},       {"aliases", aliases}};
     return run_scenario(scenarios, argc, argv);
 }

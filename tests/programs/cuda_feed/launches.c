@@ -59,6 +59,42 @@ static void arguments(void)
     launch_pass(AT(1), AT(2));
 }
 
+static void upload(CUdeviceptr target, const void *source, size_t bytes)
+{
+    call("cuMemcpyHtoD_v2", &(cuMemcpyHtoD_v2_params){target, source, bytes}, CUDA_SUCCESS);
+}
+
+static void pass_each(void)
+{
+    for (size_t kib = 1; kib <= 3; kib++)
+        launch_pass(AT(kib), AT(kib) + 512);
+}
+
+/* AT(4) is in no allocation. As a source, it stands for a variable, which the host cannot read. */
+static void upload_numbers(void)
+{
+    upload(AT(1), (uint64_t[]){7, AT(4), AT(2)}, 23);
+    upload(AT(2), (const void *)AT(4), 64);
+}
+
+static void upload_struct(void)
+{
+    upload(AT(1) + 64, (uint64_t[]){7, AT(2) + 8}, 16);
+}
+
+static void upload_to_variable(void)
+{
+    upload(AT(4), (uint64_t[]){7, AT(2) + 8}, 16);
+}
+
+static void make_textures(void)
+{
+    CUDA_RESOURCE_DESC rows = {CU_RESOURCE_TYPE_PITCH2D, .res.pitch2D.devPtr = AT(3)};
+    CUDA_RESOURCE_DESC array = {CU_RESOURCE_TYPE_ARRAY, .res.array.hArray = (CUarray)AT(1)};
+    call("cuTexObjectCreate", &(cuTexObjectCreate_params){.pResDesc = &rows}, CUDA_SUCCESS);
+    call("cuTexObjectCreate", &(cuTexObjectCreate_params){.pResDesc = &array}, CUDA_SUCCESS);
+}
+
 /* The driver takes 50 ms to describe this kernel. */
 static void slow_kernel(void)
 {
@@ -108,11 +144,7 @@ static void replay_graphs(void)
 }
 
 const Step launch_steps[] = {
-    STEP(allocate),
-    STEP(arguments),
-    STEP(slow_kernel),
-    STEP(bad_pointers),
-    STEP(capture_graph),
-    STEP(replay_graphs),
-    {0},
+    STEP(allocate),      STEP(arguments),          STEP(pass_each),     STEP(upload_numbers),
+    STEP(upload_struct), STEP(upload_to_variable), STEP(make_textures), STEP(slow_kernel),
+    STEP(bad_pointers),  STEP(capture_graph),      STEP(replay_graphs), {0},
 };

@@ -230,6 +230,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
         DRIVER(cuMemAlloc_v2),
         DRIVER(cuMemFree_v2),
         DRIVER(cuMemcpyDtoDAsync_v2),
+        DRIVER(cuMemcpyHtoD_v2),
+        DRIVER(cuTexObjectCreate),
         DRIVER(cuLaunchKernel),
         DRIVER(cuModuleUnload),
         DRIVER(cuProfilerStart),
