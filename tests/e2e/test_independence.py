@@ -32,6 +32,14 @@ def test_towers_that_reuse_the_same_addresses_can_overlap(ckeprof):
     assert 0.4 < promised(device) <= 0.5
 
 
+def test_towers_that_a_slow_host_would_hold_back_are_still_told_to_overlap(ckeprof):
+    device = explain(recording(ckeprof, "pytorch-two_tower-slow-host"))
+    top = device["findings"][0]
+    assert top["cause"] == "same-queue"
+    assert 0.05 < promised(device) < 0.15
+    assert_says(top["estimate"], "launch-bound")
+
+
 def test_a_graph_is_changed_where_it_was_captured(ckeprof):
     trace = recording(ckeprof, "rigid-bodies")
     top = explain(trace)["findings"][0]

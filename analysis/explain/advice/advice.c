@@ -198,6 +198,22 @@ static int compare_options(const void *first, const void *second)
     return one->fix.causes < other->fix.causes ? -1 : 1;
 }
 
+/* A fix whose gain is too doubtful for a finding is one if, with a second, it gains much. */
+static void add_first_of_two(Adviser *adviser, GArray *options)
+{
+    uint32_t count = MIN(adviser->leading_count, LEADING_CAUSES);
+    for (uint32_t i = 0; i < count; i++) {
+        Option first = option_for(adviser, leading_set(adviser, 1U << i));
+        for (uint32_t j = 0; j < count && first.untraced_gain >= CKE_LEAST_GAIN; j++) {
+            Option both = option_for(adviser, leading_set(adviser, 1U << i | 1U << j));
+            if (both.untraced_gain >= CKE_NOTABLE_SHARE && is_worthwhile(adviser->study, both)) {
+                g_array_append_val(options, first);
+                return;
+            }
+        }
+    }
+}
+
 /* NULL when cancelled. */
 static GArray *find_options(Adviser *adviser, CkeProgress progress)
 {
@@ -220,6 +236,8 @@ static GArray *find_options(Adviser *adviser, CkeProgress progress)
         if (is_worthwhile(adviser->study, option))
             g_array_append_val(options, option);
     }
+    if (!options->len)
+        add_first_of_two(adviser, options);
     g_array_sort(options, compare_options);
     return g_steal_pointer(&options);
 }
