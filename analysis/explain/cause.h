@@ -13,58 +13,17 @@ typedef enum {
     CKE_BOUNDED = 1 << 5,     /* only the best case of its gain is known */
 } CkeTrait;
 
-/* The table of causes: CAUSE(name, number, traits, rule).
- *
- * Numbers run from 1 without a gap. They break ties, and order the lists in reports.
- *
- * A rule is a function cke_rule_NAME() in facts/rules/. When an operation was free to start and did
- * not, the rules are tried from the top, and the first that finds its evidence names the cause.
- * ALSO(name, rule) tries one more rule for a cause. Causes with the rule `none` are found among the
- * host's calls, in how long kernels ran, or by another cause's rule. */
-/* clang-format off */
-#define CKE_CAUSES(CAUSE, ALSO) \
-    CAUSE(SAME_QUEUE,       1, CKE_SPELLED_OUT | CKE_MOVABLE | CKE_REORDERING, same_queue) \
-    CAUSE(LAZY_LOAD,       11, CKE_ERRATIC, lazy_load) \
-    CAUSE(OTHER_PROCESS,   24, CKE_BOUNDED, other_process) \
-    CAUSE(EVENT_WAIT,       4, CKE_SPELLED_OUT | CKE_REORDERING, event_wait) \
-    CAUSE(KERNEL_LIMIT,    14, 0, kernel_limit) \
-    CAUSE(DEVICE_FULL,     13, CKE_UNFIXABLE, full_until_end) \
-    CAUSE(GRAPH_ORDER,      2, CKE_SPELLED_OUT | CKE_REORDERING, graph_order) \
-    CAUSE(COPY_ENGINE,     15, 0, copy_engine) \
-    ALSO(DEVICE_FULL, full_until_tail) \
-    CAUSE(HARDWARE_QUEUE,  12, 0, hardware_queue) \
-    ALSO(HARDWARE_QUEUE, timed_event) \
-    CAUSE(SERIAL_DRIVER,   23, 0, serial_driver) \
-    CAUSE(DEFAULT_STREAM,   3, CKE_REORDERING, default_stream) \
-    ALSO(NONE, stuck_behind) \
-    CAUSE(HOST_FUNCTION,   21, CKE_MOVABLE, host_function) \
-    ALSO(LAZY_LOAD, first_launch) \
-    ALSO(LAZY_LOAD, first_run) \
-    ALSO(OTHER_PROCESS, time_slice) \
-    CAUSE(HOST_WORK,        5, CKE_REORDERING | CKE_ERRATIC, none) \
-    CAUSE(SLOW_CALL,        6, CKE_ERRATIC, none) \
-    CAUSE(HOST_SYNC,        7, CKE_REORDERING, none) \
-    CAUSE(BLOCKING_COPY,    8, CKE_MOVABLE | CKE_REORDERING, none) \
-    CAUSE(PAGEABLE_COPY,    9, CKE_MOVABLE | CKE_REORDERING, none) \
-    CAUSE(BLOCKING_CALL,   10, CKE_REORDERING, none) \
-    CAUSE(LAUNCH_BOUND,    16, CKE_ERRATIC, none) \
-    CAUSE(LAUNCH_BLOCKING, 17, CKE_REORDERING, none) \
-    CAUSE(LAUNCH_QUEUE,    18, 0, none) \
-    CAUSE(THREAD_TURNS,    26, CKE_REORDERING | CKE_BOUNDED, none) \
-    CAUSE(PRIORITY,        19, 0, none) \
-    CAUSE(PAGE_FAULTS,     20, 0, none) \
-    CAUSE(CONTENTION,      22, CKE_UNFIXABLE, none) \
-    CAUSE(UNEXPLAINED,     25, CKE_UNFIXABLE, none)
-/* clang-format on */
-
-#define CKE_SKIP_ROW(...)
-#define CKE_NUMBER_ROW(name, number, ...) CKE_CAUSE_##name = (number),
-#define CKE_COUNT_ROW(...) 0,
+enum {
+#define CAUSE(name, ...) CKE_CAUSE_ROW_##name,
+#include "schema/causes.def"
+    CKE_CAUSE_ROWS,
+};
 
 typedef enum {
     CKE_CAUSE_NONE, /* it started as soon as it was launched */
-    CKE_CAUSE_COUNT = 1 + sizeof(char[]){CKE_CAUSES(CKE_COUNT_ROW, CKE_SKIP_ROW)},
-    CKE_CAUSES(CKE_NUMBER_ROW, CKE_SKIP_ROW)
+#define CAUSE(name, number, ...) CKE_CAUSE_##name = (number),
+#include "schema/causes.def"
+    CKE_CAUSE_COUNT = 1 + CKE_CAUSE_ROWS,
 } CkeCause;
 
 /* A CkeCause, or one of the values below, which are nobody's fault. */
@@ -93,7 +52,7 @@ static inline CkeCauses cke_causes_with(CkeTrait trait)
 {
     _Static_assert(CKE_CAUSE_COUNT <= 32, "CkeCauses");
     CkeCauses causes = 0;
-#define CKE_TRAIT_ROW(name, number, traits, rule) causes |= (trait & (traits)) ? 1U << (number) : 0;
-    CKE_CAUSES(CKE_TRAIT_ROW, CKE_SKIP_ROW)
+#define CAUSE(name, number, traits, ...) causes |= (trait & (traits)) ? 1U << (number) : 0;
+#include "schema/causes.def"
     return causes;
 }

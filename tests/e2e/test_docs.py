@@ -140,7 +140,7 @@ def test_every_command_is_documented(offered_flags):
 
 def test_every_cause_is_documented(ckeprof):
     """The table of causes, and the ledger's other lines as the recordings show them."""
-    rows = re.findall(r"^ +CAUSE\((\w+),", (ROOT / "analysis/explain/cause.h").read_text(), re.M)
+    rows = re.findall(r"^CAUSE\((\w+),", (ROOT / "schema/causes.def").read_text(), re.M)
     assert rows
     names = {row.lower().replace("_", "-") for row in rows}
     for path in ckeprof.data.glob("explain/*.ckeprof.gz"):

@@ -83,3 +83,12 @@ def speakers(root, folder):
 def test_analysis_writes_no_text(ckeprof):
     assert speakers(ckeprof.root, "analysis") == []
     assert speakers(ckeprof.root, "report")
+
+
+def test_only_the_report_takes_the_sentences_from_the_table_of_causes(ckeprof):
+    holders = [
+        folder
+        for folder in READER
+        if b"{waiters}" in (ckeprof.build / folder / f"libcke-{folder}.a").read_bytes()
+    ]
+    assert holders == ["report"]

@@ -5,13 +5,14 @@ bool cke_rule_none(G_GNUC_UNUSED const CkeMoment *moment, G_GNUC_UNUSED CkeEvide
     return false;
 }
 
-#define ALSO(name, rule) {CKE_CAUSE_##name, cke_rule_##rule},
-#define CAUSE(name, number, traits, rule) ALSO(name, rule)
-
 static const struct {
     CkeCause cause;
     CkeRule *finds;
-} rules[] = {CKE_CAUSES(CAUSE, ALSO)};
+} rules[] = {
+#define ALSO(name, rule) {CKE_CAUSE_##name, cke_rule_##rule},
+#define CAUSE(name, number, traits, rule, ...) ALSO(name, rule)
+#include "schema/causes.def"
+};
 
 CkeEvidence cke_rules_apply(const CkeMoment *moment)
 {

@@ -42,10 +42,9 @@ typedef struct {
  * blocker. */
 typedef bool CkeRule(const CkeMoment *moment, CkeEvidence *evidence);
 
-#define CKE_DECLARE_ALSO(name, rule) CkeRule cke_rule_##rule;
-#define CKE_DECLARE_RULE(name, number, traits, rule) CkeRule cke_rule_##rule;
-/* NOLINTNEXTLINE(readability-redundant-declaration) */
-CKE_CAUSES(CKE_DECLARE_RULE, CKE_DECLARE_ALSO)
+#define ALSO(name, rule) CkeRule cke_rule_##rule;
+#define CAUSE(name, number, traits, rule, ...) ALSO(name, rule)
+#include "schema/causes.def"
 
 /* The blocker, which may be CKE_NONE, ended during the wait, and the operation started promptly
  * after that. Either way, it becomes the evidence's blocker. */
