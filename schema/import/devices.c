@@ -80,7 +80,7 @@ static uint32_t join_device(CkeImport *import, Device *known, const Device *devi
 uint32_t cke_import_device(CkeImport *import, const CkeDevice *description, int64_t pid)
 {
     Device device = {*description, description->id, pid, import->file_number,
-                     cke_import_keep(import, import->capture.profiler)};
+                     cke_import_keep(import, import->provenance.profiler)};
     CkeDevice *kept = &device.description;
     const char **texts[] = {&kept->name, &kept->api, &kept->host, &kept->vendor};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

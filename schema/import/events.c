@@ -162,7 +162,7 @@ static void note_missing_events(CkeImport *import)
 {
     g_autofree char *message = g_strconcat("The file does not say which events its streams waited "
                                            "for, so such waits cannot be explained.",
-                                           import->capture.event_advice, NULL);
+                                           import->provenance.event_advice, NULL);
     cke_writer_add_notice(import->writer,
                           &(CkeNotice){.topic = CKE_TOPIC_DEPENDENCIES, .message = message});
 }

@@ -28,18 +28,18 @@ void cke_import_fingerprint(CkeImport *import, const CkeOperation *operation, in
     import->fingerprint += times * (2 * (uint64_t)pid + 1);
 }
 
-static bool check_merge(CkeImport *import, const CkeCapture *capture, GError **error)
+static bool check_merge(CkeImport *import, const CkeProvenance *provenance, GError **error)
 {
-    if (import->host && capture->host && !g_str_equal(import->host, capture->host))
+    if (import->host && provenance->host && !g_str_equal(import->host, provenance->host))
         return cke_trace_fail(
             error, CKE_TRACE_ERROR_FOREIGN,
             "%s is from host %s, but an earlier file is from %s, which has another clock; "
             "import each host's files on their own",
-            import->path, capture->host, import->host);
-    if (import->counts_from_boot && g_str_equal(capture->profiler, CKE_PROFILER_ROCPROF))
+            import->path, provenance->host, import->host);
+    if (import->counts_from_boot && g_str_equal(provenance->profiler, CKE_PROFILER_ROCPROF))
         return true;
-    if (import->origin_ns == CKE_UNKNOWN || capture->origin_ns == CKE_UNKNOWN ||
-        __builtin_sub_overflow(capture->origin_ns, import->origin_ns, &import->shift_ns))
+    if (import->origin_ns == CKE_UNKNOWN || provenance->origin_ns == CKE_UNKNOWN ||
+        __builtin_sub_overflow(provenance->origin_ns, import->origin_ns, &import->shift_ns))
         return cke_trace_fail(
             error, CKE_TRACE_ERROR_FOREIGN,
             "%s does not say when its capture began, so it cannot share a clock with "
@@ -48,24 +48,24 @@ static bool check_merge(CkeImport *import, const CkeCapture *capture, GError **e
     return true;
 }
 
-bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **error)
+bool cke_import_begin(CkeImport *import, const CkeProvenance *provenance, GError **error)
 {
-    import->capture = *capture;
+    import->provenance = *provenance;
     if (import->file_number == 0) {
         import->first_path = import->path;
-        import->origin_ns = capture->origin_ns;
-        import->counts_from_boot = g_str_equal(capture->profiler, CKE_PROFILER_ROCPROF);
-        cke_writer_set_meta(import->writer, "source", capture->profiler);
-        g_autofree char *origin = g_strdup_printf("%" G_GINT64_FORMAT, capture->origin_ns);
-        if (capture->origin_ns != CKE_UNKNOWN)
+        import->origin_ns = provenance->origin_ns;
+        import->counts_from_boot = g_str_equal(provenance->profiler, CKE_PROFILER_ROCPROF);
+        cke_writer_set_meta(import->writer, "source", provenance->profiler);
+        g_autofree char *origin = g_strdup_printf("%" G_GINT64_FORMAT, provenance->origin_ns);
+        if (provenance->origin_ns != CKE_UNKNOWN)
             cke_writer_set_meta(import->writer, "origin_unix_ns", origin);
-    } else if (!check_merge(import, capture, error)) {
+    } else if (!check_merge(import, provenance, error)) {
         return false;
     }
-    if (capture->host)
-        import->host = cke_import_keep(import, capture->host);
-    if (capture->host && !import->privacy.anonymous)
-        cke_writer_set_meta(import->writer, "host", capture->host);
+    if (provenance->host)
+        import->host = cke_import_keep(import, provenance->host);
+    if (provenance->host && !import->privacy.anonymous)
+        cke_writer_set_meta(import->writer, "host", provenance->host);
     return true;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     bool has_own_devices;       /* nothing says which devices of two processes are one */
     const char *event_advice;   /* how to make the profiler record events, or "" */
     uint32_t side_stream_flags; /* CkeQueueFlags of the streams that it does not describe */
-} CkeCapture;
+} CkeProvenance;
 
 typedef struct {
     CkeWriter *writer;
@@ -52,7 +52,7 @@ typedef struct {
     /* For the current file. */
     const char *path;
     uint32_t file_number;
-    CkeCapture capture;
+    CkeProvenance provenance;
     int64_t shift_ns;       /* from its clock to the trace's */
     GHashTable *described;  /* what the file says about its places, under its own numbers */
     GHashTable *call_roles; /* by a call's id; only for those whose names have a meaning */
@@ -73,7 +73,7 @@ typedef struct {
 
 /* An importer calls this once, before it adds any event. It fails for a file that cannot be put on
  * the clock of those before it. */
-bool cke_import_begin(CkeImport *import, const CkeCapture *capture, GError **error);
+bool cke_import_begin(CkeImport *import, const CkeProvenance *provenance, GError **error);
 
 void cke_import_notice(CkeImport *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -336,12 +336,12 @@ static bool read_trace(CkeImport *import, CkeSource *source, GError **error)
         return false;
     const char *profiler = cke_trace_meta(trace, "source");
     const char *origin = cke_trace_meta(trace, "origin_unix_ns");
-    CkeCapture capture = {.profiler = profiler ? profiler : "ckeprof",
-                          .host = cke_trace_meta(trace, "host")};
+    CkeProvenance provenance = {.profiler = profiler ? profiler : "ckeprof",
+                                .host = cke_trace_meta(trace, "host")};
     if (!origin ||
-        !g_ascii_string_to_signed(origin, 10, INT64_MIN, INT64_MAX, &capture.origin_ns, NULL))
-        capture.origin_ns = CKE_UNKNOWN;
-    if (!cke_import_begin(import, &capture, error))
+        !g_ascii_string_to_signed(origin, 10, INT64_MIN, INT64_MAX, &provenance.origin_ns, NULL))
+        provenance.origin_ns = CKE_UNKNOWN;
+    if (!cke_import_begin(import, &provenance, error))
         return false;
 
     g_autofree uint32_t *strings = g_new0(uint32_t, trace->string_count);

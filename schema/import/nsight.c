@@ -60,10 +60,10 @@ static bool read_export(CkeImport *import, CkeSource *source, GError **error)
     Reader reader = {{source->database, source->path, read_row, &reader, import->progress}};
     reader.nsight = (CkeNsight){
         .import = import,
-        .capture = {.profiler = "nsight-systems",
-                    .api = "cuda",
-                    .origin_ns = CKE_UNKNOWN,
-                    .event_advice = " Profile with --cuda-event-trace=true."},
+        .provenance = {.profiler = "nsight-systems",
+                       .api = "cuda",
+                       .origin_ns = CKE_UNKNOWN,
+                       .event_advice = " Profile with --cuda-event-trace=true."},
         .strings = strings,
         .gpus = gpus,
         .function_threads = function_threads,
@@ -74,7 +74,7 @@ static bool read_export(CkeImport *import, CkeSource *source, GError **error)
         reader.scan.rows_expected = count_rows(source->database, cke_nsight_context_tables) +
                                     count_rows(source->database, cke_nsight_event_tables);
     bool read = read_tables(&reader, cke_nsight_context_tables, error) &&
-                cke_import_begin(import, &reader.nsight.capture, error) &&
+                cke_import_begin(import, &reader.nsight.provenance, error) &&
                 read_tables(&reader, cke_nsight_event_tables, error);
     g_free(reader.nsight.records.items);
     return read;

@@ -8,7 +8,7 @@
 
 typedef struct {
     CkeImport *import;
-    CkeCapture capture;
+    CkeProvenance provenance;
     GHashTable *strings; /* by id */
     GHashTable *gpus;    /* by id */
     const char *program; /* or NULL */

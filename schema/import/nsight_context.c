@@ -48,7 +48,7 @@ const char *cke_nsight_string(CkeNsight *nsight, CkeRow *row, int column)
 
 static void read_session_start(CkeNsight *nsight, CkeRow *row)
 {
-    nsight->capture.origin_ns = cke_row_any(row, 0, CKE_UNKNOWN);
+    nsight->provenance.origin_ns = cke_row_any(row, 0, CKE_UNKNOWN);
 }
 
 static void add_variable(CkeNsight *nsight, const char *assignment)
@@ -71,9 +71,9 @@ static void read_property(CkeNsight *nsight, CkeRow *row)
     const char *name = cke_row_text(row, 0);
     const char *value = cke_row_text(row, 1);
     if (g_str_equal(name, "Hostname"))
-        nsight->capture.host = text_or_null(nsight, row, 1);
+        nsight->provenance.host = text_or_null(nsight, row, 1);
     else if (g_str_equal(name, "EXPORT_PARAM_TIME_NORMALIZE") && g_str_equal(value, "true"))
-        nsight->capture.origin_ns = 0;
+        nsight->provenance.origin_ns = 0;
     else if (g_str_equal(name, "PROCESS_0:ENVIRONMENT_VARIABLE"))
         add_variable(nsight, value);
     else if (g_str_equal(name, "PROCESS_0:COMMAND") ||
@@ -85,8 +85,8 @@ static void read_property(CkeNsight *nsight, CkeRow *row)
 
 static void finish_properties(CkeNsight *nsight)
 {
-    nsight->capture.member = cke_launcher_take(nsight->environment->str);
-    nsight->capture.environment = cke_import_keep(nsight->import, nsight->environment->str);
+    nsight->provenance.member = cke_launcher_take(nsight->environment->str);
+    nsight->provenance.environment = cke_import_keep(nsight->import, nsight->environment->str);
     cke_import_command(nsight->import, nsight->program, nsight->command->str);
 }
 

@@ -117,12 +117,12 @@ static uint32_t process_of(CkeImport *import, int64_t pid)
 {
     /* Ranks in containers can have one process id. */
     Place *place =
-        find_or_add(import->written, (Key){PLACE_PROCESS, pid, import->capture.member.rank, 0});
+        find_or_add(import->written, (Key){PLACE_PROCESS, pid, import->provenance.member.rank, 0});
     if (place->id == CKE_NONE) {
         const Place *described = find(import->described, (Key){PLACE_PROCESS, pid, 0, 0});
         CkeProcess process = {pid,
                               cke_import_process_name(import, described ? described->name : NULL),
-                              import->capture.environment, .member = import->capture.member};
+                              import->provenance.environment, .member = import->provenance.member};
         place->id = cke_writer_add_process(import->writer, &process);
     }
     return place->id;
@@ -131,7 +131,7 @@ static uint32_t process_of(CkeImport *import, int64_t pid)
 uint32_t cke_import_thread(CkeImport *import, int64_t pid, int64_t tid)
 {
     Place *place =
-        find_or_add(import->written, (Key){PLACE_THREAD, pid, import->capture.member.rank, tid});
+        find_or_add(import->written, (Key){PLACE_THREAD, pid, import->provenance.member.rank, tid});
     if (place->id == CKE_NONE)
         place->id =
             cke_writer_add_thread(import->writer, &(CkeThread){process_of(import, pid), tid});
@@ -165,22 +165,22 @@ static uint32_t device_of(CkeImport *import, const CkeStream *stream)
         described = find(import->described, keys[i]);
     CkeDevice device = described ? *described->device : (CkeDevice){0};
     device.id = stream->device;
-    device.api = import->capture.api;
+    device.api = import->provenance.api;
     device.vendor = vendor_of(device.api);
     device.host = import->host;
     g_autofree char *own = g_strdup_printf("%u %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s",
-                                           import->capture.member.rank, stream->pid, device.id,
+                                           import->provenance.member.rank, stream->pid, device.id,
                                            device.name ? device.name : "");
-    if (import->capture.has_own_devices)
+    if (import->provenance.has_own_devices)
         device.identity = own;
     return cke_import_device(import, &device, stream->pid);
 }
 
 static bool may_be_default(const CkeImport *import, const CkeStream *stream)
 {
-    if (g_str_equal(import->capture.api, "hip"))
+    if (g_str_equal(import->provenance.api, "hip"))
         return stream->stream == HIP_DEFAULT_STREAM;
-    return g_str_equal(import->capture.api, "cuda") && stream->stream == FIRST_DEFAULT_STREAM;
+    return g_str_equal(import->provenance.api, "cuda") && stream->stream == FIRST_DEFAULT_STREAM;
 }
 
 static void place_in_green_context(CkeImport *import, const CkeStream *stream, CkeQueue *queue)
@@ -214,7 +214,7 @@ static uint32_t add_queue(CkeImport *import, const CkeStream *stream, uint32_t d
     } else if (stream->stream == FIRST_DEFAULT_STREAM && stream->context == 1) {
         queue.flags = CKE_QUEUE_DEFAULT;
     } else if (!may_be_default(import, stream)) {
-        queue.flags = import->capture.side_stream_flags;
+        queue.flags = import->provenance.side_stream_flags;
     }
     if (queue.flags & CKE_QUEUE_DEFAULT)
         queue.flags &= ~(uint32_t)(CKE_QUEUE_BLOCKING | CKE_QUEUE_NON_BLOCKING);

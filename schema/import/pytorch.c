@@ -67,7 +67,7 @@ static CkeDeviceEvent *add_operation(CkeProfile *profile, const CkeRecord *recor
     int64_t channel = cke_record_number(record, CKE_FIELD_CHANNEL, -1);
     event->channel = channel >= 0 && channel < CKE_NONE ? (uint32_t)channel : CKE_NONE;
     if (cke_record_number(record, CKE_FIELD_SYCL_QUEUE, CKE_UNKNOWN) != CKE_UNKNOWN)
-        profile->capture.api = "xpu";
+        profile->provenance.api = "xpu";
     bool has_device = event->stream.device >= 0 && event->stream.device <= INT32_MAX;
     profile->unreadable = has_device ? record->unreadable : "device";
     return event;
@@ -170,13 +170,13 @@ static void read_call(CkeProfile *profile, const CkeRecord *record)
     if (sides.correlation > 0 && sides.grid[0] > 0)
         CKE_ROWS_APPEND(&profile->sides, CkeProfileSides) = sides;
     if (g_str_has_prefix(call.name, "hip"))
-        profile->capture.api = "hip";
+        profile->provenance.api = "hip";
 }
 
 static void read_xpu_call(CkeProfile *profile, const CkeRecord *record)
 {
     read_call(profile, record);
-    profile->capture.api = "xpu";
+    profile->provenance.api = "xpu";
 }
 
 static void read_operator(CkeProfile *profile, const CkeRecord *record)
@@ -323,19 +323,19 @@ static void on_device(void *data, const CkeRecord *record)
         device.sm_count != profile->first_device.sm_count)
         profile->devices_differ = true;
     if (g_str_has_prefix(device.name, "AMD"))
-        profile->capture.api = "hip";
+        profile->provenance.api = "hip";
     if (g_str_has_prefix(device.name, "Intel"))
-        profile->capture.api = "xpu";
+        profile->provenance.api = "xpu";
 }
 
 static void on_file(void *data, const CkeRecord *record)
 {
     CkeProfile *profile = data;
     const char *host = cke_record_text(record, CKE_FIELD_HOST);
-    profile->capture.host = *host ? cke_import_keep(profile->import, host) : NULL;
-    profile->capture.member = cke_profile_membership(record);
+    profile->provenance.host = *host ? cke_import_keep(profile->import, host) : NULL;
+    profile->provenance.member = cke_profile_membership(record);
     /* Older profiles count from 1970. */
-    profile->capture.origin_ns =
+    profile->provenance.origin_ns =
         cke_record_number(record, CKE_FIELD_ORIGIN, record->unreadable_time ? CKE_UNKNOWN : 0);
     profile->is_pytorch = profile->is_pytorch || cke_record_number(record, CKE_FIELD_SCHEMA, 0);
     profile->is_our_export = cke_record_number(record, CKE_FIELD_OUR_EXPORT, 0) != 0;
@@ -359,22 +359,22 @@ static bool read_profile(CkeImport *import, CkeSource *source, GError **error)
         return false;
     /* The file does not say which streams are non-blocking, but PyTorch and NCCL create no
      * others. */
-    CkeCapture capture = {.profiler = "pytorch",
-                          .api = "cuda",
-                          .has_own_devices = true,
-                          .side_stream_flags = CKE_QUEUE_NON_BLOCKING};
-    CkeProfile profile = {.import = import, .capture = capture, .slices = cke_slices_new()};
+    CkeProvenance provenance = {.profiler = "pytorch",
+                                .api = "cuda",
+                                .has_own_devices = true,
+                                .side_stream_flags = CKE_QUEUE_NON_BLOCKING};
+    CkeProfile profile = {.import = import, .provenance = provenance, .slices = cke_slices_new()};
     profile.pairing = cke_pairing_new(on_slice, &profile);
     bool read = cke_chrome_parse(source, import->progress, &handlers, &profile, error);
     cke_writer_add_loss(import->writer, "events of which the file has only the end",
                         cke_pairing_finish(profile.pairing));
     read = read && check_writer(&profile, source->path, error);
 
-    profile.capture.event_advice =
-        g_str_equal(profile.capture.api, "cuda")
+    profile.provenance.event_advice =
+        g_str_equal(profile.provenance.api, "cuda")
             ? " Profile with _ExperimentalConfig(enable_cuda_sync_events=True)."
             : "";
-    read = read && cke_import_begin(import, &profile.capture, error);
+    read = read && cke_import_begin(import, &profile.provenance, error);
     /* ROCm numbers the devices of events in another way than those that it describes. */
     profile.first_device.id = CKE_UNKNOWN;
     if (!profile.devices_differ)

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     CkeImport *import;
-    CkeCapture capture;
+    CkeProvenance provenance;
     CkeRows calls;      /* CkeHostEvent */
     CkeRows operations; /* CkeDeviceEvent */
     CkeRows waits;

@@ -61,13 +61,13 @@ static bool begin(CkeRocprof *run, GError **error)
                               "%s joins hosts %s and %s, which have different clocks; give the "
                               "files that it was merged from",
                               import->path, import->host, run->host);
-    CkeCapture capture = {.profiler = CKE_PROFILER_ROCPROF,
-                          .api = "hip",
-                          .host = run->host,
-                          .origin_ns = CKE_UNKNOWN,
-                          .event_advice = ""};
+    CkeProvenance provenance = {.profiler = CKE_PROFILER_ROCPROF,
+                                .api = "hip",
+                                .host = run->host,
+                                .origin_ns = CKE_UNKNOWN,
+                                .event_advice = ""};
     cke_import_command(import, run->program, run->command);
-    return cke_import_begin(import, &capture, error);
+    return cke_import_begin(import, &provenance, error);
 }
 
 static void describe_gpu(G_GNUC_UNUSED void *id, void *value, void *data)
@@ -257,7 +257,7 @@ static bool write_process(CkeRocprof *run, GError **error)
     g_autoptr(CkeHipWaits) waits = cke_hip_waits_new();
     Writing writing = {run, launches, stream_agents, .waits = waits};
     g_autofree char *name = run->program ? g_path_get_basename(run->program) : NULL;
-    run->import->capture.member = run->member;
+    run->import->provenance.member = run->member;
     cke_import_describe_process(run->import, run->pid, name);
     g_hash_table_foreach(run->agents, describe_gpu, run);
     survey_kernels(&writing);
