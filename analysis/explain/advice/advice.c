@@ -333,14 +333,12 @@ static void add_option(Adviser *adviser, Option option, bool first)
 static void add_next(Adviser *adviser, CkeFinding *finding)
 {
     CkeCauses causes = CKE_CAUSE_BIT(finding->cause) | finding->with;
-    double gain = option_for(adviser, causes).gain;
+    double gain = option_for(adviser, causes).untraced_gain;
     double most = CKE_LEAST_GAIN;
     for (uint32_t i = 0; i < MIN(adviser->leading_count, LEADING_CAUSES); i++) {
         CkeCauses next = CKE_CAUSE_BIT(adviser->leading[i]);
         Option both = option_for(adviser, causes | next);
-        double more = both.gain - gain;
-        if (next & BIT(LAUNCH_BOUND))
-            more -= cke_study_line_share(adviser->study, CKE_LINE_TRACING);
+        double more = both.untraced_gain - gain;
         if (next & cke_causes_with(CKE_SPELLED_OUT) ||
             both.fix.across_steps != finding->across_steps)
             more /= CKE_INTENT_WEIGHT;
