@@ -220,13 +220,9 @@ static void print_no_work(const CkeRecordResult *result, const CkeRecordOptions 
 
 /* The verdict can take a second or two, so it runs in a child process. That way, neither Ctrl-C nor
  * a lack of memory during it keeps ckeprof from exiting as the program did. */
-static void conclude(const CkeRecordResult *result, const CkeRecordOptions *options, bool quiet)
+static void conclude(const CkeRecordResult *result, const CkeRecordOptions *options, bool quiet,
+                     const sigset_t *first_mask)
 {
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    sigdelset(&all, SIGTSTP);
-    sigprocmask(SIG_BLOCK, &all, &previous);
     if (!quiet && result->is_empty && !result->has_remarks && !result->trace_error) {
         print_no_work(result, options);
         return;
@@ -238,7 +234,7 @@ static void conclude(const CkeRecordResult *result, const CkeRecordOptions *opti
     }
     pid_t helper = fork();
     if (helper == 0) {
-        sigprocmask(SIG_SETMASK, &previous, NULL);
+        sigprocmask(SIG_SETMASK, first_mask, NULL);
         cke_conclusion_print(result->path, false);
         _exit(0);
     }
@@ -294,6 +290,8 @@ int cke_command_record(int argc, char **argv)
     if (flags.anonymous && flags.keep_arguments)
         cke_options_reject("--anonymous and --keep-arguments exclude each other; leave one out");
 
+    sigset_t first_mask;
+    sigprocmask(SIG_BLOCK, NULL, &first_mask);
     g_autoptr(GError) error = NULL;
     g_autoptr(CkeRecordResult) result = cke_record(&options, &error);
     if (!result) {
@@ -306,7 +304,7 @@ int cke_command_record(int argc, char **argv)
                 result->path);
         return exit_like(result->wait_status);
     }
-    conclude(result, &options, flags.quiet || result->was_judged);
+    conclude(result, &options, flags.quiet || result->was_judged, &first_mask);
     if (result->trace_error)
         cke_say("the trace stops early: %s", result->trace_error->message);
     return exit_like(result->wait_status);

@@ -127,7 +127,10 @@ CkeTrace *cke_runner_record(CkeRunner *runner, const CkeProbeDevice *device, con
                                 .cupti = runner->cupti,
                                 .sm = with_blocks ? "" : NULL};
     g_autoptr(GError) error = NULL;
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask);
     g_autoptr(CkeRecordResult) result = cke_record(&options, &error);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
     CkeTrace *trace = result ? cke_trace_open(result->path, NULL, &error) : NULL;
     g_autofree char *end = result ? describe_end(runner, result->wait_status) : NULL;
     if (!result || !trace)

@@ -101,12 +101,6 @@ static void take_over_signals(CkeChild *child)
     child->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static void restore_signals(const CkeChild *child)
-{
-    sigaction(SIGCHLD, &child->caller_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &child->caller_mask, NULL);
-}
-
 /* Not posix_spawn(), which can neither leave SIGCHLD ignored nor run a script without a #! line. */
 bool cke_child_start(CkeChild *child, char **command, char **environment, GError **error)
 {
@@ -119,7 +113,8 @@ bool cke_child_start(CkeChild *child, char **command, char **environment, GError
     child->pid = fork();
     int failure = child->pid < 0 ? errno : 0;
     if (child->pid == 0) {
-        restore_signals(child);
+        sigaction(SIGCHLD, &child->caller_child_action, NULL);
+        sigprocmask(SIG_SETMASK, &child->caller_mask, NULL);
         execvpe(command[0], command, environment);
         failure = errno;
         _exit(write(report[1], &failure, sizeof failure) < 0 ? CKE_RECORD_ERROR_FAILED : 1);
@@ -175,5 +170,5 @@ void cke_child_clear(CkeChild *child)
             continue;
         close(child->signals);
     }
-    restore_signals(child);
+    sigaction(SIGCHLD, &child->caller_child_action, NULL);
 }

@@ -21,8 +21,7 @@ typedef struct {
 /* Whether the program exists and may be executed, as far as that can be told without trying. */
 bool cke_child_check(const char *program, GError **error);
 
-/* From here until cke_child_clear(), even after a failure, signals do not end the calling process.
- */
+/* Blocks the signals that are meant for the program, even if it fails. Nothing unblocks them. */
 bool cke_child_start(CkeChild *child, char **command, char **environment, GError **error);
 
 /* Forwards signals and notices the program's end. Never blocks. */

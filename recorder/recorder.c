@@ -401,8 +401,6 @@ CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error)
         follow(&run);
         finish(&run);
     }
-    /* While signals are still blocked. */
-    g_clear_pointer(&output, cke_record_output_free);
     cke_child_clear(&run.child);
     return started ? g_steal_pointer(&result) : NULL;
 }

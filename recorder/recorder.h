@@ -22,5 +22,6 @@ void cke_record_result_free(CkeRecordResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkeRecordResult, cke_record_result_free)
 
 /* NULL, with no trace left behind, when the program could not be started. It handles signals while
- * it runs, so the calling process must have no other thread. */
+ * it runs, so the calling process must have no other thread. They stay blocked afterwards, so that
+ * a late one cannot replace the program's status. A caller that goes on must restore its mask. */
 CkeRecordResult *cke_record(const CkeRecordOptions *options, GError **error);

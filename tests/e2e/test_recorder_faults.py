@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 
 import pytest
 from messages import UNTIMED, assert_says, assert_silent_on, one_error
@@ -112,6 +113,19 @@ def test_ctrl_c_ends_the_program_and_keeps_the_trace(start):
     assert process.wait(60) == -signal.SIGINT
     assert trace.value("SELECT value FROM meta WHERE key = 'complete'") == "1"
     assert trace.kernel_count() == 3
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+def test_no_signal_after_the_programs_end_replaces_its_status(start, number):
+    process, trace = start("detach=4", "launch=2", "pause")
+    process.stdout.readline()
+    assert_says(process.stderr.readline(), "waiting")
+    process.stdin.write("\n")
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        process.send_signal(number)
+    assert process.returncode == 4
+    assert trace.kernel_count() == 2
 
 
 def test_a_child_that_outlives_its_parent_is_waited_for(start):
