@@ -40,6 +40,20 @@ static inline void script_free(Script *script)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
 
+typedef void (*ScriptTest)(Script *script);
+
+static inline void run_script_test(const void *test)
+{
+    g_autoptr(Script) script = script_new();
+    (*(const ScriptTest *)test)(script);
+}
+
+/* The test gets an empty script. */
+static inline void add_script_test(const char *path, ScriptTest test)
+{
+    g_test_add_data_func_full(path, g_memdup2(&test, sizeof test), run_script_test, g_free);
+}
+
 /* Ends the trace at its first use. */
 static inline const CkeDeviceExplanation *explain(Script *script)
 {
