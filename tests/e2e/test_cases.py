@@ -145,6 +145,12 @@ def test_cause_on_a_slow_host(ckeprof, name):
     realistic.check_cause(name, with_stacks(ckeprof, name))
 
 
+def test_faults_that_run_on_into_the_next_step_count_once(ckeprof):
+    device = explain(with_stacks(ckeprof, "column-batches"))
+    fixed_ns = explain(with_stacks(ckeprof, "column-batches-fixed"))["steps"]["step_ns"]
+    assert device["findings"][0]["predicted_step_ns"] == pytest.approx(fixed_ns, rel=0.05)
+
+
 def test_a_stray_launch_is_told_its_stream(ckeprof):
     fix = explain(with_stacks(ckeprof, "image-filters"))["findings"][0]["fix"]
     assert_says(fix.split(". ")[0], "`blur`", "image-filters.cu:16")

@@ -206,6 +206,36 @@ static void test_host_faults(Script *script)
     g_assert_cmpfloat_with_epsilon(device->findings->predicted_ns, US(1180), US(10));
 }
 
+/* A recording joins faults into migrations of up to 1 ms, whichever kernels made them. Prefetched,
+ * the bytes of each step here take 200 us. */
+static void test_kernels_share_a_migration(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    for (int i = 0; i < 8; i++) {
+        double now = 1010 * i;
+        for (int j = 0; j < 10; j++)
+            kernel(script, stream, now + 4 * j, now + 5 + 100 * j, now + 104 + 100 * j);
+        wait_for(script, stream, now + 40, now + 1008);
+        cke_writer_add_migration(script->builder->writer,
+                                 &(CkeMigration){US(now + 5), US(now + 1004), 8400000, 0, 0, 0});
+    }
+    ASSERT_LEADS(explain(script), "page-faults");
+    g_assert_cmpfloat_with_epsilon(explain(script)->findings->predicted_ns, US(218), US(5));
+}
+
+static void test_steps_share_a_migration(Script *script)
+{
+    uint32_t stream = queue(script, 0);
+    for (int i = 0; i < 8; i++)
+        step(script, stream, 1000 * i, 990);
+    for (int i = 0; i <= 8; i++) {
+        CkeMigration moved = {US(1000 * i - 500), US(1000 * i + 500), 8400000, 0, 0, 0};
+        cke_writer_add_migration(script->builder->writer, &moved);
+    }
+    ASSERT_LEADS(explain(script), "page-faults");
+    g_assert_cmpfloat_with_epsilon(explain(script)->findings->predicted_ns, US(208), US(5));
+}
+
 static void test_one_slow_call_beside_a_kernel(Script *script)
 {
     kernel(script, queue(script, 0), 0, 5, 20005);
@@ -236,6 +266,8 @@ int main(int argc, char **argv)
     add_script_test("/explain/gains/copies-move-beside-other-steps",
                     test_copies_move_beside_other_steps);
     add_script_test("/explain/gains/host-faults", test_host_faults);
+    add_script_test("/explain/gains/kernels-share-a-migration", test_kernels_share_a_migration);
+    add_script_test("/explain/gains/steps-share-a-migration", test_steps_share_a_migration);
     add_script_test("/explain/gains/one-slow-call-beside-a-kernel",
                     test_one_slow_call_beside_a_kernel);
     return g_test_run();

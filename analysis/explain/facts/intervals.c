@@ -64,6 +64,14 @@ static size_t count_before(const GArray *known, size_t near, int64_t time_ns)
     return low + cke_sort_count_below(all + low, high - low, sizeof(Entry), time_ns);
 }
 
+/* The time must lie within the entry. */
+static double bytes_before(const Entry *entry, int64_t time_ns)
+{
+    double share = (double)(time_ns - entry->interval.start_ns) /
+                   (double)MAX(cke_length_ns(entry->interval), 1);
+    return entry->earlier_bytes + share * entry->bytes;
+}
+
 CkeIntervalSum cke_intervals_within(const CkeIntervals *intervals, size_t list,
                                     CkeInterval interval, size_t *near)
 {
@@ -85,5 +93,5 @@ CkeIntervalSum cke_intervals_within(const CkeIntervals *intervals, size_t list,
     int64_t before_ns = first->earlier_ns + (hull.start_ns - first->interval.start_ns);
     int64_t through_ns = last->earlier_ns + (hull.end_ns - last->interval.start_ns);
     return (CkeIntervalSum){through_ns - before_ns, hull,
-                            last->earlier_bytes + last->bytes - first->earlier_bytes};
+                            bytes_before(last, hull.end_ns) - bytes_before(first, hull.start_ns)};
 }

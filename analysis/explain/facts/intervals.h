@@ -9,7 +9,7 @@ typedef struct CkeIntervals CkeIntervals;
 typedef struct {
     int64_t covered_ns;
     CkeInterval hull; /* from the first covered moment to the last */
-    double bytes;     /* of all intervals that reach into the time */
+    double bytes;     /* within the time, taking each interval's to move at an even rate */
 } CkeIntervalSum;
 
 CkeIntervals *cke_intervals_new(size_t lists);
