@@ -13,6 +13,9 @@ import pytest
 from machine import BUILD, ROOT
 from messages import by_key_word
 
+# A failure on a GPU may not come again, so the shared checks must show their values too.
+pytest.register_assert_rewrite("independence", "polls", "realistic", "scenarios", "twin_checks")
+
 
 class Ckeprof:
     """Runs the built ckeprof in a scratch folder."""
