@@ -41,6 +41,7 @@ def test_pytorch(ckeprof, name):
     [
         ("camera-threads", "evidence", ["`cudaDeviceSynchronize`", "other threads"]),
         ("camera-threads", "fix", ["cudaStreamSynchronize"]),
+        ("column-batches", "fix", ["cudaMemPrefetchAsync", "MB"]),
         ("image-filters", "fix", ["whose data"]),
         ("halo-exchange", "evidence", ["`iterate`", "placed"]),
         ("halo-exchange", "fix", ["Launch `scale`"]),
